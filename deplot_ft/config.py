@@ -1,0 +1,362 @@
+"""Every setting of every command, declared once: a field here is a flag, a Python argument and a config-file key."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tyro
+from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
+
+from deplot_ft.errors import BadInput
+from deplot_ft.files import read_text, require_version
+from deplot_ft.recipe import Recipe
+from deplot_ft.tables import Table
+from deplot_ft.tables.read import TextFormat
+
+DEFAULT_MODEL = "google/deplot"
+CONFIG_VERSION = 1
+
+_ONE_PATH = tyro.constructors.PrimitiveConstructorSpec(
+    nargs=1,
+    metavar="PATH",
+    instance_from_str=lambda words: words[0],
+    is_instance=lambda _: True,
+    str_from_instance=lambda value: [str(value)],
+)
+Location = Annotated[str | Path, _ONE_PATH]
+DataSource = Annotated[object, _ONE_PATH]  # From Python also a sequence of records.
+Metric = Callable[[Table, Table], float]
+Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
+
+
+def setting(default: Any, least: float = -math.inf, below: float = math.inf, shapes_weights: bool = False) -> Any:
+    """`shapes_weights` marks what must not change when a run is resumed."""
+    return field(default=default, metadata={"least": least, "below": below, "shapes_weights": shapes_weights})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if isinstance(value, list) and declared.type is not DataSource:
+                object.__setattr__(self, declared.name, value := tuple(value))
+            _check_type(flag(declared.name), value, declared.type)
+            least, below = declared.metadata.get("least", -math.inf), declared.metadata.get("below", math.inf)
+            if isinstance(value, int | float) and not least <= value < below:
+                allowed = f"of at least {least}" + (f" and below {below}" if below < math.inf else "")
+                raise BadInput(f"{flag(declared.name)} is {value}. Give a number {allowed}.")
+
+
+def _check_type(where: str, value: Any, annotation: Any) -> None:
+    try:
+        if not callable(value):
+            check_type(value, annotation, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
+        if isinstance(value, bool) and annotation is not bool:
+            raise TypeCheckError("is true or false")
+    except TypeCheckError as error:
+        cause = " ".join(str(error).split())
+        raise BadInput(f"{where} cannot be {value!r} ({cause}). See --help for what it takes.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings(Settings):
+    data: DataSource
+    """A folder with images/ and targets/, or another source: see docs/data.md."""
+    encoding: str = setting(TextFormat.encoding, shapes_weights=True)
+    """The encoding of tables and manifests."""
+    decimal: Literal["auto", "point", "comma"] = setting(TextFormat.decimal, shapes_weights=True)
+    """The decimal mark in CSV files. `auto` refuses a file that leaves it in doubt."""
+
+    @property
+    def text_format(self) -> TextFormat:
+        return TextFormat(self.encoding, self.decimal)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Settings):
+    model: Location = DEFAULT_MODEL
+    """A hub name, a model folder, or a run folder (its best/)."""
+    max_patches: int | None = None
+    """Patches an image. Default: the model's own count."""
+    prompt: str | None = None
+    """Text drawn above the image; '' for none. Default: the model's own."""
+    font: str | None = None
+    """The prompt's font: arimo, nanum-gothic or a file. Default: the model's own."""
+    max_tokens: int | None = None
+    """The longest target or output. Default: the model's own, or 1024."""
+
+    def recipe(self, saved: Recipe) -> Recipe:
+        return saved.overridden(
+            max_patches=self.max_patches, prompt=self.prompt, font=self.font, max_tokens=self.max_tokens
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSettings(ModelSettings):
+    batch_size: int | None = setting(None, least=1)
+    """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
+    fast: bool = False
+    """Trade a little accuracy for speed: see docs/performance.md."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(ModelSettings, DataSettings):
+    """Fine-tune a model."""
+
+    out: Location
+    """The run folder."""
+    val_data: DataSource = None
+    """Charts to score on. Default: a tenth of --data, picked by the hash of each name."""
+    val_size: int = setting(128, least=1)
+    """The most validation charts."""
+    vocab: Location | None = None
+    """Tokens to add, one a line, or the name of a ready list such as korean."""
+
+    steps: int | None = setting(None, least=1)
+    """Optimizer steps. With --epochs, whichever ends first."""
+    epochs: float | None = setting(None, least=1e-9)
+    """Passes over the data. Default: 3, unless --steps is given."""
+    batch_size: int = setting(8, least=1, shapes_weights=True)
+    """Samples a step, over all processes."""
+    optimizer: Literal["adamw", "adafactor"] = setting("adamw", shapes_weights=True)
+    """Adafactor is transformers', without parameter scaling, so it takes the same rates as AdamW."""
+    lr: float = setting(5e-5, least=0, shapes_weights=True)
+    """The peak learning rate. It falls along a cosine to a tenth."""
+    new_token_lr: float = setting(2e-2, least=0, shapes_weights=True)
+    """The peak rate of the rows that --vocab adds."""
+    warmup_steps: int | None = setting(None, least=0)
+    """Default: 5% of the steps, at most 1000."""
+    weight_decay: float = setting(0.0, least=0, shapes_weights=True)
+    """Decoupled, on matrices only."""
+    clip: float = setting(1.0, least=0, shapes_weights=True)
+    """The largest gradient norm; 0 for no limit."""
+    dropout: float = setting(0.0, least=0, below=1, shapes_weights=True)
+    """In the decoder. With it on, the weights depend on the number of processes."""
+    freeze: Literal["none", "encoder"] = setting("none", shapes_weights=True)
+    """A frozen encoder reads each chart once; its outputs are kept on disk."""
+    seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
+    """Decides the order of the samples, and dropout."""
+    overfit: int | None = setting(None, least=1, shapes_weights=True)
+    """Memorise this many samples and generate them back, as a proof of the pipeline."""
+
+    processes: int = setting(1, least=1)
+    """Processes to start on this machine, one for each GPU."""
+    micro_batch: int | None = setting(None, least=1)
+    """The most samples that a device takes at once. Default: from its memory."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """Of the arithmetic; weights stay fp32. `auto` is bf16 on a GPU that has it."""
+    gradient_checkpointing: bool = False
+    """Recompute activations: far less memory, a third more time."""
+    compile: bool = False
+    """Fuse the norms and gates with torch.compile."""
+    workers: int | None = setting(None, least=0)
+    """Loader workers a process. Default: none on a CPU, up to 8 on a GPU."""
+    cache_gb: float = setting(20.0, least=0)
+    """Disk for a frozen encoder's outputs, 6 MB a chart at 2048 patches."""
+
+    eval_every: int | None = setting(None, least=1)
+    """Steps between evaluations. Default: at 16, 32, 64 and so on, then every 2048."""
+    log_every: int = setting(10, least=1)
+    """Steps between rows of metrics.jsonl."""
+    tracker: tuple[Tracker, ...] = ()
+    """Also log to these."""
+    gate: Literal["stop", "warn"] = "stop"
+    """What the verdict `broken` does."""
+    max_bad_share: float = setting(0.01, least=0, below=1)
+    """The share of unusable records that is skipped and logged."""
+
+    save_every: int | None = setting(None, least=1)
+    """Steps between checkpoints."""
+    save_minutes: float = setting(30.0, least=0)
+    """The longest time between checkpoints."""
+    keep_last: int = setting(2, least=1)
+    """Newest checkpoints to keep."""
+    keep_best: int = setting(0, least=0)
+    """Best-scoring checkpoints to keep as well. best/ is always kept."""
+    resume: bool = False
+    """Go on from the newest checkpoint in --out, or start if there is none."""
+    stop_after: int | None = setting(None, least=1)
+    """End at this step with a checkpoint, leaving the schedule as it is."""
+    max_minutes: float | None = setting(None, least=0)
+    """End after this time with a checkpoint."""
+    patience: int | None = setting(None, least=1)
+    """Finish after this many evaluations without a better score."""
+
+    transform: tyro.conf.Suppress[Callable[[Any], Any] | None] = None
+    """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
+    metric: tyro.conf.Suppress[Metric | None] = None
+    """Scores (reference, prediction), higher being better. It then picks best/."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictConfig(ReaderSettings):
+    """Read charts into tables."""
+
+    images: tyro.conf.Positional[tuple[Location, ...]]
+    """Image files or folders."""
+    out: Location | None = None
+    """A folder for <stem>.csv each. Run again, it skips what is done. Default: print."""
+    format: Literal["csv", "jsonl", "md"] = "csv"
+    """JSONL and Markdown mark doubtful cells."""
+    processes: int = setting(1, least=1)
+    """Processes to start on this machine, one for each GPU."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateConfig(ReaderSettings, DataSettings):
+    """Score a model, or saved predictions, and give the gate's verdict."""
+
+    predictions: Location | None = None
+    """A folder of <stem>.csv or <stem>.txt to score in place of a model."""
+    baseline: Location | None = None
+    """An earlier --json output. Fails if the score has dropped by more than sampling noise."""
+    out: Location | None = None
+    """A new folder for report.html, evaluation.json and the predictions."""
+    json: bool = False
+    """Print one JSON object."""
+    processes: int = setting(1, least=1)
+    """Processes to start on this machine, one for each GPU."""
+    metric: tyro.conf.Suppress[Metric | None] = None
+    """Scores (reference, prediction); reported as `custom`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckConfig(ModelSettings, DataSettings):
+    """Audit data, without loading weights."""
+
+    val_data: DataSource = None
+    """Audited too, and searched for charts that are also in --data."""
+    vocab: Location | None = None
+    """Count target lengths with these tokens added."""
+    workers: int | None = setting(None, least=1)
+    """Default: one for each core."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VocabConfig(DataSettings):
+    """Write the tokens worth adding, one a line."""
+
+    out: Location
+    """The file to write."""
+    model: Location = DEFAULT_MODEL
+    """Whose tokenizer to extend."""
+    size: int = setting(4000, least=1)
+    """The most tokens to propose."""
+    min_count: int = setting(2, least=1)
+    """Leave out tokens that are used fewer times."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SynthConfig(Settings):
+    """Draw bar charts with their exact tables."""
+
+    out: Location
+    """A new folder for images/ and targets/."""
+    count: int = field(metadata={"least": 1})
+    """Charts to draw."""
+    seed: int = setting(0, least=0)
+    """The same seed draws the same charts."""
+    language: Literal["en", "ko"] = "en"
+    """Of the labels."""
+    labels: int | None = setting(None, least=4)
+    """Use only this many different labels."""
+    font: str | None = None
+    """arimo, nanum-gothic or a file. Default: one that suits the language."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiagnoseConfig(ModelSettings, DataSettings):
+    """Name why a model writes gibberish, and whether its weights can be saved."""
+
+    count: int = setting(12, least=2)
+    """Charts to probe with."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportConfig(Settings):
+    """Turn a .pt checkpoint from a hand-written loop into a model folder."""
+
+    checkpoint: tyro.conf.Positional[Location]
+    """A state dict, bare or under the key `model`; or a model folder, to give it a recipe."""
+    out: Location
+    """The new model folder."""
+    base: Location = DEFAULT_MODEL
+    """The model that the training started from."""
+    vocab: Location | None = None
+    """The file whose lines were given to `add_tokens`."""
+    vocab_offset: int = setting(50345, least=0)
+    """The first line that was given, counting from 0."""
+    max_patches: int | None = None
+    """The count that it was trained with. Default: the base's."""
+    prompt: str | None = None
+    """The prompt that it was trained with; '' for none. Default: the base's."""
+    row_break: Literal["newline", "unk"] | None = None
+    """`unk` if the targets held raw newlines, which the stock tokenizer turns into <unk>."""
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The training settings in a TOML file. Keys may be spelt as flags or as fields."""
+    try:
+        content = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(
+            f'{path} is not valid TOML ({error}). Write lines like `lr = 5e-5` or `data = "charts"`.'
+        ) from error
+    require_version(path, content.pop("format_version", CONFIG_VERSION), CONFIG_VERSION)
+    types = {declared.name: declared.type for declared in fields(TrainConfig) if declared.name not in PYTHON_ONLY}
+    settings: dict[str, Any] = {}
+    for key, value in content.items():
+        name = key.lower().replace("-", "_")
+        if name not in types:
+            close = difflib.get_close_matches(name, types, n=1)
+            cure = (
+                f"Did you mean {close[0]}?"
+                if close
+                else "`deplot-ft train --help` lists them; none goes in a [section]."
+            )
+            raise BadInput(f"{path} has the unknown setting {key!r}. {cure}")
+        if name in settings:
+            raise BadInput(f"{path} sets {name} twice. Keep one.")
+        if name == "tracker":
+            value = tuple(value) if isinstance(value, list) else (value,)
+        _check_type(f"{key} in {path}", value, str if types[name] is DataSource else types[name])
+        settings[name] = value
+    return settings
+
+
+PYTHON_ONLY = ("transform", "metric")
+
+
+def storable(config: Settings) -> dict[str, Any]:
+    """The settings that a file or a command line can hold."""
+    values = {declared.name: getattr(config, declared.name) for declared in fields(config)}
+    return {
+        name: str(value) if isinstance(value, Path) else value
+        for name, value in values.items()
+        if isinstance(value, str | int | float | Path) or (name == "tracker" and value)
+    }
+
+
+def to_flags(settings: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, value in settings.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        elif isinstance(value, tuple):
+            words += [flag(name), *value]
+        else:
+            words.append(f"{flag(name)}={value}")
+    return words

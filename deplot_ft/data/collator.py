@@ -1,0 +1,23 @@
+"""Samples to a batch, padded only as far as its longest member."""
+
+from collections.abc import Sequence
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from deplot_ft.data.dataset import Sample
+
+IGNORED = -100
+
+Batch = dict[str, torch.Tensor]
+
+
+class Collator:
+    """Makes the keyword arguments of `Pix2StructForConditionalGeneration`: `model(**batch).loss` is right."""
+
+    def __call__(self, samples: Sequence[Sample]) -> Batch:
+        return {
+            "flattened_patches": pad_sequence([sample.patches for sample in samples], batch_first=True),
+            "attention_mask": pad_sequence([torch.ones(len(sample.patches)) for sample in samples], batch_first=True),
+            "labels": pad_sequence([sample.labels for sample in samples], batch_first=True, padding_value=IGNORED),
+        }

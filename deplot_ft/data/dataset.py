@@ -1,0 +1,88 @@
+"""Records to tensors, one at a time."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from deplot_ft.data.codec import Codec
+from deplot_ft.data.images import load_image
+from deplot_ft.data.patches import to_patches
+from deplot_ft.data.records import Record
+from deplot_ft.data.sources import open_records
+from deplot_ft.errors import BadRecord
+from deplot_ft.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    patches: torch.Tensor
+    labels: torch.Tensor
+    """The target's ids, ending in EOS."""
+
+
+class ChartDataset(torch.utils.data.Dataset):
+    """`data` is anything that `--data` takes. `ModelFolder.open` gives a model's `codec` and `recipe`."""
+
+    def __init__(
+        self,
+        data: Any,
+        codec: Codec,
+        recipe: Recipe,
+        transform: Callable[[Image.Image], Image.Image] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.records = open_records(data)
+        self.codec, self.recipe, self.transform, self.seed = codec, recipe, transform, seed
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: int) -> Sample:
+        return self.sample(index, epoch=None)
+
+    def sample(self, index: int, epoch: int | None) -> Sample:
+        """Given an epoch, the transform's random draws depend only on it, the index and the seed."""
+        record = self.records[index]
+        labels = encode_target(record, self.codec, self.recipe)
+        image = record.load_image()
+        if self.transform:
+            with _seeded(None if epoch is None else [self.seed, epoch, index]):
+                image = load_image(self.transform(image), record.name)
+        return Sample(record.name, to_patches(image, self.recipe, record.prompt, record.name), torch.tensor(labels))
+
+
+def encode_target(record: Record, codec: Codec, recipe: Recipe) -> list[int]:
+    labels = codec.encode(record.references()[0].to_text())
+    if len(labels) > recipe.max_tokens:
+        raise BadRecord(
+            f"{record.target_label} is too long: {len(labels):,} tokens, and the limit is {recipe.max_tokens:,}. Raise "
+            "--max-tokens, add tokens with `deplot-ft vocab`, or remove it.",
+            "too_long",
+        )
+    return labels
+
+
+@contextmanager
+def _seeded(entropy: list[int] | None) -> Iterator[None]:
+    """Seeds Python, NumPy and torch for the block, and leaves the streams that dropout draws from as they were."""
+    if entropy is None:
+        yield
+        return
+    python_state, numpy_state, torch_state = random.getstate(), np.random.get_state(), torch.get_rng_state()
+    seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+        torch.set_rng_state(torch_state)

@@ -1,0 +1,124 @@
+"""Images and tables in folders, paired by name."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from deplot_ft.data.images import IMAGE_SUFFIXES
+from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
+from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.errors import BadInput
+from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat
+
+LAYOUTS = (("images", "targets"), ("png", "tables"))
+_NOT_TABLES = ("readme", "license", "licence")
+
+
+def list_files(folder: Path, suffixes: tuple[str, ...], stamps: Stamps | None = None) -> Iterator[str]:
+    """Paths relative to the folder, in no order. Hidden files and the litter of Office and macOS are passed over."""
+
+    def walk(path: str, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
+        if (real := os.path.realpath(path)) in above:
+            return  # A link back to a parent.
+        if stamps is not None:
+            stamps[os.path.abspath(path)] = stamp(path)
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if entry.name.startswith((".", "~$", "__MACOSX")):
+                    continue
+                # The suffix goes first, because asking whether a link is a folder costs a system call.
+                if entry.name.lower().endswith(suffixes) and not entry.is_dir(follow_symlinks=False):
+                    yield prefix + entry.name
+                elif entry.is_dir():
+                    yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+
+    try:
+        yield from walk(str(folder), "", ())
+    except OSError as error:
+        raise BadInput(
+            f"{error.filename} cannot be listed ({error.strerror}). Check the path and its rights."
+        ) from error
+
+
+def without_suffix(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def open_folder(root: Path, text_format: TextFormat) -> Records:
+    images, targets = _layout(root)
+    index, unpaired = cached_index(
+        f"{images.resolve()}\0{targets.resolve()}", lambda stamps, problems: _pair(images, targets, stamps, problems)
+    )
+    return Records(index.keys, _PairAt(index, images, targets, text_format), str(root), unpaired)
+
+
+def _layout(root: Path) -> tuple[Path, Path]:
+    names = {name.lower() for layout in LAYOUTS for name in layout}
+    spellings = (root / spell(name) for name in names for spell in (str.upper, str.capitalize, str.lower))
+    present = {folder.name.lower(): folder for folder in spellings if folder.is_dir()}
+    for images, targets in (*LAYOUTS, ("images", "tables")):
+        if images in present and targets in present:
+            return present[images], present[targets]
+    if "targets" in present:
+        raise BadInput(f"{root} has targets/ but no images/. Put the images there, under their tables' names.")
+    return root, root
+
+
+@dataclass(frozen=True)
+class _PairAt:
+    index: Index
+    images: Path
+    targets: Path
+    text_format: TextFormat
+
+    def __call__(self, position: int) -> Record:
+        image, target = os.fsdecode(self.index[position]).split("\0")
+        name = without_suffix(image)
+        target_path = self.targets / (name + target if target.startswith(".") else target)
+        return Record(self.images / image, target_path, name=name, text_format=self.text_format)
+
+
+def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> Entries:
+    pictures, tables = _listing(images, IMAGE_SUFFIXES, stamps), _listing(targets, TABLE_SUFFIXES, stamps)
+    picture_keys, table_keys = (np.frombuffer(side.keys, np.uint64) for side in (pictures, tables))
+    _, picture_at, table_at = np.intersect1d(picture_keys, table_keys, return_indices=True)
+
+    for side, paired, folder, kind, other_folder, other_kind in (
+        (tables, table_at, targets, "table", images, "image"),
+        (pictures, picture_at, images, "image", targets, "table"),
+    ):
+        keys = np.frombuffer(side.keys, np.uint64)
+        left_over = np.ones(len(keys), bool)
+        left_over[paired] = False
+        found = []
+        for position, has_twin in zip(np.flatnonzero(left_over), np.isin(keys[left_over], keys[paired]), strict=True):
+            path = os.fsdecode(side[position])
+            name = without_suffix(path)
+            if has_twin:
+                found.append(f"{folder / name}.* names more than one {kind}, such as {path}. Keep one.")
+            elif kind == "image" or os.path.basename(name).lower() not in _NOT_TABLES:
+                found.append(
+                    f"{folder / path} has no {other_kind} (looked for {other_folder / name}.*). Add it, or "
+                    "remove the file."
+                )
+        problems += sorted(found)
+
+    pairs = Entries()
+    for picture, table in zip(picture_at, table_at, strict=True):
+        image, target = pictures[picture], tables[table]
+        name, dot, suffix = target.rpartition(b".")
+        # Nearly always the two differ only in their suffixes, and then the name is stored once.
+        pairs.add(
+            pictures.keys[picture], image + b"\0" + (dot + suffix if image.rpartition(b".")[0] == name else target)
+        )
+    return pairs
+
+
+def _listing(folder: Path, suffixes: tuple[str, ...], stamps: Stamps) -> Entries:
+    entries = Entries()
+    for path in list_files(folder, suffixes, stamps):
+        entries.add(name_key(without_suffix(path)), os.fsencode(path))
+    return entries

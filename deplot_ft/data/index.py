@@ -1,0 +1,111 @@
+"""A listing of millions of entries in two flat arrays, kept on disk until its source changes.
+
+Python objects would cost ten times the memory, and be copied into every loader worker as their counts are touched.
+"""
+
+import hashlib
+import json
+import os
+import time
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from deplot_ft.console import log
+from deplot_ft.files import atomic_file
+
+FORMAT_VERSION = 1
+WORTH_KEEPING = 10_000
+# A file system's clock may tick this slowly, and a change within the tick would leave no trace.
+TIMESTAMP_GRAIN_NS = 2 * 10**9
+
+Stamps = dict[str, list[int]]
+
+
+def stamp(path: str | Path) -> list[int]:
+    status = os.stat(path)
+    return [status.st_mtime_ns, status.st_ctime_ns, status.st_size]
+
+
+@dataclass
+class Entries:
+    """Keyed byte strings, packed as they arrive."""
+
+    keys: array = field(default_factory=lambda: array("Q"))
+    ends: array = field(default_factory=lambda: array("Q", [0]))
+    text: bytearray = field(default_factory=bytearray)
+
+    def add(self, key: int, entry: bytes) -> None:
+        self.keys.append(key)
+        self.text += entry
+        self.ends.append(len(self.text))
+
+    def __getitem__(self, position: int) -> bytes:
+        return bytes(self.text[self.ends[position] : self.ends[position + 1]])
+
+
+@dataclass(frozen=True)
+class Index:
+    table: np.ndarray
+    """For each record its key, then where its entry starts and ends in `text`."""
+    text: np.ndarray
+
+    @classmethod
+    def of(cls, entries: Entries) -> "Index":
+        """In the order of the keys, which no file system's listing order can change."""
+        keys, ends = np.frombuffer(entries.keys, np.uint64), np.frombuffer(entries.ends, np.uint64)
+        order = np.argsort(keys, kind="stable")
+        return cls(np.stack([keys[order], ends[order], ends[order + 1]]), np.frombuffer(entries.text, np.uint8))
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.table[0]
+
+    def __getitem__(self, position: int) -> bytes:
+        return self.text[self.table[1, position] : self.table[2, position]].tobytes()
+
+
+def cached_index(source: str, build: Callable[[Stamps, list[str]], Entries]) -> tuple[Index, list[str]]:
+    """The index and its problems. `build` notes each path that it reads in the stamps, before it reads it."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deplot-ft"
+    path = home / f"index-{FORMAT_VERSION}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:24]}"
+    if kept := _load(path):
+        return kept, []
+    stamps: Stamps = {}
+    problems: list[str] = []
+    started = time.time_ns()
+    index = Index.of(build(stamps, problems))
+    settled = all(changed < started - TIMESTAMP_GRAIN_NS for _, changed, _ in stamps.values())
+    if len(index.keys) < WORTH_KEEPING or problems or not settled:
+        return index, problems
+    try:
+        _save(path, index, stamps)
+    except OSError as error:
+        log.warning(f"The index could not be kept in {home} ({error.strerror}), so every start will build it again.")
+    return _load(path) or index, []
+
+
+def _save(path: Path, index: Index, stamps: Stamps) -> None:
+    header = json.dumps({"count": len(index.keys), "bytes": len(index.text), "stamps": stamps}).encode()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path) as scratch, scratch.open("wb") as file:
+        file.write(header + b" " * (-(len(header) + 1) % 8) + b"\n")
+        file.write(index.table.data)
+        file.write(index.text.data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _load(path: Path) -> Index | None:
+    try:
+        with path.open("rb") as file:
+            header, start = json.loads(file.readline()), file.tell()
+        if any(stamp(watched) != then for watched, then in header["stamps"].items()):
+            return None
+        table = np.memmap(path, np.uint64, "r", start, (3, header["count"]))
+        return Index(table, np.memmap(path, np.uint8, "r", start + table.nbytes, (header["bytes"],)))
+    except (OSError, ValueError, KeyError):
+        return None

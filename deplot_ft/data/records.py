@@ -1,0 +1,122 @@
+"""A labelled chart, and collections of them. Knows nothing of tensors."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from deplot_ft.data.images import ImageSource, load_image
+from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.tables import Table
+from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table
+
+VALIDATION_SHARE = 0.1
+
+Target = Table | Path | str
+
+
+@dataclass(frozen=True)
+class Record:
+    image: ImageSource
+    target: Target | Sequence[Target]
+    """A table, its text or its file; or several right answers, of which training learns the first."""
+    prompt: str | None = None
+    """Replaces the recipe's prompt."""
+    name: str = ""
+    text_format: TextFormat = field(default=DEFAULT_FORMAT, repr=False)
+
+    def load_image(self) -> Image.Image:
+        return load_image(self.image, f"The image of {self.name}")
+
+    def references(self) -> list[Table]:
+        targets = [self.target] if isinstance(self.target, Target) else self.target
+        tables = [self._read(target) for target in targets]
+        if not tables or not all(table.rows for table in tables):
+            raise BadRecord(f"{self.name} has an empty target. Fill it in, or remove the record.", "empty")
+        return tables
+
+    def _read(self, target: Target) -> Table:
+        if isinstance(target, Table):
+            return target
+        if isinstance(target, Path) or names_table_file(target):
+            return read_table(Path(target), self.text_format)
+        try:
+            return parse_table(target)
+        except BadRecord as error:
+            raise BadRecord(f"The target of {self.name} {error}", error.kind) from error
+
+    @property
+    def target_label(self) -> str:
+        """How a message points to the target."""
+        return str(self.target) if isinstance(self.target, Path) else f"The target of {self.name}"
+
+
+def names_table_file(text: str) -> bool:
+    return text.lower().endswith(TABLE_SUFFIXES) and "\n" not in text and " | " not in text
+
+
+def name_key(name: str) -> int:
+    """A hash that is the same on every machine, however its file system stores accents."""
+    return int.from_bytes(hashlib.blake2b(os.fsencode(unicodedata.normalize("NFC", name)), digest_size=8).digest())
+
+
+@dataclass(frozen=True)
+class Records:
+    """Records made on demand, so that millions cost little more than their keys."""
+
+    keys: np.ndarray
+    """The `name_key` of each record's image."""
+    fetch: Callable[[int], Record]
+    label: str
+    unpaired: Sequence[str] = ()
+    """One message for each file that has no partner, or several."""
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, index: int) -> Record:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        return self.fetch(index)
+
+    def subset(self, indices: np.ndarray) -> "Records":
+        return Records(self.keys[indices], _Remapped(self.fetch, indices), self.label)
+
+    def sample(self, count: int, seed: int) -> "Records":
+        if count >= len(self):
+            return self
+        return self.subset(np.sort(np.random.RandomState(seed).choice(len(self), count, replace=False)))
+
+    def lowest_keys(self, count: int) -> np.ndarray:
+        return np.argsort(self.keys, kind="stable")[:count]
+
+    def identity(self) -> dict[str, Any]:
+        """Equal for two collections with the same names in the same order."""
+        return {"count": len(self), "names": hashlib.sha256(np.ascontiguousarray(self.keys).data).hexdigest()[:16]}
+
+    def split(self, most: int) -> tuple["Records", "Records"]:
+        """Training and validation records. Adding files never moves a training record into validation."""
+        lowest = self.lowest_keys(most)
+        validation = lowest[self.keys[lowest] < np.uint64(VALIDATION_SHARE * 2**64)]
+        if len(validation) == 0:
+            validation = lowest[:1]
+        # By key, so that no image has one question in training and another in validation.
+        training = np.flatnonzero(self.keys > self.keys[validation].max())
+        if len(training) == 0:
+            raise BadInput(f"{self.label} has too few charts to set some aside. Add charts, or pass --val-data.")
+        return self.subset(training), self.subset(validation)
+
+
+@dataclass(frozen=True)
+class _Remapped:
+    fetch: Callable[[int], Record]
+    indices: np.ndarray
+
+    def __call__(self, index: int) -> Record:
+        return self.fetch(int(self.indices[index]))

@@ -1,0 +1,115 @@
+"""Whatever `--data` names, or Python hands over, to `Records`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deplot_ft.data.folders import open_folder
+from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
+from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.data.rows import find_columns, image_name, to_record
+from deplot_ft.errors import BadInput, BadRecord, first_of
+from deplot_ft.tables.read import DEFAULT_FORMAT, TextFormat
+
+MANIFEST_NAMES = ("metadata.jsonl", "metadata.csv")
+
+
+def open_records(source: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
+    """Refuses a source that is empty or has unpaired files."""
+    records = find_records(source, text_format, flag)
+    if records.unpaired:
+        raise BadInput(first_of(list(records.unpaired[:1]), len(records.unpaired)))
+    return records
+
+
+def find_records(source: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
+    if isinstance(source, Records):
+        records = source
+    elif isinstance(source, str | Path):
+        records = _open_path(Path(source).expanduser(), text_format, flag)
+    else:
+        records = _open_sequence(source, text_format, flag)
+    if len(records) == 0 and not records.unpaired:
+        raise BadInput(f"{records.label} holds no charts. Put images in images/ and their tables in targets/.")
+    return records
+
+
+def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
+    if path.is_file() and path.suffix.lower() in MANIFEST_SUFFIXES:
+        return open_manifest(path, text_format)
+    if path.is_file() and path.suffix.lower() == ".parquet":
+        return _open_dataset(path, [path], text_format)
+    if not path.is_dir():
+        cause = "is not a folder, nor a .jsonl, .csv or .parquet file" if path.exists() else "does not exist"
+        raise BadInput(f"{flag} {path} {cause}. Give a folder that holds images/ and targets/, or a manifest.")
+    if manifests := [path / name for name in MANIFEST_NAMES if (path / name).exists()]:
+        if len(manifests) > 1:
+            raise BadInput(f"{path} holds both {' and '.join(MANIFEST_NAMES)}. Name the right one in {flag}.")
+        return open_manifest(manifests[0], text_format)
+    if (path / "dataset_dict.json").exists():
+        raise BadInput(f"{path} holds several splits. Name one of its folders in {flag}.")
+    if (path / "state.json").exists() and (path / "dataset_info.json").exists():
+        return _open_dataset(path, [], text_format)
+    records = open_folder(path, text_format)
+    if len(records) == 0 and (shards := sorted(path.glob("*.parquet"))):
+        if len({shard.name.partition("-")[0] for shard in shards if "-of-" in shard.name}) > 1:
+            raise BadInput(f"{path} holds the Parquet files of several splits. Give each split its own folder.")
+        return _open_dataset(path, shards, text_format)
+    return records
+
+
+def _open_dataset(path: Path, parquet_files: list[Path], text_format: TextFormat) -> Records:
+    try:
+        import datasets
+    except ImportError as error:
+        raise BadInput(f"{path} needs the datasets library. Run `pip install datasets`.") from error
+    datasets.disable_progress_bars()
+    try:
+        files = [str(file) for file in parquet_files]
+        dataset = datasets.Dataset.from_parquet(files) if files else datasets.load_from_disk(str(path))
+    except Exception as error:  # Arrow and `datasets` have no common base for their errors.
+        raise BadInput(f"{path} is not a readable data set ({error}). Write it again.") from error
+    return _open_sequence(dataset, text_format, str(path), path if path.is_dir() else path.parent)
+
+
+def _open_sequence(rows: Any, text_format: TextFormat, label: str, base: Path = Path()) -> Records:
+    if not (hasattr(rows, "__len__") and hasattr(rows, "__getitem__")) or isinstance(rows, Mapping):
+        raise BadInput(f"{label} is a {type(rows).__name__}. Give a path, or a sequence of records.")
+    if hasattr(rows, "cast_column"):
+        import datasets
+
+        image_column = find_columns(rows.column_names, label)[0]
+        if isinstance(rows.features[image_column], datasets.Image):  # We decode, with our limits and messages.
+            rows = rows.cast_column(image_column, datasets.Image(decode=False))
+    fetch = _ItemAt(rows, base, label, text_format)
+    # A lazy sequence may decode an image for each item, so its items go by their positions.
+    names = map(fetch.image_name if isinstance(rows, list | tuple) else str, range(len(rows)))
+    return Records(np.fromiter(map(name_key, names), np.uint64, len(rows)), fetch, label)
+
+
+@dataclass(frozen=True)
+class _ItemAt:
+    rows: Any
+    base: Path
+    label: str
+    text_format: TextFormat
+
+    def __call__(self, position: int) -> Record:
+        item, where = self.rows[position], f"{self.label} item {position}"
+        if isinstance(item, Record):
+            return item if item.name else replace(item, name=image_name(item.image) or str(position))
+        if isinstance(item, tuple) and len(item) == 2:
+            item = {"image": item[0], "target": item[1]}
+        if not isinstance(item, Mapping):
+            raise BadRecord(f"{where} is a {type(item).__name__}. Give a Record, a dict or an (image, target) pair.")
+        return to_record(item, self.base, where, position, self.text_format)
+
+    def image_name(self, position: int) -> str:
+        try:
+            record = self(position)
+        except BadRecord:
+            return str(position)  # Reported when the record is read.
+        return record.name if record.prompt is None else image_name(record.image) or record.name

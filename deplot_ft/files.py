@@ -1,0 +1,113 @@
+"""Writes that appear whole or not at all, and versioned JSON."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from deplot_ft.errors import BadInput
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yields a scratch path that becomes `path` when the block succeeds."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_file(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yields a scratch folder that replaces `path`, flushed to disk, when the block succeeds."""
+    scratch, replaced = _scratch_names(path)
+    recover_folder(path)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        for written in (*scratch.iterdir(), scratch):
+            _flush(written)
+        if path.exists():
+            path.rename(replaced)
+        scratch.rename(path)
+        _flush(path.parent)
+    finally:
+        recover_folder(path)
+
+
+def recover_folder(path: Path) -> None:
+    """Clears up after an `atomic_folder` that was cut off at any point."""
+    scratch, replaced = _scratch_names(path)
+    if replaced.exists() and not path.exists():
+        replaced.rename(path)
+    for leftover in (scratch, replaced):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _scratch_names(path: Path) -> tuple[Path, Path]:
+    return path.with_name(f".{path.name}.partial"), path.with_name(f".{path.name}.replaced")
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def require_vacant(folder: Path, flag: str = "--out") -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInput(f"{flag} {folder} already holds something. Choose a new or empty folder.")
+
+
+def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+    """Reads a file of settings or tokens."""
+    try:
+        return path.read_text(encoding=encoding)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path} is not valid JSON ({error}). Restore it from a good copy.") from error
+    if not isinstance(content, dict):
+        raise BadInput(f"{path} should hold a JSON object. Restore it from a good copy.")
+    return content
+
+
+def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": version, **content}, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_versioned(path: Path, version: int) -> dict[str, Any]:
+    content = read_json(path)
+    require_version(path, content.pop("format_version", None), version)
+    return content
+
+
+class NewerFormat(BadInput):
+    """A file from a later release, which must not be mistaken for a damaged one."""
+
+
+def require_version(path: Path, found: object, known: int) -> None:
+    if isinstance(found, int) and found > known:
+        raise NewerFormat(f"{path} has format version {found}; this release reads up to {known}. Upgrade deplot-ft.")
+    if found != known:
+        raise BadInput(f"{path} has no valid format_version. Restore it from a good copy.")

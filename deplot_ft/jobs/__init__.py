@@ -1,0 +1,1 @@
+"""One user task each."""

@@ -1,0 +1,234 @@
+"""`check`: reads every record, and names what would fail, mislead or slow a run. Loads no weights."""
+
+import hashlib
+import multiprocessing
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deplot_ft.config import CheckConfig, TrainConfig
+from deplot_ft.console import plural, progress
+from deplot_ft.data.codec import Codec
+from deplot_ft.data.dataset import encode_target
+from deplot_ft.data.patches import patch_grid, with_prompt
+from deplot_ft.data.records import Record, Records
+from deplot_ft.data.sources import find_records
+from deplot_ft.data.vocab import read_tokens
+from deplot_ft.errors import BadRecord
+from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.world import usable_cores
+from deplot_ft.recipe import Recipe
+from deplot_ft.tables.read import inspect_table
+
+CHUNK = 128
+EXAMPLES = 5
+LEGIBLE_SCALE = 0.5  # Labels of 12 pixels then have 6.
+NOTABLE_BYTE_SHARE = 0.05
+
+# code: (whether it makes a record unusable, what it is, the cure)
+KINDS = {
+    "unpaired": (True, "files without a partner", "Give each image one table of the same name."),
+    "unreadable": (True, "unreadable files", "Mend or remove them."),
+    "empty": (True, "empty targets", "Fill them in, or remove them."),
+    "too_large": (True, "files past a size limit", "Shrink or remove them."),
+    "too_long": (True, "targets past the length limit", "Raise --max-tokens, or shorten them with `deplot-ft vocab`."),
+    "ragged": (True, "ragged tables, with a row longer than the header", "Quote cells that hold the separator."),
+    "font": (True, "prompts that the font cannot draw", "Pass a --font that has their letters."),
+    "short_rows": (False, "ragged tables, with a row shorter than the header", "They are padded with empty cells."),
+    "captions": (
+        False,
+        "tables with lines above or below",
+        "These are left out. A title goes in a first row TITLE,<text>.",
+    ),
+    "blank": (False, "images of one colour", "Draw them again, or remove them."),
+    "illegible": (
+        False,
+        "images that the patch count shrinks to under half",
+        "If their text is small, crop them or raise --max-patches.",
+    ),
+    "duplicate": (False, "duplicate images", "Remove the copies, or they count double."),
+    "conflict": (False, "duplicate images with different targets", "Keep the right target."),
+    "leak": (False, "validation images that leak into training", "Remove one copy, or the score flatters the model."),
+    "bytes": (False, "targets that are partly spelt in bytes", "Run `deplot-ft vocab`, and train with --vocab."),
+}
+
+
+@dataclass
+class Audit:
+    count: int = 0
+    counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    target_tokens: dict[str, int] = field(default_factory=dict)
+    byte_share: float = 0.0
+
+    def note(self, code: str, message: str) -> None:
+        self.counts[code] += 1
+        if KINDS[code][0] or len(self.examples[code]) < EXAMPLES:  # Every unusable record is listed.
+            self.examples[code].append(message)
+
+    @property
+    def ok(self) -> bool:
+        return not any(KINDS[code][0] for code in self.counts)
+
+    def to_json(self) -> dict[str, Any]:
+        findings = [
+            {
+                "code": code,
+                "severity": "error" if unusable else "warning",
+                "message": f"{self.counts[code]:,} × {what}. {cure}",
+                "count": self.counts[code],
+                "examples": sorted(self.examples[code]),
+                "cure": cure,
+            }
+            for code, (unusable, what, cure) in KINDS.items()
+            if code in self.counts
+        ]
+        figures = {"target_tokens": self.target_tokens, "byte_share": self.byte_share}
+        return {"count": self.count, "ok": self.ok, **figures, "findings": findings}
+
+    def __str__(self) -> str:
+        lengths = ", ".join(f"{name} {value:,}" for name, value in self.target_tokens.items())
+        lines = [
+            f"{plural(self.count, 'record')}. Target tokens: {lengths}. Text spelt in bytes: {self.byte_share:.1%}."
+        ]
+        for finding in self.to_json()["findings"]:
+            lines += [
+                f"{finding['severity']}: {finding['message']}",
+                *(f"  {example}" for example in finding["examples"]),
+            ]
+        return "\n".join([*lines, "Ready to train on." if self.ok else "Mend the errors before training."])
+
+
+@dataclass(frozen=True)
+class _Inspector:
+    records: Records
+    codec: Codec
+    recipe: Recipe
+
+    def chunk(self, start: int) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """For each record the hashes of its input and target, its tokens, its characters and those spelt in bytes."""
+        indices = range(start, min(start + CHUNK, len(self.records)))
+        figures, notes = np.zeros((len(indices), 5), np.int64), list[tuple[str, str]]()
+        for row, index in zip(figures, indices, strict=True):
+            for part, columns in ((self._image, slice(1)), (self._target, slice(1, None))):
+                try:
+                    row[columns] = part(self.records[index], notes)
+                except BadRecord as error:
+                    notes.append((error.kind, str(error)))
+        return figures, list(dict.fromkeys(notes))
+
+    def _image(self, record: Record, notes: list[tuple[str, str]]) -> list[int]:
+        image, recipe = record.load_image(), self.recipe
+        canvas = with_prompt(image, recipe.prompt if record.prompt is None else record.prompt, recipe.font, record.name)
+        scale = patch_grid(canvas.size, recipe)[1] * recipe.patch_size / image.width
+        if scale < LEGIBLE_SCALE:
+            notes.append(
+                ("illegible", f"{record.name} is {image.width}×{image.height}, and is seen at {scale:.0%} of that.")
+            )
+        if image.getcolors(1):
+            notes.append(("blank", record.name))
+        return [_hash(repr((image.size, record.prompt)).encode() + image.tobytes())]
+
+    def _target(self, record: Record, notes: list[tuple[str, str]]) -> list[int]:
+        if isinstance(record.target, Path):
+            file = inspect_table(record.target, record.text_format)
+            if file.padded:
+                notes.append(("short_rows", str(record.target)))
+            if file.left_out:
+                notes.append(("captions", f"{record.target}: {file.left_out[0]!r}"))
+        text = record.references()[0].to_text()
+        labels = self.codec.encode(text)
+        if len(labels) > self.recipe.max_tokens:
+            try:
+                encode_target(record, self.codec, self.recipe)
+            except BadRecord as error:
+                notes.append((error.kind, str(error)))
+        spelt = zip(labels, self.codec.spell(labels), strict=True)
+        in_bytes = "".join(piece for label, piece in spelt if self.codec.is_byte(label)).replace("\n", "")
+        if in_bytes:
+            notes.append(("bytes", f"{record.name}: {in_bytes[:20]}"))
+        return [_hash(text.encode()), len(labels), sum(map(len, text.replace(" | ", " ").split())), len(in_bytes)]
+
+
+def _hash(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], signed=True)
+
+
+def run(config: CheckConfig) -> Audit:
+    sources = [find_records(config.data, config.text_format)]
+    if config.val_data is not None:
+        sources.append(find_records(config.val_data, config.text_format, "--val-data"))
+    folder = ModelFolder.open(config.model, weights=False)
+    codec = folder.codec.extended(read_tokens(str(config.vocab), folder.codec) if config.vocab else [])
+    recipe = config.recipe(folder.recipe)
+
+    audit = Audit(count=sum(map(len, sources)))
+    parts = [np.zeros((0, 5), np.int64)]
+    with progress("Checking", audit.count) as bar:
+        for records in sources:
+            for message in records.unpaired:
+                audit.note("unpaired", message)
+            for figures, notes in _in_parallel(_Inspector(records, codec, recipe), config.workers or usable_cores()):
+                parts.append(figures)
+                for code, message in notes:
+                    audit.note(code, message)
+                bar.advance(len(figures))
+    inputs, targets, tokens, characters, in_bytes = np.concatenate(parts).T
+
+    lengths = np.percentile(tokens[tokens > 0], [50, 99, 100]) if tokens.any() else [0, 0, 0]
+    audit.target_tokens = {
+        **dict(zip(("median", "p99", "longest"), map(round, lengths), strict=True)),
+        "limit": recipe.max_tokens,
+    }
+    audit.byte_share = float(in_bytes.sum() / max(characters.sum(), 1))
+    if audit.byte_share < NOTABLE_BYTE_SHARE:
+        audit.counts.pop("bytes", None)
+    _note_duplicates(audit, sources, inputs, targets)
+    return audit
+
+
+def _note_duplicates(audit: Audit, sources: list[Records], inputs: np.ndarray, targets: np.ndarray) -> None:
+    data = sources[0]
+    in_validation = np.arange(len(inputs)) >= len(data)
+    if len(sources) == 1 and len(np.unique(data.keys)) > 1:
+        in_validation = np.isin(data.keys, data.split(TrainConfig.val_size)[1].keys)
+
+    def name(index: int) -> str:
+        return data[index].name if index < len(data) else f"{sources[1][index - len(data)].name} of --val-data"
+
+    _, first_at, group = np.unique(inputs, return_index=True, return_inverse=True)
+    first = first_at[group]
+    for index in np.flatnonzero((first != np.arange(len(inputs))) & (inputs != 0)):
+        pair = f"{name(first[index])} and {name(index)}"
+        if in_validation[index] != in_validation[first[index]]:
+            audit.note("leak", pair)
+        if (index < len(data)) == (first[index] < len(data)):
+            audit.note("duplicate" if targets[index] == targets[first[index]] else "conflict", pair)
+
+
+_inspector: _Inspector
+
+
+def _in_parallel(inspector: _Inspector, workers: int) -> Iterator[tuple[np.ndarray, list[tuple[str, str]]]]:
+    starts = range(0, len(inspector.records), CHUNK)
+    if workers == 1 or len(starts) < 3:
+        yield from map(inspector.chunk, starts)
+        return
+    # Forked, so that the index is shared and not copied.
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(min(workers, len(starts)), context, _adopt, (inspector,)) as pool:
+        yield from pool.map(_inspect_chunk, starts)
+
+
+def _adopt(inspector: _Inspector) -> None:
+    global _inspector
+    _inspector = inspector
+
+
+def _inspect_chunk(start: int) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    return _inspector.chunk(start)

@@ -1,0 +1,213 @@
+"""`diagnose`: runs the probes on any Pix2Struct folder, tries the cheap cures, and ranks the causes."""
+
+import math
+import shlex
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from deplot_ft.config import DiagnoseConfig
+from deplot_ft.console import log, progress
+from deplot_ft.data.records import Records
+from deplot_ft.data.sources import open_records
+from deplot_ft.judging import thresholds
+from deplot_ft.judging.evidence import Evidence
+from deplot_ft.judging.examine import Examiner
+from deplot_ft.judging.findings import Finding, Verdict
+from deplot_ft.judging.gate import judge_alone
+from deplot_ft.judging.settings import tokenizer_findings
+from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.runners import default_device, runner_for
+from deplot_ft.model.weights import load_model
+from deplot_ft.model.world import World
+from deplot_ft.ranks import Place
+from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
+
+SCREENING_CHARTS = 4
+USUAL_PATCH_COUNTS = (512, 1024, 2048)
+CURE_POINTS = 10  # A cure must gain this much; less is the noise of a dozen charts.
+SOUND_SCORE = 90  # Nothing is tried above it.
+# Causes that lie in the weights themselves, where no setting reaches.
+RUINED = ("non_finite", "tied_head", "blind")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: Verdict
+    score: float
+    cured_score: float
+    findings: list[Finding]
+    """Likeliest cause first, symptoms last."""
+    recoverable: bool
+    advice: str
+    command: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "findings": [finding.to_json() for finding in self.findings]}
+
+    def __str__(self) -> str:
+        lines = [f"Verdict: {self.verdict}, with a score of {self.score:.1f}"]
+        lines += [f"{rank}. {finding}" for rank, finding in enumerate(self.findings, start=1)]
+        return "\n".join([*lines, self.advice, *([f"  {self.command}"] if self.command else [])])
+
+
+class _Patient:
+    def __init__(self, folder: ModelFolder, records: Records) -> None:
+        self.folder, self.records = folder, records
+        self.world = World(Place(), default_device())
+        self.model = load_model(folder).to(self.world.device)
+
+    def examiner(self, recipe: Recipe) -> Examiner:
+        codec = replace(self.folder.codec, unk_breaks_rows=recipe.row_break == "unk")
+        return Examiner(runner_for(self.model, codec, recipe), codec, recipe, self.world)
+
+    def examine(self, recipe: Recipe) -> Evidence:
+        # Gibberish seldom stops, and twice the longest reference shows that as well as the full limit does.
+        targets = (self.records[index].references()[0].to_text() for index in range(len(self.records)))
+        limit = 2 * max(len(self.folder.codec.encode(target)) for target in targets) + 64
+        return self.examiner(replace(recipe, max_tokens=min(limit, recipe.max_tokens))).examine(self.records)
+
+    def loss(self, recipe: Recipe) -> float:
+        return self.examiner(recipe).probe(self.records.sample(SCREENING_CHARTS, 0)).own_loss
+
+    def weight_findings(self) -> list[Finding]:
+        decoder = self.model.decoder
+        if spoilt := [name for name, weight in self.model.named_parameters() if not weight.isfinite().all()]:
+            return [
+                Finding("non_finite", f"{len(spoilt)} tensors hold NaN or infinity, such as {spoilt[0]}.", fatal=True)
+            ]
+        if torch.equal(decoder.lm_head.weight, decoder.embed_tokens.weight):
+            return [Finding("tied_head", "The output head is a copy of the embedding.")]
+        return []
+
+
+def run(config: DiagnoseConfig) -> Diagnosis:
+    records = open_records(config.data, config.text_format).sample(config.count, seed=0)
+    folder = ModelFolder.open(config.model)
+    patient, recipe = _Patient(folder, records), config.recipe(folder.recipe)
+    log.info(f"Reading {len(records)} charts with {folder.name} as it is")
+    before = patient.examine(recipe)
+    cured_recipe, after, cures = _try_cures(patient, recipe, before)
+
+    is_well = after.score >= thresholds.PASSING_SCORE
+    causes = [*([] if is_well else patient.weight_findings()), *cures, *tokenizer_findings(folder)]
+    if folder.harmful_flags:
+        flags = " and ".join(folder.harmful_flags)
+        evidence = f"config.json says {flags}, which plain transformers obeys. The scores here are without that."
+        causes.append(Finding("config_flags", evidence, fatal=True))
+    judgement = judge_alone(before, causes)
+    remaining = judge_alone(after).findings
+    assert after.probe
+    if not is_well and len(after.probe.own) > 1 and after.probe.gain < thresholds.MIN_IMAGE_GAIN:
+        # Too few references for the gate, yet enough for this: a blind model's two losses are equal.
+        remaining = [*remaining, Finding("blind", str(after.probe))]
+    causes += [finding for finding in remaining if finding.code in ("mispaired", "blind", "tokenizer_mismatch")]
+    findings: dict[str, Finding] = {}
+    for finding in (*causes, *judgement.findings):
+        if finding.code not in RUINED or not is_well:
+            findings.setdefault(finding.code, finding)
+    if "mispaired" in findings:
+        findings.pop("blind", None)
+
+    recoverable, advice, command = _prescribe(config, cured_recipe, set(findings), bool(cures), after)
+    verdict = judgement.verdict if recoverable and not cures else "broken"
+    return Diagnosis(verdict, before.score, after.score, list(findings.values()), recoverable, advice, command)
+
+
+def _try_cures(patient: _Patient, recipe: Recipe, before: Evidence) -> tuple[Recipe, Evidence, list[Finding]]:
+    """The best recipe found, what the model does with it, and the causes that it reveals, strongest first."""
+    cures: list[tuple[float, Finding]] = []
+    best, evidence = recipe, before
+    if before.score >= SOUND_SCORE or not math.isfinite(before.probe.own_loss if before.probe else 0):
+        return best, evidence, []
+
+    def attempt(candidate: Recipe) -> float:
+        nonlocal best, evidence
+        trial = patient.examine(candidate)
+        gained = trial.score - evidence.score
+        if gained >= CURE_POINTS:
+            best, evidence = candidate, trial
+        return gained if gained >= CURE_POINTS else 0
+
+    writes_unk = recipe.row_break != "unk" and any("unknown_tokens" in codes for codes in before.symptoms)
+    screened = replace(recipe, row_break="unk") if writes_unk else recipe
+    losses = _screen(patient, screened)
+    lowest = min(losses, key=losses.__getitem__)
+    if writes_unk and (gained := attempt(screened)):
+        rise = f"Read as a row break, <unk> lifts the score from {before.score:.1f} to {evidence.score:.1f}."
+        cures.append((gained, Finding("unk_row_break", rise, before.outcomes[0].text)))
+    if lowest != screened and (gained := attempt(lowest)):
+        if writes_unk and not cures:
+            cures.append((0, Finding("unk_row_break", "The outputs hold <unk> between rows.", before.outcomes[0].text)))
+        for code, name, words in (
+            ("patches_mismatch", "max_patches", "With {} patches in place of {}"),
+            ("prompt_mismatch", "prompt", "With the prompt {!r} in place of {!r}"),
+        ):
+            now, was = getattr(lowest, name), getattr(recipe, name)
+            if now != was:
+                without = losses[lowest.overridden(**{name: was})]
+                fall = (
+                    f"the loss falls from {without:.2f} to {losses[lowest]:.2f}; all cured, the score is "
+                    f"{evidence.score:.1f}."
+                )
+                cures.append(
+                    (gained * (1 - losses[lowest] / without), Finding(code, f"{words.format(now, was)} {fall}"))
+                )
+    return best, evidence, [finding for _, finding in sorted(cures, key=lambda cure: -cure[0])]
+
+
+def _screen(patient: _Patient, recipe: Recipe) -> dict[Recipe, float]:
+    """The loss under each prompt and patch count that the model may have been trained with."""
+    own, count = patient.folder.recipe, recipe.max_patches
+    nearby = {
+        count // 4,
+        count // 2,
+        count * 2,
+        count * 4,
+        *(usual for usual in USUAL_PATCH_COUNTS if usual <= 16 * count),
+    }
+    most = patient.model.config.vision_config.seq_len
+    counts = sorted({count, own.max_patches, *(other for other in nearby if 1 <= other <= most)})
+    prompts = dict.fromkeys((recipe.prompt, own.prompt, DEPLOT_PROMPT, ""))
+    candidates = [replace(recipe, prompt=prompt, max_patches=patches) for prompt, patches in product(prompts, counts)]
+    losses = {}
+    with progress("Trying prompts and patch counts", len(candidates)) as bar:
+        for candidate in candidates:
+            losses[candidate] = patient.loss(candidate)
+            bar.advance()
+    return losses
+
+
+def _prescribe(
+    config: DiagnoseConfig, recipe: Recipe, codes: set[str], cured: bool, after: Evidence
+) -> tuple[bool, str, str | None]:
+    def command(*words: object) -> str:
+        return shlex.join(["deplot-ft", *map(str, words)])
+
+    model, new_name = config.model, f"{Path(config.model).name}-repaired"
+    if "tokenizer_mismatch" in codes and after.score < SOUND_SCORE:
+        repair = command("import-checkpoint", model, "--vocab", "THE_TRAINING_VOCABULARY.txt", "--out", new_name)
+        return (
+            True,
+            "The weights can be saved if you have the tokenizer, or the token list, that they were trained with:",
+            repair,
+        )
+    if codes & set(RUINED):
+        return (
+            False,
+            "The weights cannot be saved. Train again from the base model:",
+            command("train", "--data", config.data, "--out", "run"),
+        )
+    if cured or "config_flags" in codes:
+        settings = ("--max-patches", recipe.max_patches, f"--prompt={recipe.prompt}", "--row-break", recipe.row_break)
+        advice = f"The weights can be saved, and then score {after.score:.1f}:"
+        return True, advice, command("import-checkpoint", model, *settings, "--out", new_name)
+    if "mispaired" in codes:
+        return True, "The weights look sound, and the data does not:", command("check", "--data", config.data)
+    if after.score < thresholds.PASSING_SCORE:
+        advice = "No setting cures it, but it still uses the image, so the weights can be saved by training on:"
+        return True, advice, command("train", "--model", model, "--data", config.data, "--out", "run")
+    return True, "Nothing needs saving: the model reads these charts.", None

@@ -1,0 +1,50 @@
+"""Whether a score has dropped since an earlier evaluation, by more than the choice of charts explains."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+from deplot_ft.errors import BadInput
+from deplot_ft.files import read_json, require_version
+from deplot_ft.judging.evidence import Evidence, bootstrap_interval
+from deplot_ft.judging.findings import Finding
+
+EVALUATION_VERSION = 1
+CHARTS_NAMED = 10
+
+
+def read_baseline(path: Path, names: set[str]) -> dict[str, float]:
+    """The earlier score of each chart. It must cover the same charts, since the comparison pairs them."""
+    content = read_json(path)
+    try:
+        scores = {str(chart["name"]): float(chart["score"]) for chart in content["charts"]}
+    except (KeyError, TypeError, ValueError) as error:
+        raise BadInput(
+            f"--baseline {path} has no scores for each chart. Give the output of `evaluate --json`."
+        ) from error
+    require_version(path, content.get("format_version"), EVALUATION_VERSION)
+    if different := names ^ scores.keys():
+        raise BadInput(
+            f"--baseline {path} was scored on other charts: {len(different):,} names, such as {min(different)}, are in "
+            "only one of the two. Score the earlier model on this --data."
+        )
+    return scores
+
+
+def compare(evidence: Evidence, earlier: dict[str, float]) -> tuple[dict[str, Any], list[Finding]]:
+    now = {outcome.name: outcome.scores["score"] for outcome in evidence.outcomes}
+    changes = {name: now[name] - earlier[name] for name in now}
+    low, high = bootstrap_interval(list(changes.values()))
+    worse = sorted((name for name in changes if changes[name] < -1e-6), key=changes.__getitem__)
+    change, regressed = statistics.fmean(changes.values()), high < -1e-6
+    comparison = {
+        "change": change,
+        "interval": [low, high],
+        "regressed": regressed,
+        "worse": [{"name": name, "before": earlier[name], "after": now[name]} for name in worse],
+    }
+    evidence_text = (
+        f"{evidence.score_name} changed by {change:+.1f} ({low:+.1f} to {high:+.1f}). {len(worse):,} charts got worse: "
+        f"{', '.join(worse[:CHARTS_NAMED])}{', …' if len(worse) > CHARTS_NAMED else '.'}"
+    )
+    return comparison, [Finding("regression", evidence_text, fatal=True)] if regressed else []

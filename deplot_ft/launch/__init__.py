@@ -1,0 +1,1 @@
+"""Starting training processes, here or elsewhere."""

@@ -1,0 +1,175 @@
+"""Scores of one prediction against its reference, from 0 to 100.
+
+RMS and RNSS follow the published scorer of DePlot (Liu et al., 2023), oddities included: see docs/evaluation.md.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+from scipy.optimize import linear_sum_assignment
+
+from deplot_ft.limits import MAX_TABLE_CELLS
+from deplot_ft.tables import Table
+
+TEXT_TOLERANCE = 0.5
+NUMBER_TOLERANCE = 0.1
+RELAXED_TOLERANCE = 0.05
+TABLE_METRICS = ("rms_precision", "rms_recall", "rms_f1", "rnss", "exact_match")
+
+Place = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class RmsMatch:
+    precision: float
+    recall: float
+    f1: float
+    right_in_reference: frozenset[Place] = frozenset()
+    right_in_prediction: frozenset[Place] = frozenset()
+    """(row, column) of the cells that were paired with an equal value under a like key."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: str
+    value: str
+    place: Place
+
+
+def score(references: Sequence[Table], prediction: Table) -> dict[str, float]:
+    """Every metric that suits the references, against the one that the prediction is closest to.
+
+    `score` is the headline: RMS-F1 for a table, ANLS for an answer or a caption.
+    """
+    each = [_score_one(reference, prediction) for reference in references]
+    best = max(each, key=lambda scores: (scores["score"], scores["exact_match"]))
+    if "relaxed_accuracy" in best:
+        best["relaxed_accuracy"] = max(scores.get("relaxed_accuracy", 0.0) for scores in each)
+    return best
+
+
+def _score_one(reference: Table, prediction: Table) -> dict[str, float]:
+    prediction = _comparable(reference, prediction)
+    exact = 100.0 * (prediction == reference)
+    if not reference.has_entries:
+        expected, written = str(reference).lower(), str(prediction).lower()
+        anls = 100 * text_similarity(expected, written)
+        return {
+            "score": anls,
+            "anls": anls,
+            "relaxed_accuracy": 100.0 * _relaxed(expected, written),
+            "exact_match": exact,
+        }
+    match = rms(reference, prediction)
+    return {
+        "score": match.f1,
+        "rms_precision": match.precision,
+        "rms_recall": match.recall,
+        "rms_f1": match.f1,
+        "rnss": rnss(reference, prediction),
+        "exact_match": exact,
+    }
+
+
+def _comparable(reference: Table, prediction: Table) -> Table:
+    """Most reference tables leave the chart's title out, and reading it is no mistake."""
+    return Table(prediction.rows) if prediction.title and not reference.title else prediction
+
+
+def text_similarity(first: str, second: str) -> float:
+    distance = Levenshtein.normalized_distance(first, second)
+    return 1 - distance if distance < TEXT_TOLERANCE else 0.0
+
+
+def rms(reference: Table, prediction: Table) -> RmsMatch:
+    """Relative mapping similarity, of the prediction or its transpose, whichever is better."""
+    expected = _entries(reference)
+    prediction = _comparable(reference, prediction)
+    matches = (_match(expected, _entries(prediction, transposed)) for transposed in (False, True))
+    return max(matches, key=lambda match: match.f1)
+
+
+def _entries(table: Table, transposed: bool = False) -> list[_Entry]:
+    rows = table.rows
+    if transposed:
+        # Padding one long row and one long column to a square would cost their product.
+        columns = max(1, 4 * MAX_TABLE_CELLS // max(len(rows), 1))
+        rows = list(zip_longest(*(row[:columns] for row in rows), fillvalue=""))
+    entries = {"title": _Entry("title", table.title.lower(), (-1, 0))} if table.title else {}
+    for row_number, row in enumerate(rows[1:], start=1):
+        for column, (label, cell) in enumerate(zip(rows[0][1:], row[1:], strict=False), start=1):
+            key = f"{row[0]} {label}".lower()
+            entries[key] = _Entry(key, cell.lower(), (column, row_number) if transposed else (row_number, column))
+    return list(entries.values())
+
+
+def _match(expected: list[_Entry], written: list[_Entry]) -> RmsMatch:
+    if not expected or not written:
+        return RmsMatch(100.0 * (not written), 100.0 * (not expected), 100.0 * (not expected and not written))
+    distances = cdist(
+        [entry.key for entry in expected],
+        [entry.key for entry in written[: 2 * MAX_TABLE_CELLS]],
+        scorer=Levenshtein.normalized_distance,
+        dtype=np.float64,
+    )
+    distances[distances >= TEXT_TOLERANCE] = 1
+    total, right = 0.0, []
+    for i, j in zip(*linear_sum_assignment(distances), strict=True):
+        value_similarity = _value_similarity(expected[i].value, written[j].value)
+        total += float(1 - distances[i, j]) * value_similarity
+        if distances[i, j] < 1 and value_similarity > 1 - 1e-9:
+            right.append((expected[i].place, written[j].place))
+    return RmsMatch(
+        precision=100 * total / len(written),
+        recall=100 * total / len(expected),
+        f1=200 * total / (len(written) + len(expected)),
+        right_in_reference=frozenset(place for place, _ in right),
+        right_in_prediction=frozenset(place for _, place in right),
+    )
+
+
+def _value_similarity(expected: str, written: str) -> float:
+    expected_number, written_number = _number_or_percentage(expected), _number_or_percentage(written)
+    if expected_number and written_number is not None:
+        error = abs((expected_number - written_number) / expected_number)
+        return 1 - error if error < NUMBER_TOLERANCE else 0.0
+    return text_similarity(expected, written)
+
+
+def rnss(reference: Table, prediction: Table) -> float:
+    """Relative number set similarity: the numbers alone, wherever they stand."""
+    expected, written = _numbers(reference), _numbers(_comparable(reference, prediction))
+    if not expected or not written:
+        return 100.0 * (not expected and not written)
+    column, row = np.array(expected)[:, None], np.array(written[: 2 * MAX_TABLE_CELLS])
+    with np.errstate(all="ignore"):
+        errors = np.fmin(np.abs((column - row) / column), 1)  # `fmin` turns the NaN of 0/0 into 1.
+    return float(100 * (1 - errors[linear_sum_assignment(errors)].sum() / max(len(expected), len(written))))
+
+
+def _numbers(table: Table) -> list[float]:
+    return [number for row in table.to_rows() for cell in row if (number := _number(cell)) is not None]
+
+
+def _relaxed(expected: str, written: str) -> bool:
+    """ChartQA's accuracy: a number may be 5% off; other answers must be equal."""
+    expected_number, written_number = _number_or_percentage(expected), _number_or_percentage(written)
+    if expected_number and written_number is not None:
+        return abs((expected_number - written_number) / expected_number) <= RELAXED_TOLERANCE
+    return expected == written
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def _number_or_percentage(text: str) -> float | None:
+    number = _number(text.rstrip("%"))
+    return number / 100 if number is not None and text.endswith("%") else number

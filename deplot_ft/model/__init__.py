@@ -1,0 +1,1 @@
+"""Weights: loading, running, growing and saving them."""

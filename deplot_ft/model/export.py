@@ -1,0 +1,54 @@
+"""Writes a model folder: all that inference needs, loadable by plain transformers."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2StructProcessor, PreTrainedTokenizerFast
+
+from deplot_ft.data.codec import EOS, PAD, UNK, Codec
+from deplot_ft.data.fonts import font_file
+from deplot_ft.files import write_text, write_versioned
+from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION
+from deplot_ft.model.weights import Model
+from deplot_ft.recipe import FONT_FILE, Recipe
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("deplot_ft.model", "."), trim_blocks=True, keep_trailing_newline=True
+)
+_TEMPLATES.filters["python"] = lambda text: repr(text).replace("`", r"\x60")
+
+
+def save_model(
+    folder: Path, model: Model, codec: Codec, recipe: Recipe, provenance: dict[str, Any], tokenizer: Any = None
+) -> None:
+    """`tokenizer` replaces the codec's own, for a model that was trained with another."""
+    model.generation_config = GenerationConfig(
+        decoder_start_token_id=model.config.decoder_start_token_id,
+        pad_token_id=codec.pad_id,
+        eos_token_id=codec.eos_id,
+        max_new_tokens=recipe.max_tokens,
+        use_cache=True,
+    )
+    model.save_pretrained(folder)
+    image_processor = Pix2StructImageProcessorPil(
+        max_patches=recipe.max_patches,
+        patch_size={"height": recipe.patch_size, "width": recipe.patch_size},
+        is_vqa=bool(recipe.prompt),
+    )
+    if tokenizer is None:
+        tokenizer = PreTrainedTokenizerFast(
+            tokenizer_object=codec.to_tokenizer(),
+            pad_token=PAD,
+            eos_token=EOS,
+            unk_token=UNK,
+            clean_up_tokenization_spaces=False,
+        )
+    Pix2StructProcessor(image_processor, tokenizer).save_pretrained(folder)
+    image_processor.save_pretrained(folder)  # Where releases before transformers 5 look.
+    recipe.save(folder, font_file(recipe.font))
+    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, {**provenance, "vocabulary": codec.fingerprint})
+    card = _TEMPLATES.get_template("model_card.md.jinja").render(
+        recipe=recipe, font_file=FONT_FILE, vocabulary_size=len(codec), **provenance
+    )
+    write_text(folder / "README.md", card)

@@ -1,0 +1,134 @@
+"""Finds a model by hub name or path, and reads everything but its weights. Imports neither torch nor transformers."""
+
+import hashlib
+import logging
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from deplot_ft.console import log
+from deplot_ft.data.codec import Codec
+from deplot_ft.errors import BadInput
+from deplot_ft.files import read_json, read_versioned
+from deplot_ft.recipe import Recipe
+
+PROVENANCE_FILE = "training.json"
+PROVENANCE_VERSION = 1
+_STOCK_VOCABULARY_SIZE = 50_244  # What transformers assumes when a config is silent.
+_SETTINGS_FILES = ["*.json", "*.model", "*.ttf"]
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    name: str
+    path: Path
+    config: dict[str, Any]
+    recipe: Recipe
+
+    @classmethod
+    def open(cls, model: str | Path, weights: bool = True, flag: str = "--model") -> "ModelFolder":
+        """`model` is a hub name, a model folder or a run folder. `weights=False` spares their download."""
+        path = _locate(str(model), weights, flag)
+        config = read_json(path / "config.json")
+        if config.get("model_type") != "pix2struct":
+            raise BadInput(f"{flag} {model} is a {config.get('model_type')} model. Give a Pix2Struct model.")
+        if weights and not _weight_files(path):
+            raise BadInput(f"{flag} {model} holds no weights (model.safetensors). Copy the whole folder.")
+        return cls(str(model), path, config, Recipe.load(path))
+
+    @property
+    def embedding_rows(self) -> int:
+        return self.config.get("text_config", {}).get("vocab_size", _STOCK_VOCABULARY_SIZE)
+
+    @cached_property
+    def codec(self) -> Codec:
+        return Codec.load(self.path, self.embedding_rows, self.recipe)
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """How we trained or imported it. Empty for a folder that is not ours."""
+        file = self.path / PROVENANCE_FILE
+        return read_versioned(file, PROVENANCE_VERSION) if file.exists() else {}
+
+    def as_base(self) -> dict[str, Any]:
+        """How a model made from this one names it. A local path stays private."""
+        on_hub = not Path(self.name).expanduser().exists()
+        return {"base_model": self.name if on_hub else Path(self.name).resolve().name, "base_is_on_hub": on_hub}
+
+    @cached_property
+    def weights_fingerprint(self) -> str:
+        """Tells models apart wherever they are stored, from 256 samples of their files."""
+        digest = hashlib.sha256()
+        for path in _weight_files(self.path):
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                for sample in range(256):
+                    file.seek(size * sample // 256)
+                    digest.update(file.read(4096))
+        return digest.hexdigest()[:16]
+
+    @property
+    def harmful_flags(self) -> list[str]:
+        """Flags of old configs that ruin the model in plain transformers. We load it without them."""
+        flags = []
+        if self.config.get("text_config", {}).get("is_decoder") is False:
+            flags.append("is_decoder: false")
+        if self.config.get("tie_word_embeddings"):
+            flags.append("tie_word_embeddings: true")
+        return flags
+
+    def announce_repairs(self) -> None:
+        for flag in self.harmful_flags:
+            log.warning(f"The config of {self.name} says {flag}, which is wrong for Pix2Struct. Repaired in memory.")
+
+
+def _weight_files(path: Path) -> list[Path]:
+    return sorted(path.glob("model*.safetensors")) or sorted(path.glob("pytorch_model*.bin"))
+
+
+def _locate(model: str, weights: bool, flag: str) -> Path:
+    path = Path(model).expanduser()
+    for folder in (path, path / "best"):
+        if (folder / "config.json").is_file():
+            return folder
+    if path.is_file():
+        raise BadInput(
+            f"{flag} {model} is a file. Give its folder, or convert a .pt with `deplot-ft import-checkpoint`."
+        )
+    if path.exists():
+        raise BadInput(f"{flag} {model} holds neither config.json nor best/. Give a model folder or a run folder.")
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+        raise BadInput(
+            f"{flag} {model} does not exist. Give a model folder, a run folder or a hub name like google/deplot."
+        )
+    return _download(model, weights, flag)
+
+
+def _download(name: str, weights: bool, flag: str) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils import disable_progress_bars
+
+    # The cached copy goes first: it needs no network, and a base model must not change under a run.
+    if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+        path = Path(cached).parent
+        complete = (path / "tokenizer.json").exists() and any(path.glob("*processor_config.json"))
+        if complete and (_weight_files(path) or not weights):
+            return path
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    if not sys.stderr.isatty():
+        disable_progress_bars()
+    try:
+        path = Path(snapshot_download(name, allow_patterns=_SETTINGS_FILES))
+        for pattern in ("model*.safetensors", "pytorch_model*.bin"):
+            if weights and not _weight_files(path):
+                log.info(f"Downloading the weights of {name}")
+                snapshot_download(name, allow_patterns=[pattern])
+    except Exception as error:  # The hub passes on its HTTP client's errors, which differ between releases.
+        raise BadInput(
+            f"{flag} {name} is not a folder, and could not be downloaded ({type(error).__name__}). Check the name, the "
+            "network and, for a private model, `hf auth login`."
+        ) from error
+    return path

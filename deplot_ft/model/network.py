@@ -1,0 +1,183 @@
+"""Pix2Struct's arithmetic over a dict of weights, shared by training and generation.
+
+Its plain twin is `Pix2StructForConditionalGeneration.forward`. This one uses fused kernels, builds no mask where
+nothing is padded, and runs without importing transformers, which takes longer than reading a chart.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+EMBEDDING, HEAD = "decoder.embed_tokens.weight", "decoder.lm_head.weight"
+_POSITION_BIAS = "decoder.layer.0.self_attention.attention.relative_attention_bias.weight"
+
+# (query, key, value) to the attended values, all shaped (..., tokens, heads, width).
+SelfAttention = Callable[[Tensor, Tensor, Tensor], Tensor]
+CrossAttention = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    encoder_layers: int
+    encoder_head_width: int
+    encoder_eps: float
+    decoder_layers: int
+    decoder_head_width: int
+    decoder_eps: float
+    max_distance: int
+    start_token: int
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Architecture | None":
+        """None for a config that only the plain twin can run."""
+        try:
+            vision, text = config["vision_config"], config["text_config"]
+            if {vision["dense_act_fn"], text["dense_act_fn"]} != {"gelu_new"}:
+                return None
+            return cls(
+                vision["num_hidden_layers"],
+                vision["d_kv"],
+                vision["layer_norm_eps"],
+                text["num_layers"],
+                text["d_kv"],
+                text["layer_norm_epsilon"],
+                text["relative_attention_max_distance"],
+                text["decoder_start_token_id"],
+            )
+        except KeyError:
+            return None
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
+    """Takes and gives (batch, tokens, heads, width). Pix2Struct does not scale its attention scores."""
+    heads_first = (part.transpose(1, 2) for part in (query, key, value))
+    mask = None if bias is None else bias.to(query.dtype)
+    return F.scaled_dot_product_attention(*heads_first, attn_mask=mask, scale=1.0).transpose(1, 2)  # type: ignore[misc]
+
+
+def patch_bias(mask: Tensor, device: torch.device) -> Tensor | None:
+    """Hides padded patches. The mask is still on the CPU, so looking at it does not stall a GPU."""
+    return None if bool((mask == 1).all()) else mask.log()[:, None, None, :].to(device, non_blocking=True)
+
+
+def _gate(gate: Tensor, values: Tensor) -> Tensor:
+    return F.gelu(gate, approximate="tanh") * values
+
+
+def _rms_norm(hidden: Tensor, weight: Tensor, eps: float) -> Tensor:
+    return F.rms_norm(hidden, hidden.shape[-1:], weight, eps)
+
+
+class Network:
+    def __init__(
+        self, architecture: Architecture, weights: Mapping[str, Tensor], recompute: bool = False, compiled: bool = False
+    ) -> None:
+        """`recompute` is gradient checkpointing. `compiled` fuses the work between the matrix products."""
+        self.architecture, self.weights, self.recompute = architecture, weights, recompute
+        self._gate = torch.compile(_gate, dynamic=True) if compiled else _gate
+        self._rms_norm = torch.compile(_rms_norm, dynamic=True) if compiled else _rms_norm
+
+    @property
+    def device(self) -> torch.device:
+        return self.weights[EMBEDDING].device
+
+    def linear(self, name: str, inputs: Tensor) -> Tensor:
+        return F.linear(inputs, self.weights[f"{name}.weight"])
+
+    def encode(self, patches: Tensor, bias: Tensor | None = None) -> Tensor:
+        weights, prefix = self.weights, "encoder.embeddings"
+        # Row and column ids share the tensor with the pixels, and bf16 rounds integers above 256.
+        rows, columns, pixels = patches[..., 0].long(), patches[..., 1].long(), patches[..., 2:]
+        hidden = (
+            F.linear(pixels, weights[f"{prefix}.patch_projection.weight"], weights[f"{prefix}.patch_projection.bias"])
+            + F.embedding(rows, weights[f"{prefix}.row_embedder.weight"])
+            + F.embedding(columns, weights[f"{prefix}.column_embedder.weight"])
+        )
+        for layer in range(self.architecture.encoder_layers):
+            hidden = self._run(self._encoder_layer, layer, hidden, bias)
+        return self._norm("encoder.layernorm", hidden)
+
+    def _encoder_layer(self, layer: int, hidden: Tensor, bias: Tensor | None) -> Tensor:
+        prefix = f"encoder.encoder.layer.{layer}"
+        normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
+        hidden = hidden + self._self_attention(f"{prefix}.attention", normed, partial(attend, bias=bias))
+        return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
+
+    def decode(self, labels: Tensor, encoded: Tensor, bias: Tensor | None = None) -> Tensor:
+        """Teacher forcing: the state from which each label is predicted. Padding must be on the right."""
+        inputs = F.pad(labels[:, :-1].clamp(min=0), (1, 0), value=self.architecture.start_token)
+        positions = torch.arange(inputs.shape[1], device=inputs.device)
+        causal_bias = self.position_bias(positions[None], len(positions))
+        hidden = self.embed(inputs)
+        for layer in range(self.architecture.decoder_layers):
+            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, bias)
+        return hidden
+
+    def _forced_layer(
+        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, bias: Tensor | None
+    ) -> Tensor:
+        # Several targets may share one image, whose keys and values are then computed once.
+        key, value = (part.expand(len(hidden), -1, -1, -1) for part in self.cross_keys_values(layer, encoded))
+        return self.decoder_layer(
+            layer, hidden, partial(attend, bias=causal_bias), partial(attend, key=key, value=value, bias=bias)
+        )
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return F.embedding(tokens, self.weights[EMBEDDING])
+
+    def decoder_layer(
+        self, layer: int, hidden: Tensor, attend_self: SelfAttention, attend_image: CrossAttention
+    ) -> Tensor:
+        own, cross, mlp = (
+            f"decoder.layer.{layer}.{part}" for part in ("self_attention", "encoder_decoder_attention", "mlp")
+        )
+        hidden = hidden + self._self_attention(f"{own}.attention", self._norm(f"{own}.layer_norm", hidden), attend_self)
+        query = self._heads(f"{cross}.attention.query", self._norm(f"{cross}.layer_norm", hidden))
+        hidden = hidden + self.linear(f"{cross}.attention.output", attend_image(query).flatten(-2))
+        return hidden + self._feed_forward(f"{mlp}.DenseReluDense", self._norm(f"{mlp}.layer_norm", hidden))
+
+    def cross_keys_values(self, layer: int, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        prefix = f"decoder.layer.{layer}.encoder_decoder_attention.attention"
+        return self._heads(f"{prefix}.key", encoded), self._heads(f"{prefix}.value", encoded)
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        return self.linear("decoder.lm_head", self._norm("decoder.final_layer_norm", hidden)).float()
+
+    def position_bias(self, positions: Tensor, key_count: int) -> Tensor:
+        """(batch, heads, queries, keys): T5's bias by distance, and minus infinity on the future."""
+        table = self.weights[_POSITION_BIAS]
+        distance = positions[:, :, None] - torch.arange(key_count, device=positions.device)
+        exact = len(table) // 2
+        spread = torch.log(distance.clamp(min=exact).float() / exact) / math.log(self.architecture.max_distance / exact)
+        far_bucket = (exact + (spread * (len(table) - exact)).long()).clamp(max=len(table) - 1)
+        bias = F.embedding(torch.where(distance < exact, distance.clamp(min=0), far_bucket), table)
+        return bias.masked_fill(distance[..., None] < 0, -math.inf).permute(0, 3, 1, 2).contiguous()
+
+    def _self_attention(self, prefix: str, normed: Tensor, attend_self: SelfAttention) -> Tensor:
+        query, key, value = (self._heads(f"{prefix}.{part}", normed) for part in ("query", "key", "value"))
+        return self.linear(f"{prefix}.output", attend_self(query, key, value).flatten(-2))
+
+    def _feed_forward(self, prefix: str, normed: Tensor) -> Tensor:
+        gated = self._gate(self.linear(f"{prefix}.wi_0", normed), self.linear(f"{prefix}.wi_1", normed))
+        return self.linear(f"{prefix}.wo", gated)
+
+    def _heads(self, name: str, inputs: Tensor) -> Tensor:
+        shape = self.architecture
+        width = shape.encoder_head_width if name.startswith("encoder") else shape.decoder_head_width
+        return self.linear(name, inputs).unflatten(-1, (-1, width))
+
+    def _norm(self, name: str, hidden: Tensor) -> Tensor:
+        eps = self.architecture.encoder_eps if name.startswith("encoder") else self.architecture.decoder_eps
+        return self._rms_norm(hidden, self.weights[f"{name}.weight"], eps)
+
+    def _run(self, layer: Callable[..., Tensor], *arguments: Any) -> Tensor:
+        if self.recompute and torch.is_grad_enabled():
+            return checkpoint(layer, *arguments, use_reentrant=False)
+        return layer(*arguments)

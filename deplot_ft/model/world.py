@@ -1,0 +1,153 @@
+"""The processes of one job, however they were started, and how they talk."""
+
+import atexit
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+
+from deplot_ft.console import log, plural
+from deplot_ft.errors import BadInput, DeplotError
+from deplot_ft.ranks import Place, find_place
+
+T = TypeVar("T")
+
+# Ranks wait here for an index, an evaluation or a slow disk. A dead rank closes its socket, so nothing hangs on it.
+PATIENCE = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class World:
+    place: Place
+    device: torch.device
+    control: Any = None
+    """A gloo group for everything but gradients: it never waits for a GPU, and never times out."""
+
+    @classmethod
+    def join(cls) -> "World":
+        """Joins the caller's process group, or the one that the launcher's variables describe, or stands alone."""
+        place = _place_in_group() if dist.is_initialized() else find_place()
+        device = _claim_device(place)
+        if place.size == 1:
+            return cls(place, device)
+        log.setLevel(logging.INFO if place.rank == 0 else logging.ERROR)
+        os.environ.update(place.variables())
+        if device.type == "cpu" and "OMP_NUM_THREADS" not in os.environ:
+            threads = max(1, min(torch.get_num_threads(), usable_cores() // place.local_size))
+            os.environ["OMP_NUM_THREADS"] = str(threads)
+            torch.set_num_threads(threads)
+        if not dist.is_initialized():
+            start_group(place)
+        return cls(place, device, _control_group(dist.group.WORLD))
+
+    @property
+    def rank(self) -> int:
+        return self.place.rank
+
+    @property
+    def size(self) -> int:
+        return self.place.size
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def describe(self) -> str:
+        hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
+        joined = f", joined by {dist.get_backend()}" if self.size > 1 else ""
+        return f"{plural(self.size, 'process', 'processes')} on {hardware}{joined}"
+
+    def my_share(self, count: int) -> range:
+        return range(self.rank, count, self.size)
+
+    def gather(self, value: T) -> list[T]:
+        """Every rank's value, on every rank."""
+        if self.size == 1:
+            return [value]
+        values: list[Any] = [None] * self.size
+        dist.all_gather_object(values, value, group=self.control)
+        return values
+
+    def together(self, work: Callable[[], T]) -> T:
+        """Each rank does its own work. If any raises a `DeplotError`, all raise that one."""
+        failure = None
+        try:
+            result = work()
+        except DeplotError as error:
+            failure = error
+        failures = self.gather(failure)
+        if first := next(filter(None, failures), None):
+            rank = failures.index(first)
+            if rank > 0:
+                first.args = (f"On rank {rank}: {first}",)
+            first.shared = True
+            raise first
+        return result
+
+    def on_main(self, work: Callable[[], T]) -> T:
+        """The main process works; every rank gets its result or its error."""
+        return self.gather(self.together(work if self.is_main else lambda: None))[0]  # type: ignore[return-value]
+
+    def main_first(self, work: Callable[[], T]) -> T:
+        """For work that fills a cache: the others then find it done, or do it on their own node."""
+        early = self.together(lambda: [work()] if self.is_main else [])
+        return self.together(lambda: early[0] if early else work())
+
+    def share_tensors(self, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        """The main process's CPU tensors, so that no other needs to see its disk."""
+        if self.size == 1:
+            return tensors
+        layout = self.gather({name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()})[0]
+        if not self.is_main:
+            tensors = {name: torch.empty(shape, dtype=dtype) for name, (shape, dtype) in layout.items()}
+        for tensor in tensors.values():
+            dist.broadcast(tensor, 0, group=self.control)
+        return tensors
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def start_group(place: Place, rendezvous: str = "env://") -> None:
+    """Left to Accelerate, processes without a GPU would each believe that they are alone."""
+    if rendezvous == "env://" and not {"MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
+        raise BadInput(
+            f"This is process {place.rank} of {place.size}, but MASTER_ADDR and MASTER_PORT do not say where they "
+            "meet. Set both, or start the job with --processes, torchrun or srun."
+        )
+    backend = "nccl" if _claim_device(place).type == "cuda" else "gloo"
+    dist.init_process_group(backend, rendezvous, rank=place.rank, world_size=place.size)
+    atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
+
+
+def _place_in_group() -> Place:
+    rank, size = dist.get_rank(), dist.get_world_size()
+    on_gpu = torch.cuda.is_available()
+    local_rank = int(os.environ.get("LOCAL_RANK", torch.cuda.current_device() if on_gpu else rank))
+    return Place(rank, size, local_rank, int(os.environ.get("LOCAL_WORLD_SIZE", size)))
+
+
+def _claim_device(place: Place) -> torch.device:
+    if not torch.cuda.is_available() or re.fullmatch("1|true|yes", os.environ.get("ACCELERATE_USE_CPU", ""), re.I):
+        return torch.device("cpu")
+    gpus = torch.cuda.device_count()
+    if place.size > 1:
+        # Slurm may show each task only its own GPU.
+        if place.local_size > gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
+            raise BadInput(f"{place.local_size} processes share {plural(gpus, 'GPU')}. Start one for each GPU.")
+        torch.cuda.set_device(place.local_rank % gpus)
+    return torch.device("cuda", torch.cuda.current_device())
+
+
+@cache
+def _control_group(_default_group: Any) -> Any:
+    return dist.new_group(backend="gloo", timeout=PATIENCE)

@@ -1,0 +1,57 @@
+"""This process's place in its job, as the launcher's environment tells it. Needs no torch."""
+
+import os
+import re
+from dataclasses import dataclass
+
+FIRST_PORT, PORT_COUNT = 20_000, 10_000  # Below the range that Linux hands out for outgoing connections.
+
+
+@dataclass(frozen=True)
+class Place:
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0
+    local_size: int = 1
+
+    def variables(self) -> dict[str, str]:
+        """As torchrun sets them, and Accelerate reads them."""
+        names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+        return dict(zip(names, map(str, (self.rank, self.size, self.local_rank, self.local_size)), strict=True))
+
+
+def find_place() -> Place:
+    env = os.environ
+    if "WORLD_SIZE" in env and "RANK" in env:
+        rank, size = int(env["RANK"]), int(env["WORLD_SIZE"])
+        return Place(rank, size, int(env.get("LOCAL_RANK", rank)), int(env.get("LOCAL_WORLD_SIZE", size)))
+    # SLURM_NTASKS is set in the batch script too, where one process runs; the step's count only under srun.
+    if int(env.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
+        return _slurm_place()
+    for rank_name, size_name in (("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), ("PMI_RANK", "PMI_SIZE")):
+        if int(env.get(size_name, 1)) > 1:
+            rank, size = int(env[rank_name]), int(env[size_name])
+            local = env.get("OMPI_COMM_WORLD_LOCAL_RANK", env.get("MPI_LOCALRANKID", rank))
+            return Place(
+                rank, size, int(local), int(env.get("OMPI_COMM_WORLD_LOCAL_SIZE", env.get("MPI_LOCALNRANKS", size)))
+            )
+    return Place()
+
+
+def _slurm_place() -> Place:
+    env = os.environ
+    env.setdefault("MASTER_ADDR", first_host(env["SLURM_STEP_NODELIST"]))
+    step = int(env["SLURM_JOB_ID"]) * 16 + int(env["SLURM_STEP_ID"])
+    env.setdefault("MASTER_PORT", str(FIRST_PORT + step % PORT_COUNT))
+    local_size = tasks_per_node(env["SLURM_STEP_TASKS_PER_NODE"])[int(env["SLURM_NODEID"])]
+    return Place(int(env["SLURM_PROCID"]), int(env["SLURM_STEP_NUM_TASKS"]), int(env["SLURM_LOCALID"]), local_size)
+
+
+def first_host(hosts: str) -> str:
+    """`gpu[07-09,12],cpu3` begins with `gpu07`."""
+    return re.sub(r"\[(\d+)[^]]*\]", r"\1", hosts).split(",")[0]
+
+
+def tasks_per_node(counts: str) -> list[int]:
+    """`2(x3),1` is three nodes of two tasks and one of one."""
+    return [int(tasks) for tasks, nodes in re.findall(r"(\d+)(?:\(x(\d+)\))?", counts) for _ in range(int(nodes or 1))]

@@ -1,0 +1,88 @@
+"""A data table, and the text that the model writes it as."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+TITLE = "TITLE"
+ROW_BREAK = re.compile(r"<0x0A>|\r\n?|\n")
+_PIPE_WORD = re.compile(r"(?<!\S)(\\*\|)(?!\S)")
+_ESCAPED_PIPE_WORD = re.compile(r"(?<!\S)\\(\\*\|)(?!\S)")
+SEPARATOR = re.compile(r"(?<!\S)\|(?!\S)")
+
+Rows = Sequence[Sequence[str]]
+
+
+def clean_cell(cell: str) -> str:
+    """One line, single spaces, composed accents: what a picture of the text would show."""
+    visible = cell.replace("\ufeff", "").replace("\u200b", "").replace("<0x0A>", " ")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def is_title_row(row: Sequence[str]) -> bool:
+    # Only in capitals: a column may well be called "Title".
+    return bool(row) and row[0] == TITLE and not any(row[2:])
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells; the first row is the header. The last three fields are set on predictions only."""
+
+    rows: Rows
+    title: str | None = None
+    truncated: bool = field(default=False, compare=False)
+    """The model hit the length limit before it finished."""
+    confidence: float | None = field(default=None, compare=False)
+    """The mean of the cells' probabilities, from 0 to 1."""
+    doubtful: frozenset[tuple[int, int]] = field(default=frozenset(), compare=False)
+    """(row, column) of each cell that the model was unsure of."""
+
+    def __post_init__(self) -> None:
+        cleaned = (tuple(clean_cell(str(cell)) for cell in row) for row in self.rows)
+        object.__setattr__(self, "rows", tuple(row for row in cleaned if any(row)))
+        object.__setattr__(self, "title", clean_cell(self.title or "") or None)
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Sequence[str]]) -> "Table":
+        """Like the constructor, but a first row `TITLE, <text>` is the title."""
+        cleaned = cls(list(rows)).rows
+        if cleaned and is_title_row(cleaned[0]):
+            return cls(cleaned[1:], "".join(cleaned[0][1:2]))
+        return cls(cleaned)
+
+    def to_rows(self) -> list[Sequence[str]]:
+        """The inverse of `from_rows`."""
+        needs_title_row = self.title or (self.rows and is_title_row(self.rows[0]))
+        return [(TITLE, self.title or ""), *self.rows] if needs_title_row else list(self.rows)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Table":
+        """Parses DePlot's text: ` | ` between cells, and newlines or `<0x0A>` between rows."""
+        return cls.from_rows(map(split_cells, ROW_BREAK.split(text)))
+
+    def to_text(self, row_break: str = " \n ") -> str:
+        """The target that the model learns. A `|` standing alone inside a cell is written `\\|`."""
+        lines = (" | ".join(_PIPE_WORD.sub(r"\\\1", cell) for cell in row) for row in self.to_rows())
+        return row_break.join(" ".join(line.split()) for line in lines)
+
+    def to_csv(self) -> str:
+        from deplot_ft.tables.write import to_csv
+
+        return to_csv(self)
+
+    def __str__(self) -> str:
+        return self.to_text("\n")
+
+    @property
+    def has_entries(self) -> bool:
+        """Whether some cell lies outside the first row and column. If none does, this is plain text."""
+        return len(self.rows) > 1 and len(self.rows[0]) > 1 and any(len(row) > 1 for row in self.rows[1:])
+
+    @property
+    def cell_count(self) -> int:
+        return sum(map(len, self.rows))
+
+
+def split_cells(line: str) -> list[str]:
+    return [_ESCAPED_PIPE_WORD.sub(r"\1", cell) for cell in SEPARATOR.split(line)]

@@ -1,0 +1,62 @@
+"""Tables to CSV, Markdown and JSON, with every cell staying text in the program that opens them."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from deplot_ft.tables.table import TITLE, Table
+
+FORMULA_START = re.compile(r"'*[=+\-@]")
+_SIGNED_NUMBER = re.compile(r"[+-]|[+-][$€£¥₩]?[\d.,]+([eE][+-]?\d+)?%?")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#]")
+
+
+def to_csv(table: Table) -> str:
+    buffer = io.StringIO()
+    rows = [[_defuse(cell) for cell in row] for row in table.to_rows()]
+    # Quoting tells any reader that a semicolon or a bar is part of a cell, and not the separator.
+    needs_quotes = any(";" in cell or "|" in cell or cell.lower().startswith("sep=") for row in rows for cell in row)
+    csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL).writerows(
+        rows
+    )
+    return buffer.getvalue()
+
+
+def _defuse(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell. Our reader takes it off again."""
+    return "'" + cell if FORMULA_START.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
+
+
+def to_markdown(table: Table) -> str:
+    """Doubtful cells are in italics."""
+    lines = [f"{TITLE} | {_escape(table.title)}", ""] if table.title else []
+    width = max(map(len, table.rows), default=0)
+    for row_number, row in enumerate(table.rows):
+        cells = [
+            f"*{_escape(cell)}*" if cell and (row_number, column) in table.doubtful else _escape(cell)
+            for column, cell in enumerate(row)
+        ]
+        lines.append("| " + " | ".join(cells + [""] * (width - len(cells))) + " |")
+        if row_number == 0:
+            lines.append("|" + " --- |" * width)
+    return "".join(line + "\n" for line in lines)
+
+
+def _escape(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+
+
+def to_json(table: Table) -> dict[str, Any]:
+    return {
+        "title": table.title,
+        "rows": [list(row) for row in table.rows],
+        "confidence": None if table.confidence is None else round(table.confidence, 4),
+        "doubtful": sorted(map(list, table.doubtful)),
+        "truncated": table.truncated,
+    }
+
+
+def from_json(content: dict[str, Any]) -> Table:
+    doubtful = frozenset((row, column) for row, column in content["doubtful"])
+    return Table(content["rows"], content["title"], content["truncated"], content["confidence"], doubtful)

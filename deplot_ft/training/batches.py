@@ -1,0 +1,134 @@
+"""Each step's global batch, cut into micro-batches for all ranks. `Accelerator.prepare` alone deals them out."""
+
+import math
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader
+
+from deplot_ft.data.collator import IGNORED, Batch, Collator
+from deplot_ft.data.dataset import ChartDataset, Sample
+from deplot_ft.errors import BadRecord
+from deplot_ft.model.world import World, usable_cores
+from deplot_ft.recipe import Recipe
+from deplot_ft.training.schedule import Schedule
+
+MOST_DEFAULT_WORKERS = 8
+CPU_ACTIVATION_BYTES = 2**30  # Larger batches gain a CPU nothing.
+TYPICAL_LONG_TARGET = 512
+
+
+@dataclass(frozen=True)
+class MicroBatch:
+    tensors: Batch
+    indices: list[int]
+    """Of all the samples that it was dealt, skipped ones too."""
+    names: list[str]
+    skipped: list[str]
+    """Why each unusable record was left out."""
+
+    def pin_memory(self) -> "MicroBatch":
+        pinned = {name: tensor.pin_memory() for name, tensor in self.tensors.items()}
+        return MicroBatch(pinned, self.indices, self.names, self.skipped)
+
+
+@dataclass(frozen=True)
+class MicroBatchSampler:
+    schedule: Schedule
+    first_step: int
+    ranks: int
+    micro_batch: int
+
+    def rounds(self, sample_count: int) -> int:
+        """Forward passes on each rank for a global batch of this size."""
+        return math.ceil(sample_count / (self.ranks * self.micro_batch))
+
+    def __iter__(self) -> Iterator[list[tuple[int, int]]]:
+        for step in range(self.first_step, self.schedule.total_steps + 1):
+            samples = [(index, self.schedule.epoch(step)) for index in self.schedule.global_batch(step)]
+            parts = self.rounds(len(samples)) * self.ranks
+            for part in range(parts):
+                yield samples[part::parts]  # Empty for a rank with nothing left.
+
+
+@dataclass(frozen=True)
+class _Tolerant(torch.utils.data.Dataset):
+    """Hands a bad record on as its message, so that one rank's fault never puts it out of step."""
+
+    dataset: ChartDataset
+
+    def __getitem__(self, key: tuple[int, int]) -> tuple[int, Sample | str]:
+        index, epoch = key
+        try:
+            return index, self.dataset.sample(index, epoch)
+        except BadRecord as error:
+            return index, str(error)
+
+    def collate(self, items: list[tuple[int, Sample | str]]) -> MicroBatch:
+        samples = [item for _, item in items if isinstance(item, Sample)]
+        return MicroBatch(
+            Collator()(samples) if samples else weightless_batch(self.dataset.recipe),
+            [index for index, _ in items],
+            [sample.name for sample in samples],
+            [item for _, item in items if isinstance(item, str)],
+        )
+
+
+def weightless_batch(recipe: Recipe) -> Batch:
+    """Adds nothing to the loss, yet touches every weight, so that its rank can join the gradient exchange."""
+    return Collator()([Sample("", torch.ones(1, 2 + 3 * recipe.patch_size**2), torch.tensor([IGNORED]))])
+
+
+def make_loader(dataset: ChartDataset, sampler: MicroBatchSampler, world: World, workers: int | None) -> DataLoader:
+    on_gpu = world.device.type == "cuda"
+    if workers is None:
+        workers = min(MOST_DEFAULT_WORKERS, usable_cores() // world.place.local_size - 1) if on_gpu else 0
+    tolerant = _Tolerant(dataset)
+    return DataLoader(
+        tolerant,
+        batch_sampler=sampler,
+        collate_fn=tolerant.collate,
+        num_workers=max(workers, 0),
+        pin_memory=on_gpu,
+        worker_init_fn=_leave_signals_to_the_trainer,
+        generator=torch.Generator(),  # Or starting the loader would draw from the stream that dropout uses.
+    )
+
+
+def _leave_signals_to_the_trainer(_worker: int) -> None:
+    """Schedulers and Ctrl-C signal every process, and a worker's death would crash the trainer in mid-save."""
+    for ignored in (signal.SIGINT, signal.SIGUSR1):
+        signal.signal(ignored, signal.SIG_IGN)
+    if sys.platform == "linux":
+
+        def end_when_the_trainer_says() -> None:
+            while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
+                pass
+            os._exit(0)
+
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        threading.Thread(target=end_when_the_trainer_says, daemon=True).start()
+
+
+def fitting_micro_batch(model: Any, recipe: Recipe, device: torch.device, recompute: bool) -> int:
+    """From a rough count of the activations that one sample leaves for the backward pass."""
+    vision, text = model.config.vision_config, model.config.text_config
+    tokens = min(recipe.max_tokens, TYPICAL_LONG_TARGET)
+    encoder_layer = recipe.max_patches * (10 * vision.hidden_size + 4 * vision.d_ff)
+    decoder_layer = (
+        tokens * (14 * text.hidden_size + 4 * text.d_ff + 2 * text.num_heads * tokens)
+        + 2 * recipe.max_patches * text.hidden_size
+    )
+    layers = encoder_layer * vision.num_hidden_layers + decoder_layer * text.num_layers
+    sample_bytes = 4 * (layers / (4 if recompute else 1) + 3 * tokens * text.vocab_size)
+    room = CPU_ACTIVATION_BYTES
+    if device.type == "cuda":
+        # Weights, gradients, their exchange buffer and two moments; then a margin for long targets.
+        room = 0.7 * (torch.cuda.get_device_properties(device).total_memory - 20 * model.num_parameters())
+    return max(1, int(room / sample_bytes))

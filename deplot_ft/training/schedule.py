@@ -1,0 +1,78 @@
+"""What happens at which step. All of it is a function of the step, so there is no state to save or to get wrong."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from deplot_ft.config import TrainConfig
+
+DEFAULT_EPOCHS = 3
+OVERFIT_STEPS, OVERFIT_EVALUATION_GAP = 500, 32
+WARMUP_SHARE, LONGEST_DEFAULT_WARMUP = 0.05, 1000
+FINAL_RATE_SHARE = 0.1
+FIRST_EVALUATION, LONGEST_EVALUATION_GAP = 16, 2048
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Steps are optimizer steps, counted from 1."""
+
+    config: TrainConfig
+    sample_count: int
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return math.ceil(self.sample_count / self.config.batch_size)
+
+    @property
+    def total_steps(self) -> int:
+        steps, epochs = self.config.steps, self.config.epochs
+        if steps is None and epochs is None:
+            return OVERFIT_STEPS if self.config.overfit else DEFAULT_EPOCHS * self.steps_per_epoch
+        by_epochs = epochs and math.ceil(round(epochs * self.steps_per_epoch, 12))
+        return int(min(filter(None, (steps, by_epochs))))
+
+    @property
+    def warmup_steps(self) -> int:
+        if self.config.warmup_steps is not None:
+            return self.config.warmup_steps
+        return min(math.ceil(WARMUP_SHARE * self.total_steps), LONGEST_DEFAULT_WARMUP)
+
+    def rate_share(self, step: int) -> float:
+        """Of the peak rate."""
+        if step <= self.warmup_steps:
+            return step / self.warmup_steps
+        decayed = (step - self.warmup_steps) / (self.total_steps - self.warmup_steps)
+        return FINAL_RATE_SHARE + (1 - FINAL_RATE_SHARE) * (1 + math.cos(math.pi * decayed)) / 2
+
+    def epoch(self, step: int) -> int:
+        return (step - 1) // self.steps_per_epoch
+
+    def global_batch(self, step: int) -> list[int]:
+        """The step's samples. An epoch's last batch is short rather than padded with repeats."""
+        start = (step - 1) % self.steps_per_epoch * self.config.batch_size
+        order = _epoch_order(self.sample_count, self.config.seed, self.epoch(step))
+        return order[start : start + self.config.batch_size].tolist()
+
+    def evaluates_at(self, step: int) -> bool:
+        if step in (0, self.total_steps):
+            return True
+        if self.config.eval_every:
+            return step % self.config.eval_every == 0
+        # Early and then less often: a doomed run shows it in its first steps.
+        gap = OVERFIT_EVALUATION_GAP if self.config.overfit else LONGEST_EVALUATION_GAP
+        return step % gap == 0 or (FIRST_EVALUATION <= step < gap and step.bit_count() == 1)
+
+    def saves_at(self, step: int) -> bool:
+        return self.config.save_every is not None and step % self.config.save_every == 0
+
+    def logs_at(self, step: int) -> bool:
+        return step % self.config.log_every == 0 or step == self.total_steps
+
+
+@lru_cache(maxsize=2)
+def _epoch_order(count: int, seed: int, epoch: int) -> np.ndarray:
+    # RandomState, because NumPy promises that its streams never change, and a run may outlive an upgrade.
+    return np.random.RandomState([seed, epoch]).permutation(count)

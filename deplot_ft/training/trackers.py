@@ -1,0 +1,70 @@
+"""Experiment trackers, through Accelerate. One that fails is dropped; it never ends a run."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
+
+from deplot_ft.console import log
+from deplot_ft.errors import BadInput
+
+PROJECT = "deplot-ft"
+
+
+def require_trackers(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in map(str, get_available_trackers()):
+            raise BadInput(f"--tracker {name} is not installed. Run `pip install {name}`.")
+
+
+class Trackers:
+    """For the main process alone."""
+
+    def __init__(self, names: Sequence[str], run: Path, settings: dict[str, Any], first_step: int) -> None:
+        self._live: dict[str, Any] = dict.fromkeys(names)
+
+        def start(name: str) -> None:
+            options: dict[str, dict[str, Any]] = {
+                # `purge_step` hides the steps that a resumed run is about to take again.
+                "tensorboard": {"run_name": "tensorboard", "logging_dir": run, "purge_step": first_step},
+                "wandb": {"run_name": PROJECT, "name": run.name, "dir": str(run)},
+                "mlflow": {"experiment_name": PROJECT, "run_name": run.name},
+                "clearml": {"run_name": PROJECT, "task_name": run.name},
+                "trackio": {"run_name": PROJECT, "name": run.name},
+            }
+            self._live[name] = LOGGER_TYPE_TO_CLASS[name](**options[name])
+            self._live[name].start()
+            self._live[name].store_init_configuration({key: v for key, v in settings.items() if key != "tracker"})
+
+        self._each(start)
+
+    def scalars(self, row: dict[str, Any]) -> None:
+        values = {key: value for key, value in row.items() if key != "step" and isinstance(value, int | float)}
+        self._each(lambda name: self._live[name].log(values, step=row["step"]))
+
+    def samples(self, step: int, text: str) -> None:
+        def send(name: str) -> None:
+            tracker = self._live[name]
+            if name == "mlflow":  # These two take only numbers through `log`.
+                import mlflow
+
+                mlflow.log_text(text, f"samples/step-{step}.txt")
+            elif name == "clearml":
+                tracker.tracker.get_logger().report_text(text, print_console=False)
+            else:  # Indented, so that Markdown shows it as it is.
+                tracker.log({"samples": textwrap.indent(text, "    ")}, step=step)
+
+        self._each(send)
+
+    def finish(self) -> None:
+        self._each(lambda name: self._live[name].finish())
+
+    def _each(self, action: Callable[[str], None]) -> None:
+        for name in list(self._live):
+            try:
+                action(name)
+            except Exception as error:
+                del self._live[name]
+                log.warning(f"The {name} tracker failed ({error}). Training goes on without it; see metrics.jsonl.")

@@ -1,0 +1,1 @@
+"""Ready token lists, installed as `deplot_ft.token_lists`."""
