@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from importlib.resources import files
+from itertools import accumulate
 from pathlib import Path
 
 from deplot_ft.data.codec import LOOKALIKE, PLACEHOLDER, SPACE, Codec
@@ -58,18 +59,24 @@ def read_tokens(name_or_path: str, codec: Codec) -> list[str]:
 
 
 def propose_tokens(texts: Iterable[str], codec: Codec, most: int, min_count: int) -> list[str]:
-    """Greedily, the stretches of text that save the most tokens, among those that are now spelt in bytes."""
-    runs = _runs_needing_bytes(Counter(word for text in texts for word in text.split()), codec)
-    spellings = {run: list(run) for run in runs}
-    cost = {char: len(codec.encode_word(char, after_space=False)) for run in runs for char in run}
+    """Greedily, the stretches of text that save the most tokens, among those now spelt letter by letter or in bytes.
+
+    As in the tokenizer's own pieces, `▁` stands for the space before a word.
+    """
+    runs = _letter_runs(Counter(word for text in texts for word in text.split()))
+    cost: dict[str, int] = {}
+    spellings: dict[str, list[str]] = {}
     homes = defaultdict(list)
     for run in runs:
-        # Single letters and word beginnings: a stem recurs under many endings.
-        for candidate in {
-            *(char for char in run if cost[char] > 1),
-            *(run[:end] for end in range(2, MAX_TOKEN_LENGTH + 1)),
-        }:
-            homes[candidate].append(run)
+        parts = _parts(run, codec)
+        # Words that the tokenizer has real pieces for are left alone: the model knows them by those.
+        if any(tokens > 1 for _, tokens in parts) or len(parts) >= len(run.removeprefix(SPACE)):
+            cost.update(parts)
+            spellings[run] = [part for part, _ in parts]
+            # Letters spelt in bytes, and word beginnings: a stem recurs under many endings.
+            beginnings = list(accumulate(spellings[run][:MAX_TOKEN_LENGTH]))[1:]
+            for candidate in {*(part for part, tokens in parts if tokens > 1), *beginnings}:
+                homes[candidate].append(run)
 
     def saving(candidate: str) -> int:
         uses = saved = 0
@@ -98,18 +105,28 @@ def propose_tokens(texts: Iterable[str], codec: Codec, most: int, min_count: int
     return chosen
 
 
-def _runs_needing_bytes(words: Counter[str], codec: Codec) -> Counter[str]:
-    """Runs of letters, and single symbols. Digits stay apart, because the model reads them one by one."""
+def _letter_runs(words: Counter[str]) -> Counter[str]:
+    """Runs of letters, and single symbols, beyond ASCII. Digits stay apart: the model reads them one by one."""
     runs: Counter[str] = Counter()
     for word, count in words.items():
-        if word.isascii():
+        if word.isascii() or SPACE in word:
             continue
         kinds = "".join("L" if unicodedata.category(char)[0] in "LM" else "." for char in word)
         for span in re.finditer(r"L+|\.", kinds):
-            run = word[span.start() : span.end()]
-            if run != SPACE and any(map(codec.is_byte, codec.encode_word(run, after_space=False))):
-                runs[run] += count
+            if not (run := word[span.start() : span.end()]).isascii():
+                runs[SPACE * (span.start() == 0) + run] += count
     return runs
+
+
+def _parts(run: str, codec: Codec) -> list[tuple[str, int]]:
+    """The pieces that spell it now, with the tokens that each takes: several for a letter in bytes."""
+    parts, tokens = [], 0
+    for text in codec.spell(codec.encode_word(run.removeprefix(SPACE), after_space=run.startswith(SPACE))):
+        tokens += 1
+        if text:
+            parts.append((text.replace(" ", SPACE), tokens))
+            tokens = 0
+    return parts
 
 
 def _leading_parts(spelling: list[str], candidate: str) -> list[str]:

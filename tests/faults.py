@@ -1,0 +1,161 @@
+"""Faults of hand-written training loops, put back into ours. Each takes pytest's `monkeypatch`.
+
+As a program, `faults.py FAULT COMMAND...` runs a command with one, for the faults that need several processes.
+"""
+
+import os
+import shutil
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+import torch
+import torch.nn.functional as F
+from accelerate import Accelerator
+
+from deplot_ft import cli
+from deplot_ft.data.codec import Codec
+from deplot_ft.data.collator import Collator
+from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.network import Network
+from deplot_ft.model.optim import Optimizer
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.schedule import Schedule
+from tests import tiny
+from tests.helpers import edit_json
+
+
+def wrap(patch, owner, name, change):
+    """`change(result, *arguments)` replaces what the method returns."""
+    original = getattr(owner, name)
+    patch.setattr(owner, name, lambda *args, **kwargs: change(original(*args, **kwargs), *args))
+
+
+def is_rank(rank):
+    return os.environ.get("RANK") == str(rank)
+
+
+def non_causal_decoder(patch):
+    wrap(patch, Network, "position_bias", lambda bias, *_: bias.nan_to_num(neginf=0))
+
+
+def labels_shifted_by_the_collator(patch):
+    wrap(patch, Collator, "__call__", lambda batch, *_: {**batch, "labels": F.pad(batch["labels"], (1, 0))})
+
+
+def labels_shifted_twice(patch):
+    decode = Network.decode
+    patch.setattr(Network, "decode", lambda self, labels, *rest: decode(self, F.pad(labels[:, :-1], (1, 0)), *rest))
+
+
+def no_eos(patch):
+    wrap(patch, Codec, "encode", lambda ids, *_: ids[:-1])
+
+
+def unmasked_padding(patch):
+    wrap(patch, Collator, "__call__", lambda batch, *_: {**batch, "labels": batch["labels"].clamp(min=0)})
+
+
+def token_ids_shifted(patch):
+    wrap(patch, Codec, "encode", lambda ids, *_: [index - 1 for index in ids[:-1]] + ids[-1:])
+
+
+def _after_saving(patch, change):
+    wrap(patch, Learner, "save", lambda _, learner, folder, *rest: change(folder, learner))
+
+
+def stock_tokenizer_at_inference(patch):
+    _after_saving(patch, lambda folder, learner: shutil.copy(learner.inputs.base.path / "tokenizer.json", folder))
+
+
+def other_prompt_at_inference(patch):
+    _after_saving(patch, lambda folder, _: edit_json(folder / "recipe.json", lambda r: r.update(prompt="Read")))
+
+
+def other_patch_count_at_inference(patch):
+    _after_saving(patch, lambda folder, _: edit_json(folder / "recipe.json", lambda r: r.update(max_patches=4)))
+
+
+def head_tied_on_loading(patch):
+    _after_saving(patch, lambda folder, _: edit_json(folder / "config.json", lambda c: c.update(tie_word_embeddings=True)))
+
+
+def head_tied_in_training(patch):
+    def tie(_, learner, *rest):
+        learner.model.decoder.lm_head.weight = learner.model.decoder.embed_tokens.weight
+
+    wrap(patch, Learner, "__init__", tie)
+
+
+def other_weights_exported(patch):
+    def replace_weights(folder, _):
+        other = tiny.make_model(folder.parent / "other", seed=5)
+        shutil.move(other / "model.safetensors", folder / "model.safetensors")
+
+    _after_saving(patch, replace_weights)
+
+
+def unprepared_loader(patch):
+    wrap(patch, Accelerator, "prepare", lambda prepared, _, model, loader: (prepared[0], loader))
+
+
+def no_gradient_exchange(patch):
+    wrap(patch, Accelerator, "prepare", lambda prepared, _, model, loader: (model, prepared[1]))
+
+
+def schedule_stepped_per_process(patch):
+    rate_share, ranks = Schedule.rate_share, int(os.environ["WORLD_SIZE"])
+    patch.setattr(Schedule, "rate_share", lambda self, step: rate_share(self, min(step * ranks, self.total_steps)))
+
+
+def mean_of_batch_means(patch):
+    # Each micro-batch weighs as much as its samples, whatever the lengths of their targets.
+    def reweighted(losses, _, batch):
+        tokens = batch["labels"].ne(-100).sum().clamp(min=1)
+        return losses + (losses - losses.detach()) * (16 * len(losses) / tokens - 1)
+
+    wrap(patch, TokenLoss, "forward", reweighted)
+
+
+def nan_on_one_rank(patch):
+    wrap(patch, TokenLoss, "forward", lambda losses, *_: losses * torch.nan if is_rank(1) else losses)
+
+
+def crash_on_one_rank(patch):
+    wrap(patch, Optimizer, "update", lambda norm, *_: {}["a key of rank 1"] if is_rank(1) else norm)
+
+
+def one_rank_late(patch):
+    wrap(patch, Optimizer, "update", lambda norm, *_: (time.sleep(2 * is_rank(1)), norm)[1])
+
+
+def counting_exchanges(patch):
+    """No fault: reports each exchange of gradients."""
+    from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
+
+    def counted(state, bucket):
+        if bucket.is_last() and is_rank(0):
+            print("exchange", flush=True)
+        return allreduce_hook(state, bucket)
+
+    wrap(patch, Accelerator, "prepare", lambda prepared, *_: (prepared[0].register_comm_hook(None, counted), prepared)[1])
+
+
+def wiped(image):
+    return image.point(lambda _: 255)
+
+
+def with_nan_for(patch, name):
+    from deplot_ft.data.dataset import ChartDataset
+
+    def poisoned(sample, dataset, *_):
+        is_target = sample.name == name and len(dataset) > 16
+        return replace(sample, patches=torch.cat([sample.patches[:, :2], sample.patches[:, 2:] * torch.nan], 1)) if is_target else sample
+
+    wrap(patch, ChartDataset, "sample", poisoned)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](pytest.MonkeyPatch())
+    cli.main(sys.argv[2:])

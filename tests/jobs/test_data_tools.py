@@ -1,0 +1,71 @@
+"""`check`, `vocab` and `synth`."""
+
+import re
+import shutil
+
+import pytest
+from PIL import Image
+
+from deplot_ft.data.sources import open_records
+from tests import tiny
+from tests.helpers import snapshot
+
+
+def test_clean_data_passes_the_check_on_any_number_of_workers_without_weights(cli, untrained, charts, tmp_path):
+    model = shutil.copytree(untrained, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors"))
+    one, two = (cli("check", "--data", charts, "--model", model, "--json", "--workers", n).succeeded().json for n in (1, 2))
+    assert one == two
+    assert (one["count"], one["findings"], one["target_tokens"]["longest"]) == (600, [], 19)
+
+
+def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
+    data = tiny.write_charts(tmp_path / "data", [(0, digit) for digit in range(10)] + [(1, 1), (1, 2)])
+    images, targets = data / "images", data / "targets"
+    (images / "00.png").unlink()
+    (images / "01.png").write_bytes(b"corrupt")
+    (targets / "02.csv").write_text("k,v\na,1,2")
+    (targets / "03.csv").write_text("k,v\n" + "a,1\n" * 30)
+    (targets / "04.csv").write_text("k,v\n서울특별시,부산광역시\n대구광역시", encoding="utf-8")
+    (targets / "05.csv").write_text("A caption\nk,v\na,1")
+    tiny.draw((0, 6)).resize((480, 480)).save(images / "06.png")
+    shutil.copy(images / "07.png", images / "08.png")
+    Image.new("RGB", (48, 48)).save(images / "09.png")
+    for part in (images / "11.png", targets / "11.csv"):
+        shutil.copy(part, part.with_stem("copy"))
+    held_out = tiny.write_charts(tmp_path / "held-out", [(1, 2), (1, 3)])
+
+    finished = cli("check", "--data", data, "--val-data", held_out, "--model", untrained, "--json")
+    assert finished.status == 2
+    found = {finding["code"]: " ".join(finding["examples"]) for finding in finished.json["findings"]}
+    expected = {"unpaired": "00", "unreadable": "01", "ragged": "02", "too_long": "03", "short_rows": "04", "bytes": "04"}
+    expected |= {"captions": "05", "illegible": "06", "conflict": "08", "blank": "09", "duplicate": "copy", "leak": "12"}
+    assert found.keys() == expected.keys()
+    assert [code for code, name in expected.items() if name not in found[code]] == []
+    assert "error: 1 × ragged" in cli("check", "--data", data, "--model", untrained).out
+
+
+@pytest.mark.parametrize(("language", "script"), [("en", "[A-Za-z]+"), ("ko", "[가-힣]+")])
+def test_synth_is_seeded_and_its_charts_are_ready_to_train_on(cli, tmp_path, language, script):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        cli("synth", "--out", tmp_path / name, "--count", 3, "--seed", seed, "--language", language).succeeded()
+    a, b, c = (sorted(snapshot(tmp_path / name).values()) for name in "abc")
+    assert a == b != c
+    for record in open_records(tmp_path / "a"):
+        assert all(re.fullmatch(script, label) and value.isdigit() for label, value in record.references()[0].rows[1:])
+    cli("synth", "--out", tmp_path / "a", "--count", 1).refused("already holds")
+
+
+def test_synth_refuses_a_font_that_lacks_a_glyph(cli, tmp_path):
+    cli("synth", "--out", tmp_path / "a", "--count", 1, "--language", "ko", "--font", "arimo").refused("lacks")
+    assert not (tmp_path / "a").exists()
+
+
+def test_vocab_says_how_much_shorter_the_targets_get(cli, deplot, tmp_path):
+    data = tiny.write_charts(tmp_path / "data", [(1, 2), (3, 4)], lambda digits: tiny.table(digits, ("춘천", "강릉")))
+    said = cli("vocab", "--data", data, "--out", tmp_path / "tokens.txt").succeeded().out
+    tokens = (tmp_path / "tokens.txt").read_text(encoding="utf-8").split()
+    assert {"▁춘천", "▁강릉"} <= set(tokens)
+    text = tiny.table((1, 2), ("춘천", "강릉")).to_text()
+    before, after = (len(codec.encode(text)) for codec in (deplot.codec, deplot.codec.extended(tokens)))
+    assert f"from {before:.1f} to {after:.1f} tokens" in said
+    cli("vocab", "--data", data, "--out", tmp_path / "tokens.txt").refused("exists")

@@ -1,0 +1,49 @@
+"""report.html, as a real browser sees it."""
+
+import os
+import re
+
+import pytest
+
+from deplot_ft import Record, Table, evaluate
+from tests import tiny
+from tests.helpers import require_programs, run
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
+
+
+@pytest.fixture
+def rendered(tmp_path):
+    def render(page):
+        (chromium,) = require_programs("chromium")
+        offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        flags = ["--headless", "--disable-gpu", "--no-first-run", *offline, f"--user-data-dir={tmp_path / 'profile'}"]
+        dom = run(chromium, *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", page.as_uri()).succeeded().out
+        assert not re.search(r"<(script|link|iframe)|<img[^>]* src=\"(?!data:)|url\(", dom)
+        return dom
+
+    return render
+
+
+def test_the_worst_chart_comes_first_with_its_wrong_cells_marked_and_text_stays_text(rendered, tmp_path):
+    (tmp_path / "predictions").mkdir()
+    right, name = Table([("k", MARKUP), ("a", "1"), ("b", "2")]), "<b>worse"
+    (tmp_path / "predictions" / "a-right.txt").write_text(str(right))
+    (tmp_path / "predictions" / f"{name}.txt").write_text(str(right).replace("| 2", "| 77"))
+    data = [Record(tiny.draw((1, 2)), right, MARKUP, each) for each in ("a-right", name)]
+    evaluate(data, predictions=tmp_path / "predictions", out=tmp_path / "out")
+
+    dom = rendered(tmp_path / "out" / "report.html")
+    assert "<title>ran" not in dom
+    assert re.findall(r"<h3>(.*?) <span", dom) == ["&lt;b&gt;worse", "a-right"]
+    assert re.findall(r'<td class="wrong *">(.*?)</td>', dom) == ["2", "77"]
+    assert dom.count("data:image/jpeg") == 2
+
+
+def test_training_and_prediction_write_reports_too(rendered, cli, first_run, unseen, tmp_path):
+    dom = rendered(first_run / "report.html")
+    assert dom.count("<polyline") == 4
+    assert 'class="verdict pass"' in dom
+    cli("predict", unseen / "images", "--model", first_run, "--out", tmp_path / "out").succeeded()
+    confidences = re.findall(r"confidence ([\d.]+)", rendered(tmp_path / "out" / "report.html"))
+    assert len(confidences) == 24 and confidences == sorted(confidences)

@@ -1,0 +1,162 @@
+import datetime
+import unicodedata
+
+import openpyxl
+import pytest
+
+from deplot_ft import limits
+from deplot_ft.errors import BadRecord
+from deplot_ft.tables import Table
+from deplot_ft.tables.read import TextFormat, inspect_table, read_prediction, read_table
+
+CLEAN = "Café,2021,2022\nApples,120,135.5\nPears,,-1234.25\n"
+EXPECTED = Table([["Café", "2021", "2022"], ["Apples", "120", "135.5"], ["Pears", "", "-1234.25"]])
+SAME_TABLE = {
+    "clean.csv": CLEAN,
+    "bom-crlf.CSV": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old-mac.csv": CLEAN.replace("\n", "\r"),
+    "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
+    "semicolons.csv": CLEAN.replace(",", ";"),
+    "decimal-commas.csv": "Café;2021;2022\nApples;120;135,5\nPears;;-1.234,25\n",
+    "quoted-decimal-commas.csv": 'Café,2021,2022\nApples,120,"135,5"\nPears,,"-1234,25"\n',
+    "sep-line.csv": "sep=;\n" + CLEAN.replace(",", ";"),
+    "tabs.csv": CLEAN.replace(",", "\t"),
+    "tabs.tsv": CLEAN.replace(",", "\t"),
+    "tabs.txt": CLEAN.replace(",", "\t"),
+    "commas.txt": CLEAN,
+    "typed.csv": 'Café , "2021" , 2022\n Apples, 120, 135.5 \nPears, , -1234.25',
+    "empty-rows.csv": "\n,,\n" + CLEAN.replace("\nPears", "\n\n,,\nPears") + "\n\n",
+    "double-spaced.csv": CLEAN.replace("\n", "\r\r\n"),
+    "empty-columns.csv": ",Café,,2021,2022,\n,Apples,,120,135.5,\n,Pears,,,-1234.25,\n",
+    "caption.csv": "Harvest\n" + CLEAN,
+    "padded-caption.csv": "Harvest,,\nin tonnes,,\n,,\n" + CLEAN,
+    "caption-with-comma.csv": "Harvest, by year\n\n" + CLEAN,
+    "note-below.csv": CLEAN + "\nSource: the orchard\n",
+    "deplot.txt": "Café | 2021 | 2022\nApples | 120 | 135.5\nPears |  | -1234.25\n",
+    "deplot-bytes.txt": "TITLE |  <0x0A> Café | 2021 | 2022 <0x0A> Apples | 120 | 135.5 <0x0A> Pears | | -1234.25",
+    "bare-bars.txt": "Café|2021|2022\nApples|120|135.5\nPears||-1234.25",
+    "deplot.csv": "Café | 2021 | 2022\nApples | 120 | 135.5\nPears |  | -1234.25\n",
+    "table.md": "# Harvest\n\n| **Café** | 2021 | 2022 |\n|:--|--:|--:|\n| Apples | 120 | 135.5 |\n| Pears | | -1234.25 |\n",
+    "no-outer-bars.md": "Café | 2021 | 2022\n--- | --- | ---\nApples | 120 | 135.5\nPears | | -1234.25\n",
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_was_saved(saved, name):
+    assert read_table(saved(SAME_TABLE[name], name)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("TITLE,Harvest\nk,v\na,1", "TITLE | Harvest\nk | v\na | 1"),
+        ("Title,Sales\nAlien,1", "Title | Sales\nAlien | 1"),
+        ("Harvest,\nk,v\na,1", "k | v\na | 1"),
+        ("Country,\nChad,1\nMali,2", "Country |\nChad | 1\nMali | 2"),
+        (",v\na,1", "| v\na | 1"),
+        ("k,v,w\na,1\nb,2,3", "k | v | w\na | 1 |\nb | 2 | 3"),
+        ('k,v\n"a | b","two\nlines"', "k | v\na \\| b | two lines"),
+        ("k,v\na|b,1\nc|d,2", "k | v\na|b | 1\nc|d | 2"),
+        ('k,v\na,"1,234"', "k | v\na | 1,234"),
+        ("Name; unit,v\nA; kg,5", "Name; unit | v\nA; kg | 5"),
+        ("Land;Wert, in %\nA;1,5", "Land | Wert, in %\nA | 1.5"),
+        ("k;v\na;1,234\nb;0,5", "k | v\na | 1.234\nb | 0.5"),
+        ("k;v\na;1,234\nb;0.5", "k | v\na | 1,234\nb | 0.5"),
+        ("k,v\n'=A1,-3", "k | v\n=A1 | -3"),
+    ],
+)
+def test_cells_keep_their_meaning(saved, text, target):
+    assert str(read_table(saved(text))) == target
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("k;v\na;1,234", "--decimal"),
+        ("k;v\na;1,5\nb;2.5", "mixes decimal commas"),
+        ("k,v\na,1,5", "ragged: row 2"),
+        ("Harvest, by year\nk,v,w\na,1,2", "ragged"),
+        ("Harvest,\nFruit,2021\nApples,120", "may be a caption"),
+        ("a;b,c\nd;e,f", "sep="),
+        ('k,v\n"a,1\nb,2', "quotation mark"),
+        ("\n,,\n", "holds no table"),
+        ("k,v\n" + "a,1\n" * limits.MAX_TABLE_CELLS, "cells"),
+        ("x" * (limits.MAX_TABLE_BYTES + 1), "the limit"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_doubtful_file_is_refused_with_its_name_and_the_cause(saved, text, cause):
+    with pytest.raises(BadRecord, match=f"table.csv .*{cause}"):
+        read_table(saved(text))
+
+
+def test_the_decimal_flag_settles_a_doubtful_comma(saved):
+    path = saved("k;v\na;1,234")
+    assert read_table(path, TextFormat(decimal="comma")).rows[1][1] == "1.234"
+    assert read_table(path, TextFormat(decimal="point")).rows[1][1] == "1,234"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_never_guessed(saved, encoding):
+    path = saved(CLEAN, encoding=encoding)
+    with pytest.raises(BadRecord, match="--encoding"):
+        read_table(path)
+    assert read_table(path, TextFormat(encoding)) == EXPECTED
+
+
+def test_a_caption_with_commas_stays_one_text(saved):
+    text = "Sales rose, then fell.\nCosts rose, too."
+    assert str(read_table(saved(text, "caption.txt"))) == text
+
+
+def test_lines_that_are_left_out_are_reported(saved):
+    assert inspect_table(saved("Harvest\n" + CLEAN + "\nSource: us")).left_out == ["Harvest", "Source: us"]
+
+
+def test_a_malformed_prediction_is_kept_as_it_is(saved):
+    assert read_prediction(saved("k,v\na,1,2\nb")).rows == (("k", "v"), ("a", "1", "2"), ("b",))
+    assert read_prediction(saved('k,v\n"a,1')).rows == (("k", "v"), ('"a', "1"))
+    assert read_prediction(saved("")).rows == ()
+    assert read_prediction(saved("k,é", encoding="cp1252")).rows == (("k", "\ufffd"),)
+
+
+def workbook(path, rows, formats=(), second_sheet=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, pattern in formats:
+        book.active[cell].number_format = pattern
+    book.create_sheet("Other").append(second_sheet or [])
+    book.save(path)
+    return path
+
+
+def test_a_workbook_reads_like_its_csv(tmp_path):
+    rows = [["Harvest"], [], [None, "Café", 2021, 2022], [None, "Apples", 120.0, 135.5], [None, "Pears", None, -1234.25]]
+    assert read_table(workbook(tmp_path / "t.XLSX", rows)) == EXPECTED
+
+
+def test_a_workbooks_cells_read_as_they_are_shown(tmp_path):
+    day = datetime.datetime(2021, 3, 5)
+    rows = [list("abcdef"), [0.125, 2.5, 0.1 + 0.2, day, day, 1e21]]
+    formats = [("A2", "0.0%"), ("B2", "0.00"), ("D2", "mmm yyyy"), ("E2", "mm-dd-yy")]
+    shown = ("12.5%", "2.50", "0.3", "Mar 2021", "2021-03-05", "1e+21")
+    assert read_table(workbook(tmp_path / "t.xlsx", rows, formats)).rows[1] == shown
+
+
+def test_a_doubtful_workbook_is_refused(tmp_path, saved):
+    with pytest.raises(BadRecord, match="several sheets"):
+        read_table(workbook(tmp_path / "t.xlsx", [["k", "v"]], second_sheet=["x"]))
+    with pytest.raises(BadRecord, match="formula without a saved value in B2"):
+        read_table(workbook(tmp_path / "t.xlsx", [["k", "v"], ["a", "=1+1"]]))
+    with pytest.raises(BadRecord, match="not a readable"):
+        read_table(saved(CLEAN, "t.xlsx"))
