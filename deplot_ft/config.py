@@ -13,7 +13,7 @@ from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text, require_version
-from deplot_ft.recipe import Recipe
+from deplot_ft.recipe import FAST_SPARSITY, Recipe
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat
 
@@ -87,6 +87,8 @@ class ModelSettings(Settings):
     """A hub name, a model folder, or a run folder (its best/)."""
     max_patches: int | None = None
     """Patches an image. Default: the model's own count."""
+    sparsity: int | None = None
+    """Keep equal patches once in each square of N×N; 1 keeps all. Default: the model's own."""
     prompt: str | None = None
     """Text drawn above the image; '' for none. Default: the model's own."""
     font: str | None = None
@@ -95,9 +97,8 @@ class ModelSettings(Settings):
     """The longest target or output. Default: the model's own, or 1024."""
 
     def recipe(self, saved: Recipe) -> Recipe:
-        return saved.overridden(
-            max_patches=self.max_patches, prompt=self.prompt, font=self.font, max_tokens=self.max_tokens
-        )
+        names = ("max_patches", "sparsity", "prompt", "font", "max_tokens")
+        return saved.overridden(**{name: getattr(self, name) for name in names})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +107,9 @@ class ReaderSettings(ModelSettings):
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
     fast: bool = False
     """Trade a little accuracy for speed: see docs/performance.md."""
+
+    def recipe(self, saved: Recipe) -> Recipe:
+        return super().recipe(saved.overridden(sparsity=FAST_SPARSITY) if self.fast and saved.sparsity == 1 else saved)
 
 
 @dataclass(frozen=True, kw_only=True)

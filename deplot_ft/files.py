@@ -72,10 +72,11 @@ def require_vacant(folder: Path, flag: str = "--out") -> None:
         raise BadInput(f"{flag} {folder} already holds something. Choose a new or empty folder.")
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+def read_text(path: Path, newline: str | None = None) -> str:
     """Reads a file of settings or tokens."""
     try:
-        return path.read_text(encoding=encoding)
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except OSError as error:
         raise BadInput(f"{path} cannot be read ({error.strerror}). Check the path.") from error
     except UnicodeError as error:

@@ -9,3 +9,4 @@ MAX_PROMPT_CHARACTERS = 2_000
 DEFAULT_MAX_TOKENS = 1_024  # One real table in 120 is longer than the customary 512.
 MAX_TOKENS = 8_192
 MAX_PATCHES = 16_384
+MAX_SPARSITY = 16

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 from dataclasses import dataclass
 
 FIRST_PORT, PORT_COUNT = 20_000, 10_000  # Below the range that Linux hands out for outgoing connections.
@@ -40,11 +42,21 @@ def find_place() -> Place:
 
 def _slurm_place() -> Place:
     env = os.environ
-    env.setdefault("MASTER_ADDR", first_host(env["SLURM_STEP_NODELIST"]))
+    if "MASTER_ADDR" not in env:
+        env["MASTER_ADDR"] = _node_address(first_host(env["SLURM_STEP_NODELIST"]))
     step = int(env["SLURM_JOB_ID"]) * 16 + int(env["SLURM_STEP_ID"])
     env.setdefault("MASTER_PORT", str(FIRST_PORT + step % PORT_COUNT))
     local_size = tasks_per_node(env["SLURM_STEP_TASKS_PER_NODE"])[int(env["SLURM_NODEID"])]
     return Place(int(env["SLURM_PROCID"]), int(env["SLURM_STEP_NUM_TASKS"]), int(env["SLURM_LOCALID"]), local_size)
+
+
+def _node_address(name: str) -> str:
+    """A node's name in Slurm need not be a host name. Inside a container there may be no `scontrol` to ask."""
+    if not shutil.which("scontrol"):
+        return name
+    shown = subprocess.run(["scontrol", "show", "node", name], capture_output=True, text=True).stdout
+    address = re.search(r"NodeAddr=(\S+)", shown)
+    return address[1] if address else name
 
 
 def first_host(hosts: str) -> str:

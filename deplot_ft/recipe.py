@@ -13,6 +13,7 @@ DEPLOT_PROMPT = "Generate underlying data table of the figure below:"
 RECIPE_FILE = "recipe.json"
 FONT_FILE = "prompt-font.ttf"
 FORMAT_VERSION = 1
+FAST_SPARSITY = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Recipe:
     """A built-in font's name, or a font file."""
     max_patches: int = 2048
     patch_size: int = 16
+    sparsity: int = 1
+    """Within each square of this many patches a side, equal patches are kept once. 1 keeps them all."""
     row_break: Literal["newline", "unk"] = "newline"
     """The target format's token between rows. Models tuned on raw newlines have learnt `<unk>` for it."""
     max_tokens: int = limits.DEFAULT_MAX_TOKENS
@@ -30,6 +33,7 @@ class Recipe:
     def __post_init__(self) -> None:
         for flag, value, most in (
             ("--max-patches", self.max_patches, limits.MAX_PATCHES),
+            ("--sparsity", self.sparsity, limits.MAX_SPARSITY),
             ("--max-tokens", self.max_tokens, limits.MAX_TOKENS),
         ):
             if not 1 <= value <= most:

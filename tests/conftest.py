@@ -54,7 +54,7 @@ def first_run(built_once, untrained, charts, unseen):
     """The run in which the tiny model learns to read."""
     from deplot_ft import TrainConfig, train
 
-    settings = {"model": untrained, "data": charts, "val_data": unseen, "steps": 400, "batch_size": 16, "lr": 3e-3}
+    settings = {"model": untrained, "data": charts, "val_data": unseen, "steps": 200, "batch_size": 16, "lr": 3e-3}
     return built_once("first-run", lambda out: train(TrainConfig(out=out, **settings)))
 
 

@@ -78,7 +78,9 @@ def other_patch_count_at_inference(patch):
 
 
 def head_tied_on_loading(patch):
-    _after_saving(patch, lambda folder, _: edit_json(folder / "config.json", lambda c: c.update(tie_word_embeddings=True)))
+    _after_saving(
+        patch, lambda folder, _: edit_json(folder / "config.json", lambda c: c.update(tie_word_embeddings=True))
+    )
 
 
 def head_tied_in_training(patch):
@@ -139,7 +141,9 @@ def counting_exchanges(patch):
             print("exchange", flush=True)
         return allreduce_hook(state, bucket)
 
-    wrap(patch, Accelerator, "prepare", lambda prepared, *_: (prepared[0].register_comm_hook(None, counted), prepared)[1])
+    wrap(
+        patch, Accelerator, "prepare", lambda prepared, *_: (prepared[0].register_comm_hook(None, counted), prepared)[1]
+    )
 
 
 def wiped(image):
@@ -151,7 +155,11 @@ def with_nan_for(patch, name):
 
     def poisoned(sample, dataset, *_):
         is_target = sample.name == name and len(dataset) > 16
-        return replace(sample, patches=torch.cat([sample.patches[:, :2], sample.patches[:, 2:] * torch.nan], 1)) if is_target else sample
+        return (
+            replace(sample, patches=torch.cat([sample.patches[:, :2], sample.patches[:, 2:] * torch.nan], 1))
+            if is_target
+            else sample
+        )
 
     wrap(patch, ChartDataset, "sample", poisoned)
 

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
 TIMEOUT = 300
+AWKWARD = "a 'b' \"c\" $(touch pwned) `touch pwned` $HOME %j\n#SBATCH; touch pwned"
 
 
 @dataclass

@@ -37,7 +37,9 @@ def make_model(folder, seed=0, recipe=RECIPE, **text_settings):
         vision_config={**size, "num_hidden_layers": 2, "num_attention_heads": 4, "seq_len": 64},
     )
     folder.mkdir(parents=True)
-    save_model(folder, Pix2StructForConditionalGeneration(config), CODEC, recipe, {"base_model": "none"})
+    model = Pix2StructForConditionalGeneration(config)
+    model.encoder.embeddings.column_embedder.weight.data *= 8  # Or it takes long to tell the bars apart.
+    save_model(folder, model, CODEC, recipe, {"base_model": "none"})
     return folder
 
 

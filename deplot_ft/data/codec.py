@@ -9,7 +9,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,7 +32,7 @@ _BYTE_OF = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
 
 @dataclass(frozen=True)
 class Codec:
-    pieces: tuple[tuple[str, float], ...]
+    pieces: tuple[tuple[str, float], ...] = field(repr=False)
     """Each embedding row's piece, with its Unigram score."""
     unk_breaks_rows: bool = False
 

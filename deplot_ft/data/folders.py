@@ -95,7 +95,7 @@ def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> E
         left_over[paired] = False
         found = []
         for position, has_twin in zip(np.flatnonzero(left_over), np.isin(keys[left_over], keys[paired]), strict=True):
-            path = os.fsdecode(side[position])
+            path = os.fsdecode(side[int(position)])
             name = without_suffix(path)
             if has_twin:
                 found.append(f"{folder / name}.* names more than one {kind}, such as {path}. Keep one.")
@@ -109,10 +109,10 @@ def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> E
     pairs = Entries()
     for picture, table in zip(picture_at, table_at, strict=True):
         image, target = pictures[picture], tables[table]
-        name, dot, suffix = target.rpartition(b".")
+        stem, dot, suffix = target.rpartition(b".")
         # Nearly always the two differ only in their suffixes, and then the name is stored once.
         pairs.add(
-            pictures.keys[picture], image + b"\0" + (dot + suffix if image.rpartition(b".")[0] == name else target)
+            pictures.keys[picture], image + b"\0" + (dot + suffix if image.rpartition(b".")[0] == stem else target)
         )
     return pairs
 

@@ -18,6 +18,7 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.recipe import Recipe
 
 _PROMPT_SIZE, _PROMPT_MARGIN, _PROMPT_COLUMNS = 36, 5, 80  # As in the model's original training.
+_EQUAL_WITHIN = 0.05  # Standard deviations: two or three grey levels in a typical chart.
 
 
 def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, name: str = "the image") -> torch.Tensor:
@@ -32,7 +33,28 @@ def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, na
     patches[:, :, 1] = torch.arange(1, columns + 1)
     pixels = resized[0].permute(1, 2, 0).reshape(rows, side, columns, side * 3).transpose(1, 2)
     patches[:, :, 2:].unflatten(2, (side, side * 3)).copy_(pixels)
-    return patches.flatten(0, 1)
+    return (
+        patches[_first_of_their_kind(patches[:, :, 2:], recipe.sparsity)]
+        if recipe.sparsity > 1
+        else patches.flatten(0, 1)
+    )
+
+
+def _first_of_their_kind(pixels: torch.Tensor, side: int) -> torch.Tensor:
+    """In each square, marks the most central of every group of equal patches.
+
+    Dropping all flat patches would lose the insides of bars. This keeps a sample of every area and of every edge.
+    """
+    rows, columns, _ = pixels.shape
+    padded = F.pad(torch.arange(rows * columns).view(rows, columns), (0, -columns % side, 0, -rows % side), value=-1)
+    offsets = (torch.arange(side) - (side - 1) / 2) ** 2
+    centre_first = (offsets[:, None] + offsets).flatten().argsort(stable=True)
+    squares = padded.unfold(0, side, side).unfold(1, side, side).reshape(-1, side * side)[:, centre_first]
+    members = pixels.flatten(0, 1)[squares]
+    equal = (torch.cdist(members, members, p=math.inf) < _EQUAL_WITHIN) & (squares >= 0)[:, None, :]
+    kept = torch.zeros(rows * columns, dtype=torch.bool)
+    kept[squares[~equal.tril(-1).any(2) & (squares >= 0)]] = True
+    return kept.view(rows, columns)
 
 
 def patch_grid(size: tuple[int, int], recipe: Recipe) -> tuple[int, int]:

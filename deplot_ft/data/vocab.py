@@ -37,12 +37,12 @@ def token_file(name_or_path: str) -> Path:
 def read_tokens(name_or_path: str, codec: Codec) -> list[str]:
     """The tokens that the codec lacks, from a list of new tokens or a whole vocabulary."""
     path = token_file(name_or_path)
-    text = read_text(path)
+    text = read_text(path, newline="")  # A few stock pieces end in a carriage return.
     if path.suffix.lower() == ".json" or "\0" in text:
         raise BadInput(f"--vocab {path} is not a list of tokens. Give UTF-8 text with one token a line.")
     tokens = []
     for line in text.split("\n"):
-        if line in codec.ids:
+        if line in codec.ids or line.removesuffix("\r") in codec.ids:
             continue
         line = re.sub(r"\t-?[\d.e+-]+\s*$", "", line)  # SentencePiece writes a score after each piece.
         # No token spans a space, so a phrase counts as its words. WordPiece marks inner pieces with ##.

@@ -203,7 +203,7 @@ def _note_duplicates(audit: Audit, sources: list[Records], inputs: np.ndarray, t
 
     _, first_at, group = np.unique(inputs, return_index=True, return_inverse=True)
     first = first_at[group]
-    for index in np.flatnonzero((first != np.arange(len(inputs))) & (inputs != 0)):
+    for index in np.flatnonzero((first != np.arange(len(inputs))) & (inputs != 0)).tolist():
         pair = f"{name(first[index])} and {name(index)}"
         if in_validation[index] != in_validation[first[index]]:
             audit.note("leak", pair)

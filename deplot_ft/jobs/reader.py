@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from PIL import Image
 
+from deplot_ft.allocator import reuse_freed_memory
 from deplot_ft.config import DEFAULT_MODEL, ReaderSettings
 from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.data.patches import drawn_prompt, to_patches
@@ -21,6 +22,7 @@ MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
 
 class ChartReader:
     def __init__(self, settings: ReaderSettings, device: torch.device) -> None:
+        reuse_freed_memory()
         self.folder = ModelFolder.open(settings.model)
         self.recipe = settings.recipe(self.folder.recipe)
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from deplot_ft.model.network import EMBEDDING, Architecture, Network
@@ -34,7 +35,9 @@ class _PackedNetwork(Network):
                 ("encoder_decoder_attention.attention.key", "encoder_decoder_attention.attention.value")
             )
             if reads_patches:  # Thousands of rows: bound by arithmetic, so packing would gain nothing.
-                self.layers[name] = partial(_onednn_linear, weight)
+                self.layers[name] = (
+                    partial(F.linear, weight=weight) if _mkl_is_fast() else partial(_onednn_linear, weight)
+                )
             elif self.int8:
                 self.layers[name] = _Int8Linear(weight)
             else:
@@ -42,6 +45,11 @@ class _PackedNetwork(Network):
                     _onednn_linear, torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
                 )
         return self.layers[name](inputs)
+
+
+def _mkl_is_fast() -> bool:
+    """MKL, behind `F.linear`, keeps its best kernels for Intel's processors."""
+    return "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 
 
 def _onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:

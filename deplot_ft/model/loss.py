@@ -30,7 +30,8 @@ class TokenLoss(nn.Module):
         if architecture and not model.config.text_config.dropout_rate:
             self.network = Network(architecture, dict(model.named_parameters()), recompute, compiled)
         elif recompute:
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.
+                half.gradient_checkpointing_enable({"use_reentrant": False})
 
     def forward(self, batch: Batch) -> Tensor:
         return self.token_losses(batch).sum(1)

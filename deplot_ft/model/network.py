@@ -57,9 +57,9 @@ class Architecture:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
     """Takes and gives (batch, tokens, heads, width). Pix2Struct does not scale its attention scores."""
-    heads_first = (part.transpose(1, 2) for part in (query, key, value))
+    query, key, value = (part.transpose(1, 2) for part in (query, key, value))
     mask = None if bias is None else bias.to(query.dtype)
-    return F.scaled_dot_product_attention(*heads_first, attn_mask=mask, scale=1.0).transpose(1, 2)  # type: ignore[misc]
+    return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
 
 
 def patch_bias(mask: Tensor, device: torch.device) -> Tensor | None:

@@ -17,7 +17,8 @@ class Optimizer:
     def __init__(self, model: Model, config: TrainConfig, first_new_row: int) -> None:
         self.model, self.clip = model, config.clip
         self._slices: list[tuple[Tensor, Tensor, slice]] = []
-        matrices, others, new_rows = [], [], []
+        matrices: list[Tensor] = []
+        others, new_rows = [], []
         for name, weight in model.named_parameters():
             if name in (EMBEDDING, HEAD) and first_new_row < len(weight):
                 # Old rows are large, so at a rate that suits the model new ones would hardly move.

@@ -1,7 +1,7 @@
 """The transformers model: loading it sound, and growing its vocabulary."""
 
 import copy
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 import transformers
@@ -13,7 +13,7 @@ from deplot_ft.errors import BadInput
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
 
-Model = Pix2StructForConditionalGeneration
+Model: TypeAlias = Pix2StructForConditionalGeneration
 
 
 def quiet_transformers() -> None:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from deplot_ft.allocator import reuse_freed_memory
 from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.ranks import Place, find_place
@@ -36,6 +37,7 @@ class World:
         """Joins the caller's process group, or the one that the launcher's variables describe, or stands alone."""
         place = _place_in_group() if dist.is_initialized() else find_place()
         device = _claim_device(place)
+        reuse_freed_memory()
         if place.size == 1:
             return cls(place, device)
         log.setLevel(logging.INFO if place.rank == 0 else logging.ERROR)

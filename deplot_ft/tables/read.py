@@ -15,6 +15,7 @@ from deplot_ft.tables.workbook import read_workbook
 from deplot_ft.tables.write import FORMULA_START
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
+_MARKDOWN_START = re.compile(r"\s*\|.*\n\|( ?:?-{2,}:? ?\|)+ *\n")
 _MARKDOWN_RULE = re.compile(r"[ \t|:]*-[ \t|:-]*")
 
 
@@ -96,9 +97,7 @@ def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
         raise BadRecord("holds NUL bytes, as UTF-16 does. Save it as UTF-8, or name its encoding with --encoding.")
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     lines = ROW_BREAK.split(text)
-    if suffix == ".md" or (
-        suffix == ".txt" and any("|" in line and _MARKDOWN_RULE.fullmatch(line) for line in lines[1:2])
-    ):
+    if suffix == ".md" or (suffix == ".txt" and _MARKDOWN_START.match(text)):
         return _split_markdown(lines), None
     if suffix == ".txt" and "|" in text:
         spaced = " | " in text or any(SEPARATOR.search(line) and line.strip() != "|" for line in lines[:1])

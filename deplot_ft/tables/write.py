@@ -7,7 +7,7 @@ from typing import Any
 
 from deplot_ft.tables.table import TITLE, Table
 
-FORMULA_START = re.compile(r"'*[=+\-@]")
+FORMULA_START = re.compile(r"'*([=+\-@]|sep=)", re.IGNORECASE)
 _SIGNED_NUMBER = re.compile(r"[+-]|[+-][$€£¥₩]?[\d.,]+([eE][+-]?\d+)?%?")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
@@ -16,7 +16,7 @@ def to_csv(table: Table) -> str:
     buffer = io.StringIO()
     rows = [[_defuse(cell) for cell in row] for row in table.to_rows()]
     # Quoting tells any reader that a semicolon or a bar is part of a cell, and not the separator.
-    needs_quotes = any(";" in cell or "|" in cell or cell.lower().startswith("sep=") for row in rows for cell in row)
+    needs_quotes = any(";" in cell or "|" in cell for row in rows for cell in row)
     csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL).writerows(
         rows
     )

@@ -67,6 +67,7 @@ class Inputs:
             "prompt": recipe.prompt,
             "font": hashlib.sha256(font_file(recipe.font).read_bytes()).hexdigest()[:16],
             "max_patches": recipe.max_patches,
+            "sparsity": recipe.sparsity,
             "max_tokens": recipe.max_tokens,
         }
 
@@ -79,7 +80,7 @@ class Inputs:
             if name in settings and Path(settings[name]).exists():
                 settings[name] = str(Path(settings[name]).absolute())
         worked_out = {"steps": self.schedule.total_steps, "warmup_steps": self.schedule.warmup_steps}
-        from_recipe = {name: getattr(self.recipe, name) for name in ("max_patches", "prompt", "max_tokens")}
+        from_recipe = {name: getattr(self.recipe, name) for name in ("max_patches", "sparsity", "prompt", "max_tokens")}
         return {**settings, **worked_out, **from_recipe}
 
     def usable_validation(self, world: World) -> Records:

@@ -195,7 +195,9 @@ class Loop:
 
     def result(self, status: Literal["finished", "stopped"]) -> TrainResult:
         history, judgement = self.state.history, self.watch.judgement
-        best = self.write(lambda: ModelFolder.open(self.folder.best).provenance["reading"] if history else {})
+        best: dict[str, Any] = self.write(
+            lambda: ModelFolder.open(self.folder.best).provenance["reading"] if history else {}
+        )
         return TrainResult(
             Path(self.config.out),
             status,

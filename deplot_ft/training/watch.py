@@ -35,6 +35,7 @@ class Watch:
         self.evidence: Evidence | None = None
         self.judgement: Judgement | None = None
         self._warned: set[str] = set()
+        self._explained: set[str] = set()
 
     def enforce(self, findings: Sequence[Finding], always: bool = False) -> None:
         """Raises if one is fatal, unless the user only wants warnings."""
@@ -138,8 +139,10 @@ class Watch:
         log.info(f"step {state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}\n{side_by_side(evidence)}")
         for finding in judgement.findings:
             if not finding.fatal:  # In full the first time, since a young model keeps its findings for a while.
-                log.info(f"  [{finding.code}] {finding.evidence}" if finding.code in self._warned else f"  {finding}")
-                self._warned.add(finding.code)
+                log.info(
+                    f"  [{finding.code}] {finding.evidence}" if finding.code in self._explained else f"  {finding}"
+                )
+                self._explained.add(finding.code)
         return evidence, judgement
 
     def has_memorised(self, evidence: Evidence) -> bool:

@@ -1,6 +1,6 @@
 """The prediction baseline: plain transformers, fp32, greedy, with the cache on.
 
-Usage: plain_predict.py BATCH_SIZE IMAGE...   Prints each image's token ids as JSON.
+Usage: plain_predict.py MODEL BATCH_SIZE MAX_TOKENS IMAGE...   Prints each image's token ids as JSON.
 """
 
 import json
@@ -12,13 +12,13 @@ import torch
 from PIL import Image
 from transformers import Pix2StructForConditionalGeneration, Pix2StructImageProcessorPil
 
-MODEL = "google/deplot"
 PROMPT = "Generate underlying data table of the figure below:"
 
 
-def main(batch_size: int, paths: list[str]) -> None:
-    model = Pix2StructForConditionalGeneration.from_pretrained(MODEL).eval()
-    processor = Pix2StructImageProcessorPil.from_pretrained(MODEL, is_vqa=False)
+def main(name: str, batch_size: int, max_tokens: int, paths: list[str]) -> None:
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model = Pix2StructForConditionalGeneration.from_pretrained(name).to(device).eval()
+    processor = Pix2StructImageProcessorPil.from_pretrained(name, is_vqa=False)
     font = str(fontpkg.path("Arimo"))
 
     def with_prompt(path: str) -> np.ndarray:
@@ -30,10 +30,10 @@ def main(batch_size: int, paths: list[str]) -> None:
     for start in range(0, len(paths), batch_size):
         inputs = processor([with_prompt(path) for path in paths[start : start + batch_size]], return_tensors="pt")
         with torch.inference_mode():
-            output = model.generate(**inputs, max_new_tokens=1024, use_cache=True)
+            output = model.generate(**inputs.to(device), max_new_tokens=max_tokens, use_cache=True)
         written += [[token for token in row if token != model.config.pad_token_id] for row in output.tolist()]
     print(json.dumps(written))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])

@@ -39,7 +39,9 @@ def test_further_padding_changes_no_loss_here_or_in_transformers(trained):
 
 
 def test_patches_depend_on_the_prompt_and_never_on_the_target():
-    first, other_target, other_prompt = dataset(Record(IMAGE, "a", "A"), Record(IMAGE, "b", "A"), Record(IMAGE, "a", "B"))
+    first, other_target, other_prompt = dataset(
+        Record(IMAGE, "a", "A"), Record(IMAGE, "b", "A"), Record(IMAGE, "a", "B")
+    )
     assert torch.equal(first.patches, other_target.patches)
     assert not torch.equal(first.patches, other_prompt.patches)
 
@@ -47,12 +49,15 @@ def test_patches_depend_on_the_prompt_and_never_on_the_target():
 def test_an_overlong_target_is_reported_and_never_cut():
     with pytest.raises(BadRecord, match="too long: 71 tokens, and the limit is 64"):
         dataset(Record(IMAGE, "a " * 70))[0]
-    assert len(ChartDataset([Record(IMAGE, "a " * 70)], tiny.CODEC, replace(tiny.RECIPE, max_tokens=71))[0].labels) == 71
+    assert (
+        len(ChartDataset([Record(IMAGE, "a " * 70)], tiny.CODEC, replace(tiny.RECIPE, max_tokens=71))[0].labels) == 71
+    )
 
 
 def test_a_transforms_draws_depend_only_on_the_sample_and_the_epoch():
     charts = dataset(
-        Record(IMAGE, "a"), transform=lambda image: image.rotate(9 * (random.random() + np.random.rand() + torch.rand(1).item()))
+        Record(IMAGE, "a"),
+        transform=lambda image: image.rotate(9 * (random.random() + np.random.rand() + torch.rand(1).item())),
     )
     state = torch.get_rng_state()
     assert torch.equal(charts.sample(0, epoch=1).patches, charts.sample(0, epoch=1).patches)

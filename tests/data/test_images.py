@@ -66,7 +66,9 @@ def test_damaged_and_oversized_images_are_refused_by_name(tmp_path):
 
 
 @pytest.mark.parametrize("size", [(500, 260), (1200, 700), (37, 300)])
-@pytest.mark.parametrize(("prompt", "count"), [(DEPLOT_PROMPT, 2048), ("", 100), ("What is the largest value? " * 5, 300)])
+@pytest.mark.parametrize(
+    ("prompt", "count"), [(DEPLOT_PROMPT, 2048), ("", 100), ("What is the largest value? " * 5, 300)]
+)
 def test_patches_equal_those_of_transformers(size, prompt, count):
     image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (size[1], size[0], 3), np.uint8))
     processor, plain = Pix2StructImageProcessorPil(), np.array(image).transpose(2, 0, 1)
@@ -87,3 +89,16 @@ def test_a_prompt_that_the_font_cannot_draw_is_refused():
 def test_a_sliver_is_refused_before_it_is_stretched_under_the_prompt():
     with pytest.raises(BadRecord, match="too narrow"):
         to_patches(Image.new("RGB", (1, 5000)), Recipe())
+
+
+@pytest.mark.parametrize("side", [2, 3, 5])
+def test_sparsity_keeps_one_of_each_kind_of_patch_in_every_square(side):
+    image = Image.new("RGB", (176, 112), "white")
+    ImageDraw.Draw(image).rectangle((20, 40, 90, 111), fill="steelblue")
+    dense, sparse = (to_patches(image, Recipe(prompt="", max_patches=78, sparsity=each)) for each in (1, side))
+
+    def kinds(patches):
+        return [((row - 1) // side, (column - 1) // side, *pixels) for row, column, *pixels in patches.tolist()]
+
+    assert sorted(kinds(sparse)) == sorted(set(kinds(dense)))
+    assert len(sparse) < 0.7 * len(dense)

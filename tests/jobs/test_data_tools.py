@@ -13,7 +13,9 @@ from tests.helpers import snapshot
 
 def test_clean_data_passes_the_check_on_any_number_of_workers_without_weights(cli, untrained, charts, tmp_path):
     model = shutil.copytree(untrained, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors"))
-    one, two = (cli("check", "--data", charts, "--model", model, "--json", "--workers", n).succeeded().json for n in (1, 2))
+    one, two = (
+        cli("check", "--data", charts, "--model", model, "--json", "--workers", n).succeeded().json for n in (1, 2)
+    )
     assert one == two
     assert (one["count"], one["findings"], one["target_tokens"]["longest"]) == (600, [], 19)
 
@@ -37,8 +39,22 @@ def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
     finished = cli("check", "--data", data, "--val-data", held_out, "--model", untrained, "--json")
     assert finished.status == 2
     found = {finding["code"]: " ".join(finding["examples"]) for finding in finished.json["findings"]}
-    expected = {"unpaired": "00", "unreadable": "01", "ragged": "02", "too_long": "03", "short_rows": "04", "bytes": "04"}
-    expected |= {"captions": "05", "illegible": "06", "conflict": "08", "blank": "09", "duplicate": "copy", "leak": "12"}
+    expected = {
+        "unpaired": "00",
+        "unreadable": "01",
+        "ragged": "02",
+        "too_long": "03",
+        "short_rows": "04",
+        "bytes": "04",
+    }
+    expected |= {
+        "captions": "05",
+        "illegible": "06",
+        "conflict": "08",
+        "blank": "09",
+        "duplicate": "copy",
+        "leak": "12",
+    }
     assert found.keys() == expected.keys()
     assert [code for code, name in expected.items() if name not in found[code]] == []
     assert "error: 1 × ragged" in cli("check", "--data", data, "--model", untrained).out

@@ -66,7 +66,9 @@ def test_a_baseline_fails_on_a_real_drop_and_not_on_noise(cli, unseen, few_chart
 
 
 def test_departures_from_the_models_recipe_are_named(trained, unseen, tmp_path):
-    assert {"patches_mismatch", "prompt_mismatch"} <= set(codes(evaluate(unseen, trained, max_patches=4, prompt="A").findings))
+    assert {"patches_mismatch", "prompt_mismatch"} <= set(
+        codes(evaluate(unseen, trained, max_patches=4, prompt="A").findings)
+    )
     copy = shutil.copytree(trained, tmp_path / "copy")
     edit_json(copy / "tokenizer.json", lambda tokenizer: tokenizer["model"]["vocab"].pop())
     result = evaluate(unseen, copy)

@@ -20,7 +20,10 @@ LINES = ["old", "lines", "lost-by-the-offset", "연도", "▁a", "서울"]
 def naive(trained, tmp_path):
     """A checkpoint, a vocabulary file and a tokenizer, as the naive recipe makes them."""
     (tmp_path / "full_vocab.txt").write_text("\n".join(LINES) + "\n", encoding="utf-8")
-    tokenizer, model = AutoTokenizer.from_pretrained(trained), Pix2StructForConditionalGeneration.from_pretrained(trained)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(trained),
+        Pix2StructForConditionalGeneration.from_pretrained(trained),
+    )
     tokenizer.add_tokens(LINES[3:])
     model.resize_token_embeddings(len(tokenizer))
     state = {f"module._orig_mod.{name}": weight for name, weight in model.state_dict().items()}
@@ -104,7 +107,10 @@ def set_processor(**settings):
         (set_processor(is_vqa=True), {"prompt_mismatch"}),
         (set_processor(is_vqa=True, max_patches=36), {"patches_mismatch", "prompt_mismatch"}),
         (learn_unk_for_newlines, {"unk_row_break"}),
-        (lambda folder: edit_json(folder / "config.json", lambda c: c["text_config"].update(is_decoder=False)), {"config_flags"}),
+        (
+            lambda folder: edit_json(folder / "config.json", lambda c: c["text_config"].update(is_decoder=False)),
+            {"config_flags"},
+        ),
     ],
 )
 def test_diagnose_ranks_the_cause_first_and_its_command_cures_it(cli, foreign, unseen, spoil, causes):

@@ -1,6 +1,7 @@
 """Each fault is caught and named, and no sound run is called broken."""
 
 import shlex
+from itertools import pairwise
 
 import pytest
 from PIL import Image
@@ -18,7 +19,7 @@ def records(charts, target=tiny.table):
 
 
 def mispaired(charts):
-    return [Record(tiny.draw(one), tiny.table(other)) for one, other in zip(charts, charts[1:], strict=False)]
+    return [Record(tiny.draw(one), tiny.table(other)) for one, other in pairwise(charts)]
 
 
 @pytest.fixture
@@ -110,7 +111,11 @@ def test_a_model_that_never_saw_is_stopped_when_its_loss_explodes(fine_tune, unt
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "code"),
-    [("unprepared_loader", "samples_repeated"), ("no_gradient_exchange", "ranks_diverged"), ("nan_on_one_rank", "non_finite")],
+    [
+        ("unprepared_loader", "samples_repeated"),
+        ("no_gradient_exchange", "ranks_diverged"),
+        ("nan_on_one_rank", "non_finite"),
+    ],
 )
 def test_a_fault_between_processes_is_named(quick_run, fault, code):
     finished = run(*torchrun(2), ROOT / "tests" / "faults.py", fault, "train", *quick_run)

@@ -18,7 +18,9 @@ def rendered(tmp_path):
         (chromium,) = require_programs("chromium")
         offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
         flags = ["--headless", "--disable-gpu", "--no-first-run", *offline, f"--user-data-dir={tmp_path / 'profile'}"]
-        dom = run(chromium, *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", page.as_uri()).succeeded().out
+        dom = (
+            run(chromium, *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", page.as_uri()).succeeded().out
+        )
         assert not re.search(r"<(script|link|iframe)|<img[^>]* src=\"(?!data:)|url\(", dom)
         return dom
 

@@ -51,7 +51,10 @@ def test_matrices_that_a_config_calls_tied_grow_apart_and_keep_their_rows(copy, 
     assert ChartReader.from_pretrained(tmp_path / "grown").read([tiny.draw((4, 2, 7))]) == [tiny.table((4, 2, 7))]
 
     text = "서울2023년 | </s> | <pad> \n 5 € | m² | 🙂 | | é"
-    for tokenizer in (AutoTokenizer.from_pretrained(tmp_path / "grown"), Pix2StructProcessor.from_pretrained(tmp_path / "grown")):
+    for tokenizer in (
+        AutoTokenizer.from_pretrained(tmp_path / "grown"),
+        Pix2StructProcessor.from_pretrained(tmp_path / "grown"),
+    ):
         assert tokenizer.decode(codec.encode(text), skip_special_tokens=True) == text
     assert AutoTokenizer.from_pretrained(tmp_path / "grown")("서울 | é \n 1").input_ids == codec.encode("서울 | é \n 1")
 
@@ -91,7 +94,10 @@ def test_the_model_cards_code_draws_an_awkward_prompt_as_we_do(trained, tmp_path
     folder.mkdir()
     recipe = tiny.RECIPE.overridden(prompt="'\"\n```")
     save_model(folder, load_model(ModelFolder.open(trained)), tiny.CODEC, recipe, {"base_model": "tiny"})
-    assert card_output(folder, image, tmp_path, capsys).split() == str(ChartReader.from_pretrained(folder).read(image)[0]).split()
+    assert (
+        card_output(folder, image, tmp_path, capsys).split()
+        == str(ChartReader.from_pretrained(folder).read(image)[0]).split()
+    )
 
 
 def test_a_folder_that_is_not_ours_takes_its_recipe_from_its_processor(copy, deplot):
@@ -106,7 +112,9 @@ def test_a_folder_that_is_not_ours_takes_its_recipe_from_its_processor(copy, dep
 
 
 def test_damaged_and_newer_folders_are_refused(copy, trained):
-    save_file({name: w for name, w in weights(trained).items() if "layer.1.mlp" not in name}, copy / "model.safetensors")
+    save_file(
+        {name: w for name, w in weights(trained).items() if "layer.1.mlp" not in name}, copy / "model.safetensors"
+    )
     with pytest.raises(BadInput, match=r"lack \d+ tensors"):
         ChartReader.from_pretrained(copy)
     (copy / "model.safetensors").write_bytes((trained / "model.safetensors").read_bytes()[:5000])

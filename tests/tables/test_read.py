@@ -36,7 +36,8 @@ SAME_TABLE = {
     "deplot-bytes.txt": "TITLE |  <0x0A> Café | 2021 | 2022 <0x0A> Apples | 120 | 135.5 <0x0A> Pears | | -1234.25",
     "bare-bars.txt": "Café|2021|2022\nApples|120|135.5\nPears||-1234.25",
     "deplot.csv": "Café | 2021 | 2022\nApples | 120 | 135.5\nPears |  | -1234.25\n",
-    "table.md": "# Harvest\n\n| **Café** | 2021 | 2022 |\n|:--|--:|--:|\n| Apples | 120 | 135.5 |\n| Pears | | -1234.25 |\n",
+    "table.md": "# Harvest\n\n| **Café** | 2021 | 2022 |\n|:--|--:|--:|\n| Apples | 120 | 135.5 |\n| Pears | | "
+    "-1234.25 |\n",
     "no-outer-bars.md": "Café | 2021 | 2022\n--- | --- | ---\nApples | 120 | 135.5\nPears | | -1234.25\n",
 }
 
@@ -141,7 +142,13 @@ def workbook(path, rows, formats=(), second_sheet=None):
 
 
 def test_a_workbook_reads_like_its_csv(tmp_path):
-    rows = [["Harvest"], [], [None, "Café", 2021, 2022], [None, "Apples", 120.0, 135.5], [None, "Pears", None, -1234.25]]
+    rows = [
+        ["Harvest"],
+        [],
+        [None, "Café", 2021, 2022],
+        [None, "Apples", 120.0, 135.5],
+        [None, "Pears", None, -1234.25],
+    ]
     assert read_table(workbook(tmp_path / "t.XLSX", rows)) == EXPECTED
 
 

@@ -11,7 +11,9 @@ from deplot_ft.tables.read import TextFormat, read_prediction, read_table
 from deplot_ft.tables.table import clean_cell
 from deplot_ft.tables.write import from_json, to_csv, to_json, to_markdown
 
-AWKWARD = st.text("ab1 ,;|\\\"'=-+@*_<>&#`.\t\n서é", max_size=6) | st.sampled_from(["TITLE", "sep=;", "<br>", "---", "<0x0A>"])
+AWKWARD = st.text("ab1 ,;|\\\"'=-+@*_<>&#`.\t\n서é", max_size=6) | st.sampled_from(
+    ["TITLE", "sep=;", "<br>", "---", "<0x0A>"]
+)
 ANY_CELL = AWKWARD | st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=6)
 AS_WRITTEN = TextFormat(decimal="point")
 

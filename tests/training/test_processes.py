@@ -43,7 +43,9 @@ def assert_agrees(folder, alone):
     assert column(folder, "loss") == pytest.approx(column(alone, "loss"), abs=1e-4)
     assert weight_gap(folder / "final", alone / "final") < 1e-4
     for key in ("step", "rms_f1", "val_loss"):
-        assert [row[key] for row in evaluations(folder)] == pytest.approx([row[key] for row in evaluations(alone)], abs=1e-4)
+        assert [row[key] for row in evaluations(folder)] == pytest.approx(
+            [row[key] for row in evaluations(alone)], abs=1e-4
+        )
 
 
 def test_accelerate_launch_joins_two_processes_that_train_the_same_weights_as_one(flags, alone, tmp_path):
@@ -174,7 +176,9 @@ def test_evaluate_and_predict_count_every_chart_once(cli, trained, tmp_path, cou
     for key in ("rms_f1", "rnss", "exact_match", "loss", "swapped_loss"):
         assert two[key] == pytest.approx(one[key], abs=1e-4)
 
-    run(*DEPLOT_FT, "predict", data / "images", "--model", trained, "--out", tmp_path / "out", "--processes", 2).succeeded()
+    run(
+        *DEPLOT_FT, "predict", data / "images", "--model", trained, "--out", tmp_path / "out", "--processes", 2
+    ).succeeded()
     written = {path.name: text for path, text in snapshot(tmp_path / "out").items() if path.suffix == ".csv"}
     assert written == {path.name: text for path, text in snapshot(data / "targets").items()}
     assert len((tmp_path / "out" / "predictions.jsonl").read_text().splitlines()) == count

@@ -56,7 +56,9 @@ def test_pruning_keeps_the_last_the_best_and_whatever_is_not_ours(cli, quick_run
 
 
 def test_checkpoints_come_by_the_minute_and_the_clock_can_end_a_run(cli, quick_run, tmp_path):
-    finished = cli("train", *quick_run, "--steps", 10**6, "--eval-every", 10**6, "--save-minutes", 0, "--max-minutes", 0.15)
+    finished = cli(
+        "train", *quick_run, "--steps", 10**6, "--eval-every", 10**6, "--save-minutes", 0, "--max-minutes", 0.15
+    )
     assert "(--max-minutes)" in finished.succeeded().err
     last = training_rows(tmp_path / "run")[-1]["step"]
     assert checkpoints(tmp_path / "run") == [last - 1, last]
@@ -96,7 +98,9 @@ def test_resuming_refuses_what_would_spoil_the_run_and_allows_the_rest(cli, quic
     cli(*resume).refused("--data was 37 records")
 
     resume[-1] = shutil.copytree(few_charts, tmp_path / "moved-again")
-    cli(*resume, "--micro-batch", 2, "--eval-every", 3, "--save-every", 3, "--stop-after", 3, "--keep-last", 1).succeeded()
+    cli(
+        *resume, "--micro-batch", 2, "--eval-every", 3, "--save-every", 3, "--stop-after", 3, "--keep-last", 1
+    ).succeeded()
     manifest = tmp_path / "run/checkpoints/step-00000003/checkpoint.json"
     edit_json(manifest, lambda content: content.update(format_version=2))
     cli(*resume).refused("Upgrade")

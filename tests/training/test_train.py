@@ -22,15 +22,17 @@ def test_a_tiny_model_learns_to_read_charts_that_it_has_not_seen(first_run):
     assert result.exact_match >= 95
     assert result.verdict == "pass"
     rows = evaluations(first_run)
-    assert [row["step"] for row in rows] == [0, 16, 32, 64, 128, 256, 400]
+    assert [row["step"] for row in rows] == [0, 16, 32, 64, 128, 200]
     assert (rows[0]["rms_f1"], rows[0]["verdict"], rows[-1]["verdict"]) == (0, "immature", "pass")
 
 
 def test_a_run_folder_holds_what_the_contract_names(first_run):
-    assert {"best", "final", "metrics.jsonl", "report.html", "settings.toml"} <= {path.name for path in first_run.iterdir()}
+    assert {"best", "final", "metrics.jsonl", "report.html", "settings.toml"} <= {
+        path.name for path in first_run.iterdir()
+    }
     assert {"step", "loss", "lr", "grad_norm"} <= training_rows(first_run)[0].keys()
     settings = tomllib.loads((first_run / "settings.toml").read_text())
-    assert (settings["max_patches"], settings["warmup_steps"], settings["lr"]) == (9, 20, 3e-3)
+    assert (settings["max_patches"], settings["warmup_steps"], settings["lr"]) == (9, 10, 3e-3)
 
 
 def test_the_defaults_work_unchanged(cli, trained, charts, tmp_path):
@@ -44,7 +46,9 @@ def test_the_defaults_work_unchanged(cli, trained, charts, tmp_path):
 
 def test_one_chart_is_memorised_and_generation_stops_by_itself(cli, untrained, tmp_path):
     data = tiny.write_charts(tmp_path / "data", [(7, 1, 4)])
-    cli("train", "--model", untrained, "--data", data, "--out", tmp_path / "run", "--overfit", 1, "--lr", 3e-3).succeeded()
+    cli(
+        "train", "--model", untrained, "--data", data, "--out", tmp_path / "run", "--overfit", 1, "--lr", 3e-3
+    ).succeeded()
     (table,) = ChartReader.from_pretrained(tmp_path / "run" / "final").read([tiny.draw((7, 1, 4))])
     assert (table, table.truncated) == (tiny.table((7, 1, 4)), False)
     assert evaluations(tmp_path / "run")[-1]["step"] < 500
@@ -100,7 +104,12 @@ def test_flags_override_the_config_file(cli, quick_run, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "phrase"),
-    [("learning_rate = 1", "unknown setting"), ("lr = 'fast'", "lr in"), ("lr 1", "not valid TOML"), ("seed = true", "seed")],
+    [
+        ("learning_rate = 1", "unknown setting"),
+        ("lr = 'fast'", "lr in"),
+        ("lr 1", "not valid TOML"),
+        ("seed = true", "seed"),
+    ],
 )
 def test_a_wrong_config_file_is_refused(cli, quick_run, tmp_path, text, phrase):
     (tmp_path / "c.toml").write_text(text)
@@ -177,7 +186,7 @@ def test_a_non_finite_sample_is_named_and_its_step_reaches_no_weight(cli, quick_
 
 def test_running_out_of_memory_names_the_setting_to_lower(trained, few_charts, tmp_path):
     config = TrainConfig(model=trained, data=few_charts, out=tmp_path / "run", transform=lambda _: torch.empty(2**50))
-    with pytest.raises(BrokenRun, match="Out of memory. Lower --micro-batch"):
+    with pytest.raises(BrokenRun, match=r"Out of memory\. Lower --micro-batch"):
         train(config)
 
 

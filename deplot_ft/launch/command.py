@@ -1,0 +1,31 @@
+"""`launch PLACE [flags] -- TRAIN_FLAGS`."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from deplot_ft.errors import BadInput
+from deplot_ft.flags import parse, parse_training
+from deplot_ft.launch.sky import SkyLaunch
+from deplot_ft.launch.slurm import SlurmLaunch
+from deplot_ft.launch.ssh import SshLaunch
+
+PLACES: dict[str, Any] = {"slurm": SlurmLaunch, "ssh": SshLaunch, "sky": SkyLaunch}
+
+
+def run(words: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("deplot-ft launch", usage="%(prog)s {slurm,ssh,sky} [flags] -- TRAIN_FLAGS")
+    places = parser.add_subparsers(dest="place", required=True, metavar="PLACE")
+    for name, launcher in PLACES.items():
+        places.add_parser(name, help=launcher.__doc__)
+    place = words[0] if words and words[0] in PLACES else parser.parse_args(words[:1]).place
+    divide = words.index("--") if "--" in words else len(words)
+    launcher = parse(PLACES[place], f"launch {place}", words[1:divide])
+    if isinstance(launcher, SshLaunch) and launcher.is_about_earlier_run:
+        return launcher.tend()
+    if not words[divide + 1 :]:
+        raise BadInput(
+            "The training flags are missing. End the command with `-- --data DATA --out RUN`, as in `train`."
+        )
+    # Parsed here, so that a typo is refused now and not after a night in the queue.
+    return launcher.launch(parse_training(words[divide + 1 :]))

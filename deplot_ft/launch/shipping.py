@@ -1,0 +1,104 @@
+"""What another machine needs to run a training: this package, its requirements, the files and the flags."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from importlib import metadata
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from deplot_ft.config import TrainConfig, storable, to_flags
+from deplot_ft.errors import BadInput
+
+PATH_SETTINGS = ("data", "val_data", "model", "vocab", "font")
+
+
+def changed_settings(config: TrainConfig) -> dict[str, Any]:
+    """Those that differ from the defaults. A config file is folded in, so it need not travel."""
+    defaults = {declared.name: declared.default for declared in fields(config)}
+    return {name: value for name, value in storable(config).items() if value != defaults[name]}
+
+
+def train_words(settings: dict[str, Any]) -> str:
+    return shlex.join(["-m", "deplot_ft", "train", *to_flags(settings)])
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """Remote paths are relative to one folder, in which the commands run."""
+
+    uploads: dict[str, Path]
+    """Remote path: local file or folder."""
+    settings: dict[str, Any]
+    requirements: list[str]
+
+    @classmethod
+    def of(cls, config: TrainConfig, package_folder: str) -> "Shipment":
+        """A path that does not exist here is left as it is: a hub name, or a path over there."""
+        package = Path(str(files("deplot_ft")))
+        uploads = {f"{package_folder}/deplot_ft": package}
+        if not (package / "token_lists").exists():  # In a checkout they lie beside the package.
+            uploads[f"{package_folder}/deplot_ft/token_lists"] = Path(str(files("deplot_ft.token_lists")))
+        settings, extras = changed_settings(config), [*config.tracker]
+        for name in PATH_SETTINGS:
+            path = Path(str(settings.get(name))).expanduser().absolute()
+            if name not in settings or not path.exists():
+                continue
+            if name == "model" and not (path / "config.json").exists():
+                path = path / "best"
+            is_data = name.endswith("data")
+            if is_data and (path.suffix == ".parquet" or (path / "state.json").exists() or any(path.glob("*.parquet"))):
+                extras.append("datasets")
+            # A manifest's images lie beside it. The remote name is safe whatever the local one holds.
+            source = path.parent if is_data and path.is_file() and path.suffix != ".parquet" else path
+            remote = f"files/{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}-{safe_name(source.name)}"
+            uploads[remote] = source
+            settings[name] = remote if source == path else f"{remote}/{path.name}"
+        return cls(uploads, settings, _requirements(extras))
+
+    @property
+    def environment(self) -> str:
+        return "environments/" + hashlib.sha256(" ".join(self.requirements).encode()).hexdigest()[:12]
+
+    def setup_script(self) -> str:
+        """Builds the environment with `$python`, unless one with these requirements is there."""
+        return f"""mkdir -p environments
+(
+  flock 9
+  if [ ! -e {self.environment}/ready ]; then
+    echo 'Building the environment'
+    "$python" -m venv {self.environment}
+    {self.environment}/bin/pip install --quiet {shlex.join(self.requirements)}
+    touch {self.environment}/ready
+  fi
+) 9> environments/.lock
+"""
+
+
+def _requirements(extras: Sequence[str]) -> list[str]:
+    """At the versions that are installed here, so that both machines compute alike."""
+    core = [line for line in metadata.requires("deplot-ft") or () if "extra ==" not in line]
+    pinned = []
+    for name in sorted({*(re.split(r"[^\w.-]", line)[0] for line in core), *extras}):
+        try:
+            pinned.append(f"{name}=={metadata.version(name).partition('+')[0]}")  # Without torch's "+cpu".
+        except metadata.PackageNotFoundError:
+            pinned.append(name)
+    return pinned
+
+
+def safe_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]", "_", name).lstrip(".-") or "_"
+
+
+def call(words: Sequence[str], cure: str, **options: Any) -> subprocess.CompletedProcess:
+    """Runs one of the engines. It prints its own errors."""
+    if not shutil.which(words[0]):
+        raise BadInput(f"`{words[0]}` is not installed here. {cure}")
+    return subprocess.run(list(words), text=True, **options)

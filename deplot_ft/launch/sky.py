@@ -1,0 +1,107 @@
+"""`launch sky`: a SkyPilot managed job, which recovers from pre-emption and gives its machines back when it ends."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from deplot_ft.config import Settings, TrainConfig, setting
+from deplot_ft.errors import BadInput
+from deplot_ft.launch.shipping import Shipment, call, safe_name, train_words
+
+HOME = "~/deplot-ft"
+PORT = 29_500
+SPOT_SAVE_MINUTES = 10
+IDLE_MINUTES = 10
+FIND_PYTHON = """python=python3
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+  python3 -m pip install --quiet uv
+  python3 -m uv python install 3.11
+  python=$(python3 -m uv python find 3.11)
+fi
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkyLaunch(Settings):
+    """Train on a cloud, through SkyPilot."""
+
+    bucket: str | None = None
+    """Keeps the run when the machines are gone: a name to create, or s3://... or gs://... Default: from --out."""
+    accelerators: str = "L4:1"
+    """On each node, such as A100:4."""
+    nodes: int = setting(1, least=1)
+    infra: str | None = None
+    """A cloud or a region, such as aws/us-east-1. Default: the cheapest."""
+    spot: bool = True
+    """Use pre-emptible machines."""
+    disk_gb: int = setting(256, least=1)
+    """Must hold the data."""
+    dry_run: bool = False
+    """Print the task and submit nothing."""
+
+    def launch(self, config: TrainConfig) -> int:
+        text = yaml.dump(self.task(config), Dumper=_BlockDumper, sort_keys=False, allow_unicode=True, width=10**6)
+        if self.dry_run:
+            print(text, end="")
+            return 0
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "task.yaml").write_text(text, encoding="utf-8")
+            cure = "Install SkyPilot with your cloud's extra, and run `sky check`."
+            return int(call(["sky", "jobs", "launch", f"{folder}/task.yaml"], cure).returncode != 0)
+
+    def task(self, config: TrainConfig) -> dict[str, Any]:
+        name = re.sub("[^a-z0-9]+", "-", Path(config.out).resolve().name.lower()).strip("-")[:40]
+        shipment = Shipment.of(config, "package")
+        mounts: dict[str, Any] = {f"{HOME}/{remote}": _literal(local) for remote, local in shipment.uploads.items()}
+        settings = {**shipment.settings, "out": f"runs/{safe_name(Path(config.out).resolve().name)}", "resume": True}
+        settings.pop("processes", None)
+        if self.spot:
+            settings.setdefault("save_minutes", SPOT_SAVE_MINUTES)
+        for key in ("data", "val_data"):
+            if "://" in settings.get(key, ""):
+                mounts[f"{HOME}/{key}"], settings[key] = settings[key], key
+        bucket = self.bucket or f"deplot-ft-{name or 'run'}"
+        # Checkpoints are renamed into place, which the plain MOUNT mode cannot do on every cloud.
+        mounts[f"{HOME}/runs"] = {"source" if "://" in bucket else "name": bucket, "mode": "MOUNT_CACHED"}
+
+        resources = {
+            "infra": self.infra,
+            "accelerators": self.accelerators,
+            "use_spot": self.spot,
+            "disk_size": self.disk_gb,
+            "job_recovery": {"strategy": "EAGER_NEXT_REGION", "max_restarts_on_errors": 0},
+            "autostop": {"idle_minutes": IDLE_MINUTES, "down": True},  # For a task started with `sky launch`.
+        }
+        torchrun = (
+            '-m torch.distributed.run --nnodes="$SKYPILOT_NUM_NODES" --node-rank="$SKYPILOT_NODE_RANK" '
+            '--nproc-per-node="$((SKYPILOT_NUM_GPUS_PER_NODE > 0 ? SKYPILOT_NUM_GPUS_PER_NODE : 1))" '
+            f'--master-addr="$(head -n 1 <<< "$SKYPILOT_NODE_IPS")" --master-port="${{MASTER_PORT:-{PORT}}}"'
+        )
+        return {
+            "name": f"deplot-ft-{name or 'run'}",
+            "num_nodes": self.nodes,
+            "resources": {key: value for key, value in resources.items() if value is not None},
+            "file_mounts": mounts,
+            "setup": f"set -e\ncd {HOME}\n{FIND_PYTHON}{shipment.setup_script()}",
+            "run": f'cd {HOME}\nexport PYTHONPATH="$PWD/package${{PYTHONPATH:+:$PYTHONPATH}}"\n'
+            f"{shipment.environment}/bin/python {torchrun} {train_words(settings)}\n",
+        }
+
+
+def _literal(path: Path) -> str:
+    if re.search(r"[$`\"'\\\n]", str(path)):
+        raise BadInput(f"SkyPilot would expand or split the path {str(path)!r}. Make a link to it with a plainer name.")
+    return str(path)
+
+
+class _BlockDumper(yaml.SafeDumper):
+    """Writes scripts as blocks, so that they can be read."""
+
+
+_BlockDumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+)

@@ -1,0 +1,33 @@
+"""Scores a model, and measures how well its doubts pick out its mistakes."""
+
+import tyro
+from scipy.stats import mannwhitneyu
+
+import deplot_ft
+from deplot_ft.metrics import rms
+
+
+def main(data: str, model: str = "google/deplot", fast: bool = False, sparsity: int | None = None) -> None:
+    result = deplot_ft.evaluate(data, model, fast=fast, sparsity=sparsity)
+    print(result)
+    outcomes, cells = result.evidence.outcomes, []
+    for outcome in outcomes:
+        table, right = outcome.prediction, rms(outcome.reference, outcome.prediction).right_in_prediction
+        if not table.truncated:  # A loop's hundreds of cells would swamp the count; it is flagged as a whole.
+            places = [(row, column) for row in range(1, len(table.rows)) for column in range(1, len(table.rows[row]))]
+            cells += [(place not in right, place in table.doubtful) for place in places]
+    wrong, marked, both = (sum(map(test, cells)) for test in (lambda c: c[0], lambda c: c[1], all))
+    print(f"{len(cells)} values: {wrong} are wrong, {marked} are marked, {both} are both")
+
+    poor, good = (
+        [o.prediction.confidence for o in outcomes if (o.scores["score"] < 95) == side] for side in (True, False)
+    )
+    if poor and good:
+        area = mannwhitneyu(good, poor).statistic / (len(good) * len(poor))
+        print(
+            f"{len(poor)} of {len(outcomes)} tables score under 95; confidence ranks them with an AUROC of {area:.2f}"
+        )
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

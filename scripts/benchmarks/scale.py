@@ -1,0 +1,83 @@
+"""How the start of a run grows with the number of pairs. They are hard links to a few charts."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import tyro
+
+LINKS_PER_FILE = 50_000  # ext4 allows 65,000.
+SETTLE_SECONDS = 3  # An index is kept only for folders that have been still this long.
+DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
+
+
+def link_pairs(originals: Path, folder: Path, count: int) -> None:
+    for part in ("images", "targets"):
+        (folder / part).mkdir(parents=True)
+        files = sorted((originals / part).iterdir())
+        for number in range(count):
+            file = files[number % len(files)]
+            os.link(file, f"{folder}/{part}/chart-{number:08d}{file.suffix}")
+    time.sleep(SETTLE_SECONDS)
+
+
+def build_index(folder: str) -> None:
+    from deplot_ft.data.sources import open_records
+
+    before, started = psutil.Process().memory_info().rss, time.perf_counter()
+    open_records(folder)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before
+    print(f"  index built in {time.perf_counter() - started:.1f} s, with a peak of {peak / 1e6:.0f} MB", flush=True)
+
+
+def time_to_first_step(label: str, *flags: object) -> None:
+    """Memory is taken at the first step and at the last, of the trainer and of its loader worker."""
+    started, marks = time.perf_counter(), []
+    with psutil.Popen([*DEPLOT_FT, "train", *map(str, flags)], stderr=subprocess.PIPE, text=True) as trainer:
+        for line in trainer.stderr:
+            if " samples/s" in line and (workers := trainer.children()) and (len(marks) < 1 or "0/" in line):
+                try:
+                    marks.append(
+                        (time.perf_counter() - started, trainer.memory_info().rss, workers[0].memory_full_info().uss)
+                    )
+                except psutil.Error:
+                    break
+        trainer.stderr.read()
+    (seconds, resident, first), (_, _, last) = marks[0], marks[-1]
+    print(
+        f"  {label}: first step after {seconds:.1f} s; trainer {resident / 1e6:.0f} MB; "
+        f"a worker's own memory {first / 1e6:.0f} MB, then {last / 1e6:.0f} MB",
+        flush=True,
+    )
+
+
+def main(counts: tuple[int, ...] = (100, 200_000, 2_000_000), folder: Path | None = None) -> None:
+    """Run from the repository's root: it trains the tests' tiny model, so that the data's share of the time shows."""
+    sys.path.insert(0, ".")
+    from tests import tiny
+
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        home = Path(name)
+        os.environ["XDG_CACHE_HOME"] = str(home / "cache")
+        model = tiny.make_model(home / "model")
+        originals = tiny.write_charts(
+            home / "originals", tiny.all_digits()[: max(100, 2 * max(counts) // LINKS_PER_FILE)]
+        )
+        for count in counts:
+            print(f"{count:,} pairs", flush=True)
+            link_pairs(originals, home / str(count), count)
+            code = f"import scale; scale.build_index({str(home / str(count))!r})"
+            subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parent, check=True)
+            flags = ["--model", model, "--data", home / str(count), "--out", home / f"run-{count}", "--resume"]
+            flags += ["--steps", 1000, "--eval-every", 1000, "--log-every", 1, "--workers", 1, "--batch-size", 32]
+            time_to_first_step("start", *flags, "--stop-after", 105)
+            time_to_first_step("resume", *flags, "--stop-after", 125)
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -1,0 +1,165 @@
+"""Times a training step and takes its peak memory, each way of training in a fresh process."""
+
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+import tyro
+from PIL import Image
+
+from deplot_ft import ChartDataset, Collator, ModelFolder, Record, Table, TrainConfig
+from deplot_ft.config import to_flags
+
+NAIVE_LABEL_LENGTH, UNTIMED_STEPS = 512, 2
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    model: str = "google/deplot"
+    max_patches: int = 1024
+    batch_size: int = 1
+    """The naive recipe always takes 1."""
+    steps: int = 6
+    ways: tuple[str, ...] = ("naive", "trainer", "ours", "frozen", "gradients")
+    child: bool = False
+
+    def records(self) -> list[Record]:
+        table = Table([("Year", "Sales"), *((str(2000 + row), f"{100 + 37 * row}") for row in range(11))])
+        return [Record(Image.effect_noise((800, 557), 60), table, name=str(n)) for n in range(max(self.batch_size, 2))]
+
+    def samples(self) -> list:
+        folder = ModelFolder.open(self.model)
+        dataset = ChartDataset(self.records(), folder.codec, folder.recipe.overridden(max_patches=self.max_patches))
+        return list(dataset)[: self.batch_size]
+
+    def plain_model(self):
+        from transformers import Pix2StructForConditionalGeneration
+
+        return Pix2StructForConditionalGeneration.from_pretrained(self.model).to(DEVICE).train()
+
+    def repeat(self, step: Callable[[], object]) -> list[float]:
+        ticks = [now()]
+        for _ in range(UNTIMED_STEPS + self.steps):
+            step()
+            ticks.append(now())
+        return ticks
+
+    def naive(self) -> list[float]:
+        from transformers.optimization import Adafactor
+
+        model, batch = self.plain_model(), Collator()(self.samples()[:1])
+        batch["labels"] = F.pad(batch["labels"], (0, NAIVE_LABEL_LENGTH - batch["labels"].shape[1]))
+        optimizer = Adafactor(model.parameters(), 1e-5, scale_parameter=False, relative_step=False, weight_decay=1e-5)
+
+        def step() -> None:
+            model(**{name: tensor.to(DEVICE) for name, tensor in batch.items()}).loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+
+        return self.repeat(step)
+
+    def trainer(self) -> list[float]:
+        """With dynamic padding, fused AdamW, and dropout off as in ours."""
+        from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+
+        from deplot_ft.model.weights import load_model
+
+        ticks = [now()]
+
+        class Clock(TrainerCallback):
+            def on_step_end(self, *_: object, **__: object) -> None:
+                ticks.append(now())
+
+        total, model = UNTIMED_STEPS + self.steps, load_model(ModelFolder.open(self.model))
+        model.config.text_config.use_cache = False
+        with tempfile.TemporaryDirectory() as out:
+            arguments = Seq2SeqTrainingArguments(
+                out,
+                max_steps=total,
+                per_device_train_batch_size=self.batch_size,
+                bf16=DEVICE.type == "cuda",
+                save_strategy="no",
+                report_to="none",
+                remove_unused_columns=False,
+            )
+            Seq2SeqTrainer(model, arguments, Collator(), self.samples() * total, callbacks=[Clock()]).train()
+        return ticks
+
+    def ours(self, freeze: str = "none") -> list[float]:
+        from deplot_ft.model.world import World
+        from deplot_ft.training.batches import MicroBatch
+        from deplot_ft.training.inputs import Inputs
+        from deplot_ft.training.learner import Learner
+        from deplot_ft.training.step import Stepper, make_accelerator
+        from deplot_ft.training.stop import Stop
+
+        world, stop = World.join(), Stop(None)
+        with tempfile.TemporaryDirectory() as out:
+            settings = {"model": self.model, "max_patches": self.max_patches, "freeze": freeze}
+            learner = Learner(
+                Inputs.resolve(TrainConfig(data=self.records(), out=out, **settings)), world, stop, Path(out)
+            )
+            stepper = Stepper(make_accelerator(world), learner.loss.train(), learner.optimizer, world, stop)
+            samples = self.samples()
+            batch = MicroBatch(Collator()(samples), [], [sample.name for sample in samples], [])
+            return self.repeat(lambda: stepper.step([batch], 1, 1.0, [0]))
+
+    def frozen(self) -> list[float]:
+        return self.ours("encoder")
+
+    def gradients(self) -> str:
+        from deplot_ft.model.loss import TokenLoss
+        from deplot_ft.model.weights import load_model
+
+        model, batch = load_model(ModelFolder.open(self.model)), Collator()(self.samples()[:1])
+        losses = (lambda: TokenLoss(model)(batch).sum() / batch["labels"].numel(), lambda: model(**batch).loss)
+        ours, plain = (
+            torch.cat([g.flatten() for g in torch.autograd.grad(loss(), [*model.parameters()])]) for loss in losses
+        )
+        return f"differ from plain autograd's by {(ours - plain).norm() / plain.norm():.1e} of their norm"
+
+    def run(self) -> None:
+        if self.child:
+            print(json.dumps(self.measure(self.ways[0])))
+            return
+        results = {}
+        for way in self.ways:
+            flags = to_flags({**vars(self), "ways": (way,), "child": True})
+            output = subprocess.run([sys.executable, __file__, *flags], check=True, stdout=subprocess.PIPE).stdout
+            results[way] = result = json.loads(output.splitlines()[-1])
+            if way != "gradients":
+                ratios = (
+                    f"{results[base][0] / result[0]:.2f}× {base}" for base in ("naive", "trainer") if base in results
+                )
+                result = f"{result[0]:6.3f} s a sample  {result[1]:.2f} GB  {'  '.join(ratios)}"
+            print(f"{way:10} {result}", flush=True)
+
+    def measure(self, way: str) -> object:
+        ticks = getattr(self, way)()
+        if way == "gradients":
+            return ticks
+        seconds = statistics.median(end - start for start, end in pairwise(ticks[UNTIMED_STEPS:]))
+        on_cpu = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peak = torch.cuda.max_memory_allocated() if DEVICE.type == "cuda" else on_cpu
+        return seconds / (1 if way == "naive" else self.batch_size), peak / 1e9
+
+
+def now() -> float:
+    if DEVICE.type == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+if __name__ == "__main__":
+    tyro.cli(Benchmark).run()

@@ -1,0 +1,76 @@
+"""The task goes through SkyPilot's parser, and its commands run here. No cloud is ever called."""
+
+import os
+import shutil
+import sysconfig
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.helpers import AWKWARD, BIN, ROOT, column, environment, free_port, require_programs, run
+
+PARSE = """
+import socket, sys
+def refuse(*_):
+    raise SystemExit("The parser tried to reach the network")
+socket.socket.connect = socket.getaddrinfo = refuse
+import sky
+task = sky.Task.from_yaml(sys.argv[1])
+(resources,) = task.resources
+(storage,) = task.storage_mounts.values()
+print(task.num_nodes, resources.use_spot, resources.job_recovery["strategy"], resources.autostop_config.down, storage.mode.name)
+"""
+
+
+@pytest.fixture
+def task_text(cli, quick_run, few_charts, tmp_path):
+    flags = [*quick_run, "--data", shutil.copytree(few_charts, tmp_path / "my charts"), f"--prompt={AWKWARD}"]
+    return cli("launch", "sky", "--nodes", 2, "--accelerators", "A100:4", "--dry-run", "--", *flags).succeeded().out
+
+
+def test_a_path_that_skypilot_would_expand_is_refused(cli, awkward_flags):
+    cli("launch", "sky", "--dry-run", "--", *awkward_flags).refused("plainer name")
+
+
+@pytest.mark.slow
+def test_skypilot_accepts_the_task(task_text, tmp_path):
+    (python,) = require_programs(str(ROOT / ".venv" / "sky" / "bin" / "python"))
+    (tmp_path / "task.yaml").write_text(task_text)
+    env = environment(HOME=str(tmp_path), SKYPILOT_DISABLE_USAGE_COLLECTION="1")
+    parsed = run(python, "-c", PARSE, tmp_path / "task.yaml", env=env).succeeded()
+    assert parsed.out.split() == ["2", "True", "EAGER_NEXT_REGION", "True", "MOUNT_CACHED"]
+
+
+@pytest.mark.slow
+def test_the_tasks_commands_train_on_two_nodes(task_text, tmp_path):
+    task, port = yaml.safe_load(task_text), str(free_port())
+
+    def node(rank):
+        home = tmp_path / f"node-{rank}"
+        for remote, local in task["file_mounts"].items():
+            if isinstance(local, str):
+                shutil.copytree(local, remote.replace("~", str(home)), dirs_exist_ok=True)
+        env = environment(
+            HOME=str(home),
+            PATH=f"{BIN}:{os.environ['PATH']}",
+            PYTHONPATH=sysconfig.get_path("purelib"),  # So pip finds the requirements already met.
+            PIP_NO_INDEX="1",
+            MASTER_PORT=port,
+            SKYPILOT_NUM_NODES="2",
+            SKYPILOT_NODE_RANK=str(rank),
+            SKYPILOT_NUM_GPUS_PER_NODE="0",
+            SKYPILOT_NODE_IPS="127.0.0.1\n127.0.0.1",
+        )
+        run("bash", "-c", task["setup"], env=env).succeeded()
+        return run("bash", "-c", task["run"], env=env).succeeded()
+
+    with ThreadPoolExecutor() as pool:
+        main, _ = pool.map(node, (0, 1))
+    assert "2 processes" in main.err
+    out = Path(tmp_path, "node-0/deplot-ft/runs/run")
+    assert column(out, "step") == [1, 2, 3, 4, 5, 6]
+    assert tomllib.loads((out / "settings.toml").read_text())["prompt"] == AWKWARD
+    assert not list(tmp_path.rglob("pwned"))

@@ -1,0 +1,87 @@
+"""The package as a whole: its imports, its help, its layers, and installing it elsewhere."""
+
+import ast
+import shutil
+import sys
+import sysconfig
+
+import pytest
+
+import deplot_ft
+from deplot_ft.cli import COMMANDS
+from tests import tiny
+from tests.helpers import ROOT, environment, run
+
+LAYERS = [
+    {"allocator", "config", "console", "errors", "files", "flags", "limits", "metrics", "ranks", "recipe", "tables"},
+    {"data"},
+    {"model"},
+    {"judging"},
+    {"training"},
+    {"jobs"},
+    {"launch", "api", "cli", "__init__", "__main__"},
+]
+
+
+def test_a_layer_imports_only_from_those_before_it():
+    depth = {name: number for number, layer in enumerate(LAYERS) for name in layer}
+    for file in (ROOT / "deplot_ft").rglob("*.py"):
+        own = file.relative_to(ROOT / "deplot_ft").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("deplot_ft."):
+                assert depth[node.module.split(".")[1]] <= depth[own], f"{file} imports {node.module}"
+
+
+def test_importing_the_package_and_asking_for_help_leave_torch_alone():
+    commands = [[], *([name] for name in COMMANDS), *(["launch", place] for place in ("slurm", "ssh", "sky"))]
+    script = f"""
+import sys
+from deplot_ft import TrainConfig, train
+from deplot_ft.cli import run
+assert [run([*words, "--help"]) for words in {commands}] == [0] * {len(commands)}
+assert not {{"torch", "transformers", "scipy", "matplotlib"}} & sys.modules.keys()"""
+    assert "--micro-batch" in run(sys.executable, "-c", script).succeeded().out
+
+
+def test_every_public_name_exists():
+    assert [getattr(deplot_ft, name).__name__ for name in deplot_ft.__all__] == deplot_ft.__all__
+
+
+def test_an_unknown_command_or_flag_is_bad_input(cli, quick_run):
+    assert cli("tran").status == cli().status == 2
+    finished = cli("train", *quick_run, "--learning-rate", 1)
+    assert finished.status == 2 and "--learning-rate" in finished.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_elsewhere_it_trains_and_predicts_offline_without_library_warnings(quick_run, tmp_path, source):
+    copy = tmp_path / "source"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__"))
+    if source == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, copy).succeeded()
+        (package,) = tmp_path.glob("*.whl")
+    else:
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for words in (["init"], ["add", "."], [*identity, "commit", "-m", "test"]):
+            run("git", *words, cwd=copy).succeeded()
+        package = f"git+{copy.as_uri()}"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", package).succeeded()
+    shutil.rmtree(copy)
+
+    # -S leaves out the checkout's own editable install.
+    env = environment(PYTHONPATH=f"{tmp_path / 'site'}:{sysconfig.get_path('purelib')}", HF_HUB_OFFLINE="1")
+    command = [sys.executable, "-S", tmp_path / "site" / "bin" / "deplot-ft"]
+    trained = run(*command, "train", *quick_run, "--vocab", "korean", env=env, cwd=tmp_path).succeeded()
+    assert "warn" not in trained.err.lower()
+    tiny.draw((4, 2)).save(tmp_path / "chart.png")
+    predicted = run(*command, "predict", "chart.png", "--model", "run", env=env, cwd=tmp_path).succeeded()
+    assert (predicted.out, predicted.err) == (tiny.table((4, 2)).to_csv(), "")
+
+
+def test_a_cached_hub_model_needs_no_network(deplot, few_charts):
+    offline = environment(HF_HUB_OFFLINE="1")
+    run(sys.executable, "-m", "deplot_ft", "check", "--data", few_charts, env=offline).succeeded()
+    run(sys.executable, "-m", "deplot_ft", "check", "--data", few_charts, "--model", "no/such", env=offline).refused(
+        "no/such"
+    )
