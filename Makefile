@@ -25,7 +25,13 @@ lint: setup
 test: lint
 	$(PYTEST) -m 'not slow'
 
-test-slow: setup
+# Apart, because SkyPilot pins many libraries of its own.
+.venv/sky/.ready: | $(READY)
+	$(PYTHON) -m venv .venv/sky
+	.venv/sky/bin/pip install --quiet skypilot==0.14.1
+	touch $@
+
+test-slow: setup .venv/sky/.ready
 	$(PYTEST) -m slow
 
 format: setup

@@ -21,7 +21,8 @@ import sky
 task = sky.Task.from_yaml(sys.argv[1])
 (resources,) = task.resources
 (storage,) = task.storage_mounts.values()
-print(task.num_nodes, resources.use_spot, resources.job_recovery["strategy"], resources.autostop_config.down, storage.mode.name)
+print(task.num_nodes, resources.use_spot, resources.job_recovery["strategy"])
+print(resources.autostop_config.down, storage.mode.name)
 """
 
 
