@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 from deplot_ft import config as configs
 from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.flags import parse, parse_training
-from deplot_ft.ranks import find_place
+from deplot_ft.ranks import find_place, has_joined
 
 INTERRUPTED = 130
 WAIT_FOR_MAIN_SECONDS = 5
@@ -115,9 +116,8 @@ def run(words: Sequence[str]) -> int:
 
 
 def _report(error: DeplotError) -> None:
-    distributed = sys.modules.get("torch.distributed")
     # Before the ranks have met, each has only read the same flags and files, and has met the same fault.
-    is_shared = error.shared or not (distributed and distributed.is_initialized())
+    is_shared = error.shared or not has_joined()
     rank = find_place().rank
     if rank == 0:
         print(f"error: {error}", file=sys.stderr, flush=True)
@@ -134,4 +134,12 @@ def _let_main_speak_first() -> None:
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
-    sys.exit(run(sys.argv[1:] if words is None else words))
+    try:
+        status = run(sys.argv[1:] if words is None else words)
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    if status and has_joined():  # An orderly exit could wait on a collective that the other ranks are in.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 
 FIRST_PORT, PORT_COUNT = 20_000, 10_000  # Below the range that Linux hands out for outgoing connections.
@@ -28,7 +29,8 @@ def find_place() -> Place:
         rank, size = int(env["RANK"]), int(env["WORLD_SIZE"])
         return Place(rank, size, int(env.get("LOCAL_RANK", rank)), int(env.get("LOCAL_WORLD_SIZE", size)))
     # SLURM_NTASKS is set in the batch script too, where one process runs; the step's count only under srun.
-    if int(env.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
+    # An interactive shell (`srun --pty`) inherits that count, but its other tasks run nothing.
+    if int(env.get("SLURM_STEP_NUM_TASKS", 1)) > 1 and "SLURM_PTY_PORT" not in env:
         return _slurm_place()
     for rank_name, size_name in (("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), ("PMI_RANK", "PMI_SIZE")):
         if int(env.get(size_name, 1)) > 1:
@@ -38,6 +40,12 @@ def find_place() -> Place:
                 rank, size, int(local), int(env.get("OMPI_COMM_WORLD_LOCAL_SIZE", env.get("MPI_LOCALNRANKS", size)))
             )
     return Place()
+
+
+def has_joined() -> bool:
+    """Whether this process is in a torch process group, ours or another program's."""
+    distributed = sys.modules.get("torch.distributed")
+    return bool(distributed and distributed.is_initialized())
 
 
 def _slurm_place() -> Place:

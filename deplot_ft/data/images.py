@@ -1,6 +1,7 @@
 """Image files of any mode to upright RGB on white."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def load_image(source: ImageSource, name: str = "the image") -> Image.Image:
         raise BadRecord(f"{label} does not exist. Check the path.") from error
     except Image.UnidentifiedImageError as error:
         raise BadRecord(f"{label} is not a {', '.join(_FORMATS)} image. Replace or remove it.") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
         raise BadRecord(f"{label} is a damaged or unreadable image ({error}). Replace or remove it.") from error
 
 

@@ -47,7 +47,7 @@ class Record:
         if isinstance(target, Path) or names_table_file(target):
             return read_table(Path(target), self.text_format)
         try:
-            return parse_table(target)
+            return parse_table(target, self.text_format)
         except BadRecord as error:
             raise BadRecord(f"The target of {self.name} {error}", error.kind) from error
 

@@ -51,12 +51,16 @@ def image_name(image: object, base: Path = Path()) -> str | None:
     return os.path.splitext(path.removeprefix(f"{base.absolute()}/") if os.path.isabs(path) else path)[0]
 
 
+def record_name(image: str | None, prompt: str | None, position: int) -> str:
+    """The position tells apart the questions about one image, and images without a name."""
+    return str(position) if image is None else f"{image}#{position}" if prompt else image
+
+
 def to_record(row: Mapping[str, Any], base: Path, where: str, position: int, text_format: TextFormat) -> Record:
-    """Paths are relative to `base`. `position` tells apart the questions about one image, and nameless images."""
+    """Paths are relative to `base`."""
     image_column, target_column, prompt_column = find_columns(row, where)
     prompt = (str(row[prompt_column] or "").strip() or None) if prompt_column else None
-    name = image_name(row[image_column], base)
-    name = str(position) if name is None else f"{name}#{position}" if prompt else name
+    name = record_name(image_name(row[image_column], base), prompt, position)
     targets = _targets(row[target_column], column_name(target_column) in ANSWER_COLUMNS, base, where)
     image = _image(row[image_column], base, where)
     return Record(image, targets[0] if len(targets) == 1 else targets, prompt, name, text_format)

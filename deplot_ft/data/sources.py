@@ -1,6 +1,6 @@
 """Whatever `--data` names, or Python hands over, to `Records`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ import numpy as np
 from deplot_ft.data.folders import open_folder
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.data.rows import find_columns, image_name, to_record
+from deplot_ft.data.rows import find_columns, image_name, record_name, to_record
 from deplot_ft.errors import BadInput, BadRecord, first_of
 from deplot_ft.tables.read import DEFAULT_FORMAT, TextFormat
 
 MANIFEST_NAMES = ("metadata.jsonl", "metadata.csv")
+ARROW_BATCH, KEY_BYTES = 1024, 1024
 
 
 def open_records(source: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
@@ -84,10 +85,22 @@ def _open_sequence(rows: Any, text_format: TextFormat, label: str, base: Path = 
         image_column = find_columns(rows.column_names, label)[0]
         if isinstance(rows.features[image_column], datasets.Image):  # We decode, with our limits and messages.
             rows = rows.cast_column(image_column, datasets.Image(decode=False))
+        keys = np.fromiter(_arrow_keys(rows, image_column), np.uint64, len(rows))
+        return Records(keys, _ItemAt(rows, base, label, text_format), label)
     fetch = _ItemAt(rows, base, label, text_format)
     # A lazy sequence may decode an image for each item, so its items go by their positions.
     names = map(fetch.image_name if isinstance(rows, list | tuple) else str, range(len(rows)))
     return Records(np.fromiter(map(name_key, names), np.uint64, len(rows)), fetch, label)
+
+
+def _arrow_keys(rows: Any, image_column: str) -> Iterator[int]:
+    """An image held as bytes goes by its size and its end, where a file's checksums lie, so none is read whole."""
+    for batch in rows.select_columns(image_column).with_format("arrow").iter(ARROW_BATCH):
+        for image in batch[image_column]:
+            if image.is_valid and isinstance(image, Mapping):
+                image = image["bytes"] if image["bytes"].is_valid else image["path"]
+            content = memoryview(image.as_buffer() if image.is_valid else b"")
+            yield name_key(f"{len(content)} {content[-KEY_BYTES:].hex()}")
 
 
 @dataclass(frozen=True)
@@ -100,7 +113,7 @@ class _ItemAt:
     def __call__(self, position: int) -> Record:
         item, where = self.rows[position], f"{self.label} item {position}"
         if isinstance(item, Record):
-            return item if item.name else replace(item, name=image_name(item.image) or str(position))
+            return item if item.name else replace(item, name=record_name(image_name(item.image), item.prompt, position))
         if isinstance(item, tuple) and len(item) == 2:
             item = {"image": item[0], "target": item[1]}
         if not isinstance(item, Mapping):

@@ -22,6 +22,7 @@ from deplot_ft.judging.report import write_evaluation_report
 from deplot_ft.metrics import TABLE_METRICS
 from deplot_ft.ranks import find_place
 from deplot_ft.tables import Table
+from deplot_ft.tables.delimited import Decimal
 from deplot_ft.tables.read import read_prediction
 
 PREDICTION_SUFFIXES = (".csv", ".txt", ".tsv", ".md")
@@ -156,6 +157,9 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         posixpath.dirname(unicodedata.normalize("NFC", records[i].name)).lstrip("/") for i in range(len(records))
     }
     shared_folder = posixpath.commonpath(list(folders)) + "/"
+    decimal: Decimal = (
+        "point" if config.decimal == "point" else "auto"
+    )  # A model writes no decimal commas unless taught.
     outcomes, missing = [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
@@ -164,7 +168,7 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             found = files.get(name) or files.get(name.lstrip("/").removeprefix(shared_folder))
             if found is None:
                 missing.append(record.name)
-            table = read_prediction(folder / found, config.text_format) if found else Table([])
+            table = read_prediction(folder / found, decimal) if found else Table([])
             outcomes.append(Outcome.of(index, record.name, record.references(), table.to_text(), table, config.metric))
             bar.advance()
     if len(missing) == len(records):

@@ -114,9 +114,12 @@ class OutputFolder:
             write_text(file, WRITERS[self.file_format](table))
 
     def _forget(self, names: set[str]) -> None:
-        for name in names:
-            for suffix in WRITERS:
-                (self.path / f"{name}.{suffix}").unlink(missing_ok=True)
+        for row in self._rows():
+            for suffix, writer in WRITERS.items():
+                file = self.path / f"{row['name']}.{suffix}"
+                # Only what we wrote: the user may have corrected it, or have had it first.
+                if row["name"] in names and file.exists() and file.read_bytes() == writer(from_json(row)).encode():
+                    file.unlink()
         write_text(self.journal, "".join(json.dumps(row) + "\n" for row in self._rows() if row["name"] not in names))
 
     def _rows(self) -> Iterator[dict[str, Any]]:

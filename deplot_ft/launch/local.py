@@ -22,7 +22,7 @@ from typing import IO, Any, TypeVar
 import cloudpickle
 
 from deplot_ft.errors import BadInput, BrokenRun
-from deplot_ft.ranks import Place, find_place
+from deplot_ft.ranks import Place, find_place, has_joined
 from deplot_ft.training.stop import STOP_SIGNALS, handling_stop_signals
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ GRACE_SECONDS = 10  # After one process fails, for the others to clean up.
 
 
 def run_on_processes(job: Callable[[Any], T], config: Any, count: int, stops_gracefully: bool = False) -> T:
-    if count == 1 or _is_in_a_job():
+    if count == 1 or find_place().size > 1 or has_joined():
         return job(config)
     with tempfile.TemporaryDirectory(prefix="deplot-ft-") as name:
         folder = Path(name)
@@ -47,11 +47,6 @@ def run_on_processes(job: Callable[[Any], T], config: Any, count: int, stops_gra
                 _wait(workers)
             _raise_first_failure(folder, workers)
         return pickle.loads((folder / RESULT_FILE).read_bytes())  # Written by our own worker, in our private folder.
-
-
-def _is_in_a_job() -> bool:
-    distributed = sys.modules.get("torch.distributed")
-    return find_place().size > 1 or bool(distributed and distributed.is_initialized())
 
 
 @contextmanager

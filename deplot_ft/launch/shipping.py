@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import TrainConfig, storable, to_flags
+from deplot_ft.config import TrainConfig, flag, storable, to_flags
 from deplot_ft.errors import BadInput
 
 PATH_SETTINGS = ("data", "val_data", "model", "vocab", "font")
@@ -57,7 +57,11 @@ class Shipment:
                 extras.append("datasets")
             # A manifest's images lie beside it. The remote name is safe whatever the local one holds.
             source = path.parent if is_data and path.is_file() and path.suffix != ".parquet" else path
-            remote = f"files/{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}-{safe_name(source.name)}"
+            if Path.home().resolve().is_relative_to(source.resolve()):
+                raise BadInput(
+                    f"{flag(name)} {path} would send all of {source}. Move the data into a folder of its own."
+                )
+            remote = f"files/{_short_hash(source)}-{safe_name(source.name)}"
             uploads[remote] = source
             settings[name] = remote if source == path else f"{remote}/{path.name}"
         return cls(uploads, settings, _requirements(extras))
@@ -95,6 +99,16 @@ def _requirements(extras: Sequence[str]) -> list[str]:
 
 def safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", "_", name).lstrip(".-") or "_"
+
+
+def run_name(out: str | Path) -> str:
+    """Plain, and different for each --out as it is typed."""
+    path = os.path.normpath(Path(out).expanduser())
+    return path if path == safe_name(path) else f"{safe_name(Path(path).name)[:40]}-{_short_hash(path)}"
+
+
+def _short_hash(path: str | Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
 
 
 def call(words: Sequence[str], cure: str, **options: Any) -> subprocess.CompletedProcess:

@@ -10,7 +10,7 @@ import yaml
 
 from deplot_ft.config import Settings, TrainConfig, setting
 from deplot_ft.errors import BadInput
-from deplot_ft.launch.shipping import Shipment, call, safe_name, train_words
+from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 
 HOME = "~/deplot-ft"
 PORT = 29_500
@@ -57,7 +57,7 @@ class SkyLaunch(Settings):
         name = re.sub("[^a-z0-9]+", "-", Path(config.out).resolve().name.lower()).strip("-")[:40]
         shipment = Shipment.of(config, "package")
         mounts: dict[str, Any] = {f"{HOME}/{remote}": _literal(local) for remote, local in shipment.uploads.items()}
-        settings = {**shipment.settings, "out": f"runs/{safe_name(Path(config.out).resolve().name)}", "resume": True}
+        settings = {**shipment.settings, "out": f"runs/{run_name(config.out)}", "resume": True}
         settings.pop("processes", None)
         if self.spot:
             settings.setdefault("save_minutes", SPOT_SAVE_MINUTES)

@@ -1,7 +1,5 @@
 """`launch ssh`: trains on the user's own Linux server, detached, through their own ssh configuration."""
 
-import hashlib
-import os
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from deplot_ft.config import Location, Settings, TrainConfig
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.files import read_versioned, write_versioned
-from deplot_ft.launch.shipping import Shipment, call, safe_name, train_words
+from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 from deplot_ft.training.run_folder import OUR_ENTRIES
 
 SSH_FAILED = 255
@@ -53,7 +51,7 @@ class SshLaunch(Settings):
         return any(run is not None for run in (self.attach, self.cancel, self.fetch))
 
     def launch(self, config: TrainConfig) -> int:
-        name = self._name(config.out)
+        name = run_name(config.out)
         job, shipment = f"jobs/{name}", Shipment.of(config, f"jobs/{name}/package")
         folders = shlex.join(remote if local.is_dir() else "files" for remote, local in shipment.uploads.items())
         if self._script(name, f"mkdir -p {folders}\n! running", create=True):
@@ -61,7 +59,9 @@ class SshLaunch(Settings):
         for remote, local in shipment.uploads.items():
             log.info(f"Syncing {local}")
             source = f"{local}/" if local.is_dir() else str(local)
-            self._rsync("--copy-links", "--delete", "--exclude=__pycache__", "--", source, self._remote(remote))
+            self._rsync(
+                "--copy-links", "--delete", "--exclude=__pycache__", "--exclude=.*", "--", source, self._remote(remote)
+            )
 
         training = f"""set -e
 python={shlex.quote(self.python)}
@@ -119,19 +119,10 @@ until [ -s {job}/watcher ]; do sleep 0.1; done"""
         )
 
     def _require_started(self, out: Location) -> str:
-        name = self._name(out)
+        name = run_name(out)
         if self._script(name, f"test -e jobs/{name}/log"):
             raise BadInput(f"No run was started on {self.host} with --out {out}. Check the name and --folder.")
         return name
-
-    def _name(self, out: Location) -> str:
-        """The last part of --out. One that is not plain gets a hash, so that two never meet."""
-        name = Path(out).expanduser().resolve().name
-        return (
-            name
-            if name == safe_name(name)
-            else f"{safe_name(name)}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:6]}"
-        )
 
     def _remote(self, path: str) -> str:
         return f"{self.host}:{self.folder.removeprefix('~/')}/{path}"

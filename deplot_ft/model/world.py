@@ -144,8 +144,8 @@ def _claim_device(place: Place) -> torch.device:
     gpus = torch.cuda.device_count()
     if place.size > 1:
         # Slurm may show each task only its own GPU.
-        if place.local_size > gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
-            raise BadInput(f"{place.local_size} processes share {plural(gpus, 'GPU')}. Start one for each GPU.")
+        if place.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
+            raise BadInput(f"LOCAL_RANK {place.local_rank} has no GPU: there are {gpus}. Start one process for each.")
         torch.cuda.set_device(place.local_rank % gpus)
     return torch.device("cuda", torch.cuda.current_device())
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from deplot_ft.errors import BadRecord
@@ -14,6 +15,7 @@ Grid = list[list[str]]
 # When two fit equally well the earlier wins: commas inside cells are far commoner than the others.
 SEPARATORS = ("\t", ";", "|", ",")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*(\r\n?|\n)', re.IGNORECASE)
+YEAR = re.compile(r"(1[89]|20)\d\d")
 _NUMBER = re.compile(r"[+\-−(]?[$€£¥₩]? ?[+\-−]?[\d.,' ]*\d([eE][+-]?\d+)?\)? ?[%$€£]?")
 _COMMA_NUMBER = re.compile(r"([+\-−]?[$€£]? ?)(\d+|[1-9]\d{0,2}(?:[. ]\d{3})+),(\d+(?:[eE][+-]?\d+)?)( ?[%$€£]?)")
 _POINT_NUMBER = re.compile(r"[+\-−]?[$€£]? ?[\d,]*\.\d+ ?[%$€£]?")
@@ -56,10 +58,13 @@ def _find_separator(text: str) -> str:
     fits = {separator: _fit(text, separator) for separator in SEPARATORS if separator in unquoted}
     if not fits:
         return ","
+    for separator in ("\t", ";"):
+        if separator in fits and _is_plainly_split_by(text, separator):
+            return separator
     best = max(fits, key=lambda separator: fits[separator])
     rivals = [separator for separator, fit in fits.items() if fit == fits[best]]
-    rows_split, numeric_share = fits[best]
-    if len(rivals) > 1 and rows_split > 1 and numeric_share == 0 and best != "\t":
+    rows_split, numbers = fits[best]
+    if len(rivals) > 1 and rows_split > 1 and numbers == 0 and best != "\t":
         raise BadRecord(
             f"can be split at {rivals[0]!r} or at {rivals[1]!r} equally well. Add a first line `sep={rivals[0]}` or "
             f"`sep={rivals[1]}`."
@@ -67,14 +72,28 @@ def _find_separator(text: str) -> str:
     return best
 
 
-def _fit(text: str, separator: str) -> tuple[int, float]:
-    """How many rows the separator splits, then what share of the values it leaves as numbers."""
+def _split_rows(text: str, separator: str) -> Grid:
     try:
-        rows = [row for row in _parse(text, separator) if len(row) > 1 and any(row)]
+        return [row for row in _parse(text, separator) if len(row) > 1 and any(row)]
     except csv.Error:
-        return 0, 0.0
-    values = _values(rows)
-    return len(rows), sum(map(looks_numeric, values)) / max(len(values), 1)
+        return []
+
+
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    """How many rows the separator splits, then how many numbers it leaves as values."""
+    rows = _split_rows(text, separator)
+    return len(rows), sum(map(looks_numeric, _values(rows)))
+
+
+def _is_plainly_split_by(text: str, separator: str) -> bool:
+    """A header over rows of numbers. Decimal commas, and commas in captions, may split more lines than this does."""
+    header, *body = [row for row in _split_rows(text, separator) if sum(map(bool, row)) > 1] or [[]]
+    return bool(body) and not holds_data(header) and all(any(map(looks_numeric, row[1:])) for row in body)
+
+
+def holds_data(row: Sequence[str]) -> bool:
+    """Whether a row has numbers as values. Years are as likely to name columns."""
+    return any(looks_numeric(cell) and not YEAR.fullmatch(cell) for cell in row[1:])
 
 
 def _values(rows: Rows) -> list[str]:
@@ -97,7 +116,7 @@ def _uses_decimal_commas(rows: Rows, separator: str) -> bool:
     sure_point = [
         cell
         for cell in _values(rows)
-        if (_POINT_NUMBER.fullmatch(cell) and not _POINT_GROUPS.fullmatch(cell))
+        if (_POINT_NUMBER.fullmatch(cell) and (separator == "," or not _POINT_GROUPS.fullmatch(cell)))
         or (_COMMA_GROUPS.fullmatch(cell) and cell.count(",") > 1)
     ]
     if sure_comma and sure_point:

@@ -1,12 +1,8 @@
 """Finds the table among a file's cells: past captions, notes, and empty rows and columns."""
 
-import re
-
 from deplot_ft.errors import BadRecord
-from deplot_ft.tables.delimited import Grid, looks_numeric
+from deplot_ft.tables.delimited import YEAR, Grid, holds_data, looks_numeric
 from deplot_ft.tables.table import TITLE, is_title_row
-
-_YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
 def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
@@ -56,19 +52,22 @@ def _is_caption(grid: Grid, filled: list[int]) -> bool:
         return set_apart and narrower
     column = next(column for column, cell in enumerate(row) if cell)
     first_column = min(next(column for column, cell in enumerate(other) if cell) for other in wide)
-    if len(row) == 1 or width > 2 or set_apart or (_count(below[0]) == 1 and len(wide) > 1 and column <= first_column):
-        return len(wide) > 1 or len(below) > 1
-    if column > first_column:
-        return False  # A header whose corner is empty.
+    if set_apart or (_count(below[0]) == 1 and len(wide) > 1 and column <= first_column):
+        return len(below) > 1
+    if len(below) == 1 or (width == 2 and len(row) > 1 and column > first_column):
+        return False  # The header, with its corner empty.
+    next_row = _without_margins(below[0])
+    if len(row) == 1 or width > 2:
+        if not holds_data(next_row):
+            return True
     # Over two columns, `Country,` may be a header with an unnamed column, or a caption padded by a spreadsheet.
-    if len(below) > 1 and _names_columns(below[0], below[1:]):
+    elif _names_columns(below[0], below[1:]):
         return True
-    value, later = _without_margins(below[0])[-1], [_without_margins(other)[-1] for other in below[1:]]
-    if not later or (looks_numeric(value) and (not _YEAR.fullmatch(value) or any(map(_YEAR.fullmatch, later)))):
+    elif holds_data(next_row) or all(YEAR.fullmatch(_without_margins(other)[-1]) for other in below):
         return False
     raise BadRecord(
-        f"begins with {row[column]!r} alone, which may be a caption or a header with an unnamed column. Name the "
-        f"column, or leave an empty row under the caption; a title goes in a first row `{TITLE},<text>`."
+        f"begins with {row[column]!r} alone, which may be a caption or a header with unnamed columns. Name the "
+        f"columns, or leave an empty row under the caption; a title goes in a first row `{TITLE},<text>`."
     )
 
 

@@ -70,14 +70,14 @@ def inspect_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table
         raise BadRecord(f"{path} cannot be read ({error.strerror}). Restore or remove it.") from error
 
 
-def parse_table(text: str) -> Table:
+def parse_table(text: str, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
     """Reads a reference that is given as text, by the rules of a .txt file."""
-    return _assemble(*_split(text, ".txt"), DEFAULT_FORMAT).table
+    return _assemble(*_split(text, ".txt"), text_format).table
 
 
-def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
-    """Reads a model's output. A malformed one is kept as it is, to be scored."""
-    with path.open(encoding=text_format.encoding, errors="replace") as file:
+def read_prediction(path: Path, decimal: Decimal = "auto") -> Table:
+    """Reads a model's output, as UTF-8 whatever the references are. A malformed one is kept, to be scored."""
+    with path.open(encoding=DEFAULT_FORMAT.encoding, errors="replace") as file:
         text = file.read(limits.MAX_TABLE_BYTES)
     try:
         grid, separator = _split(text, path.suffix.lower())
@@ -85,7 +85,7 @@ def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Tab
         return Table.from_rows(line.split(",") for line in text.splitlines())
     try:
         if separator:
-            grid = with_decimal_points([row for row in grid if any(row)], separator, text_format.decimal)
+            grid = with_decimal_points([row for row in grid if any(row)], separator, decimal)
     except BadRecord:
         return Table.from_rows(grid)
     return Table.from_rows(grid)
@@ -117,7 +117,9 @@ def _is_delimited(text: str) -> bool:
     except BadRecord:
         return False
     rows = [row for row in grid if len(row) > 1]
-    return len(rows) > 1 and (separator == "\t" or any(looks_numeric(row[-1]) for row in rows[1:]))
+    has_numbers = any(looks_numeric(cell) for row in rows[1:] for cell in row[1:])
+    is_prose = f"{separator} " in text and separator != "\t"  # There a space follows each comma.
+    return len(rows) > 1 and (has_numbers or (not is_prose and len({len(row) for row in rows}) == 1))
 
 
 def _split_markdown(lines: list[str]) -> Grid:

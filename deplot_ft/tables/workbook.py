@@ -14,6 +14,7 @@ from deplot_ft.tables.delimited import Grid
 from deplot_ft.tables.table import clean_cell
 
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "dd": "%d"}
+_LITERAL = r'"[^"]*"|\\.'
 _LOCAL_DATE_FORMAT = "mm-dd-yy"  # Stands for the reader's own short date, whatever that is.
 
 
@@ -71,28 +72,39 @@ def _grid(cells: dict[tuple[int, int], Any]) -> Grid:
 
 
 def _shown(cell: Any) -> str:
-    value = cell.value
-    pattern = re.sub(r'"[^"]*"|\[[^]]*\]|\\', "", cell.number_format or "General").split(";")[0]
+    value, pattern = cell.value, re.sub(r"\[[^]]*\]", "", cell.number_format or "General").split(";")[0]
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
-        return _shown_date(value, pattern.lower())
-    if not isinstance(value, int | float):
-        return clean_cell("" if value is None else str(value))
-    number, unit = (value * 100, "%") if "%" in pattern else (value, "")
-    exact = f"{number:.15g}"  # Spreadsheets keep 15 digits.
-    if places := re.search(r"0(?:\.(0+))?(?![0#.E])", pattern):
-        step = Decimal(1).scaleb(-len(places[1] or ""))
-        return f"{Decimal(exact).quantize(step, ROUND_HALF_UP, Context(prec=400)):f}{unit}"
-    return exact + unit
+        return _shown_date(value, pattern)
+    if isinstance(value, int | float):
+        return _shown_number(value, pattern)
+    return clean_cell("" if value is None else str(value))
+
+
+def _shown_number(value: float, pattern: str) -> str:
+    codes = re.sub(_LITERAL, "", pattern)
+    unit = "%" * ("%" in pattern)  # Quoted or escaped, it is shown without scaling the number.
+    exact = f"{value * 100 if '%' in codes else value:.15g}"  # Spreadsheets keep 15 digits.
+    places = re.search(r"0(?:\.(0+))?(?![0#.,])", codes)
+    # Scientific notation, fractions and "in millions" show another number than the cell holds; we keep the cell's.
+    if not places or re.search(r"[Ee][+-]|/|[0#],+(?![0#,])", codes):
+        return exact + unit
+    step = Decimal(1).scaleb(-len(places[1] or ""))
+    return f"{Decimal(exact).quantize(step, ROUND_HALF_UP, Context(prec=400)):f}{unit}"
 
 
 def _shown_date(moment: datetime.datetime, pattern: str) -> str:
     if moment.time() != datetime.time():
         return moment.isoformat(sep=" ")
-    if pattern == _LOCAL_DATE_FORMAT or not re.fullmatch(r"[ymd ./,-]+", pattern):
+    if pattern == _LOCAL_DATE_FORMAT or not re.fullmatch(r"[ymd ./,-]+", re.sub(_LITERAL, "", pattern).lower()):
         return moment.date().isoformat()
     unpadded = {"m": str(moment.month), "d": str(moment.day)}
-    return re.sub(
-        r"y+|m+|d+", lambda part: unpadded.get(part[0]) or moment.strftime(_DATE_PARTS.get(part[0], "%a")), pattern
-    )
+
+    def shown(part: re.Match[str]) -> str:
+        code = part[0].lower()
+        if code[0] not in "ymd":
+            return part[0].strip('"').removeprefix("\\")
+        return unpadded.get(code) or moment.strftime(_DATE_PARTS.get(code, "%a"))
+
+    return re.sub(f"{_LITERAL}|y+|m+|d+", shown, pattern, flags=re.IGNORECASE)

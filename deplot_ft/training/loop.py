@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from accelerate.utils import patch_environment
 from safetensors import SafetensorError
 
 from deplot_ft.config import TrainConfig
@@ -39,7 +40,9 @@ class Loop:
         self.sampler = MicroBatchSampler(self.schedule, self.state.step + 1, self.world.size, learner.micro_batch())
         accelerator = make_accelerator(self.world)
         loader = make_loader(learner.dataset, self.sampler, self.world, self.config.workers)
-        prepared, self.loader = accelerator.prepare(learner.loss, loader, device_placement=[True, False])
+        # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
+        with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
+            prepared, self.loader = accelerator.prepare(learner.loss, loader, device_placement=[True, False])
         self.stepper = Stepper(accelerator, prepared, learner.optimizer, self.world, self.stop)
         self.stepper.settle(weightless_batch(inputs.recipe))
         split = (
@@ -66,6 +69,10 @@ class Loop:
             self.save()
             log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
             return self.result("stopped")
+        except BadInput as error:  # Too many bad records. The weights are sound.
+            if error.shared:
+                self.save()
+            raise
         except GateClosed as error:
             raise self.close_for_good(error) from None
         finally:
@@ -98,11 +105,7 @@ class Loop:
         if self.schedule.logs_at(step) or stats.skipped or not stats.is_finite:
             self.record(self.step_row(stats, speed))
         self.watch.after_step(stats)
-        try:
-            self.watch.require_few_skipped(stats)
-        except BadInput:
-            self.save()
-            raise
+        self.watch.require_few_skipped(stats)
 
     def step_row(self, stats: StepStats, speed: float) -> dict[str, Any]:
         step = self.state.step

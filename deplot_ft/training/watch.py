@@ -10,8 +10,9 @@ from rich.cells import cell_len, set_cell_size
 
 from deplot_ft.console import log
 from deplot_ft.data.collator import Collator
+from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadInput
+from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.files import atomic_folder
 from deplot_ft.judging import invariants, thresholds
 from deplot_ft.judging.evidence import Evidence
@@ -59,16 +60,15 @@ class Watch:
 
     def _check_pipeline(self, records: Records) -> list[Finding]:
         learner, codec = self.learner, self.inputs.codec
-        dataset = type(learner.dataset)(records, codec, self.inputs.recipe, self.config.transform, self.config.seed)
+        dataset = ChartDataset(records, codec, self.inputs.recipe, self.config.transform, self.config.seed)
         samples = [dataset.sample(index, 0) for index in range(len(records))]
         names = [sample.name for sample in samples]
         targets = [records[index].references()[0].to_text() for index in range(len(records))]
         images = [records[index].load_image() for index in range(len(records))]
         # A crop of the patches serves as well, and spares the encoder's time.
         small = replace(samples[0], patches=samples[0].patches[:64])
-        return (
-            tokenizer_findings(self.inputs.base)
-            or invariants.check_labels(Collator()(samples), names, targets, codec)
+        return tokenizer_findings(self.inputs.base) + (
+            invariants.check_labels(Collator()(samples), names, targets, codec)
             or invariants.check_images(samples, images)
             or invariants.check_head(learner.model)
             or invariants.check_decoder(TokenLoss(learner.model), learner.runner(), small, codec)
@@ -121,7 +121,11 @@ class Watch:
         """Judges the model and notes the reading. Whoever has logged the verdict then enforces it."""
         state = self.state
         diverged = invariants.check_weights_agree(self.learner.model, self.world)
-        evidence = self.learner.examiner().examine(self.validation, self.config.metric)
+        try:
+            evidence = self.learner.examiner().examine(self.validation, self.config.metric)
+        except BadRecord:  # One has gone bad since the start.
+            self.validation = self.inputs.usable_validation(self.world)
+            evidence = self.learner.examiner().examine(self.validation, self.config.metric)
         judgement, reading = judge_in_run(evidence, state.step, state.history, is_last)
         if self.config.overfit and is_last and not self.has_memorised(evidence):
             wrong = next(outcome for outcome in evidence.outcomes if outcome.scores["exact_match"] < 100)

@@ -187,3 +187,17 @@ def test_a_large_index_is_kept_until_its_folder_changes(clean, tmp_path, monkeyp
     assert contents(clean) == expected
     tiny.write_charts(clean, [(1, 1)])
     assert len(open_records(clean)) == len(DIGITS) + 1
+
+
+def test_a_data_sets_records_go_by_their_images_and_not_by_their_positions(clean):
+    rows = dataset(clean)
+    keys = open_records(rows).keys.tolist()
+    assert len(set(keys)) == len(DIGITS)
+    assert open_records(rows.select([4, 0, 0])).keys.tolist() == [keys[4], keys[0], keys[0]]
+
+
+def test_questions_about_one_image_have_their_own_names():
+    assert (
+        len({record.name for record in open_records([Record("x.png", "1", "Who?"), Record("x.png", "2", "When?")])})
+        == 2
+    )

@@ -40,6 +40,13 @@ def test_empty_malformed_and_missing_predictions_are_scored(cli, unseen, predict
     assert third.stem in finished.err
 
 
+def test_the_references_encoding_is_not_applied_to_predictions(tmp_path):
+    data = tiny.write_charts(tmp_path / "data", [(1, 2)], lambda digits: tiny.table(digits, "가나"))
+    predictions = shutil.copytree(data / "targets", tmp_path / "predictions")
+    (data / "targets" / "12.csv").write_text("k;v\n가;1\n나;2", encoding="cp949")
+    assert evaluate(data, predictions=predictions, encoding="cp949").exact_match == 100
+
+
 def test_a_manifests_charts_find_their_predictions(unseen, predictions, tmp_path):
     shutil.copytree(unseen, tmp_path / "data")
     rows = [{"image": f"images/{path.stem}.png", "target": f"targets/{path.name}"} for path in predictions.iterdir()]

@@ -91,6 +91,14 @@ def test_files_that_are_not_its_own_are_never_overwritten(predict, images, untra
     assert snapshot(out) == before
 
 
+def test_a_corrected_table_survives_a_change_of_its_image(predict, images, tmp_path):
+    predict(images, "--out", tmp_path / "out").succeeded()
+    (tmp_path / "out" / "90.csv").write_text("corrected")
+    tiny.draw((8, 8)).save(images / "90.png")
+    predict(images, "--out", tmp_path / "out").succeeded()
+    assert (tmp_path / "out" / "90.csv").read_text() == "corrected"
+
+
 def test_no_such_image_or_model_is_refused(predict, images, tmp_path):
     predict(tmp_path / "absent.png").refused("absent.png does not exist")
     predict(images.parent / "targets").refused("holds no images")

@@ -5,7 +5,6 @@ import shutil
 import sysconfig
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import yaml
@@ -71,7 +70,7 @@ def test_the_tasks_commands_train_on_two_nodes(task_text, tmp_path):
     with ThreadPoolExecutor() as pool:
         main, _ = pool.map(node, (0, 1))
     assert "2 processes" in main.err
-    out = Path(tmp_path, "node-0/deplot-ft/runs/run")
+    (out,) = tmp_path.glob("node-0/deplot-ft/runs/*")
     assert column(out, "step") == [1, 2, 3, 4, 5, 6]
     assert tomllib.loads((out / "settings.toml").read_text())["prompt"] == AWKWARD
     assert not list(tmp_path.rglob("pwned"))

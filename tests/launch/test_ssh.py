@@ -98,3 +98,9 @@ def test_a_dry_run_prints_valid_commands(cli, awkward_flags):
     assert "rsync" in commands and "StrictHostKeyChecking" not in commands
     run("bash", "-n", input=commands).succeeded()
     cli("launch", "ssh", "a b", "--dry-run", "--", *awkward_flags).refused("not a host")
+
+
+def test_a_manifest_never_takes_the_home_folder_along(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "train.jsonl").touch()
+    cli("launch", "ssh", "box", "--dry-run", "--", "--data", "~/train.jsonl", "--out", "run").refused("would send all")

@@ -70,6 +70,9 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, name):
         ('k,v\na,"1,234"', "k | v\na | 1,234"),
         ("Name; unit,v\nA; kg,5", "Name; unit | v\nA; kg | 5"),
         ("Land;Wert, in %\nA;1,5", "Land | Wert, in %\nA | 1.5"),
+        ("Land;Region;Wert, in %\nA;Nord;1,5", "Land | Region | Wert, in %\nA | Nord | 1.5"),
+        ("Umsatz, 2020\nLand;Wert\nA;1,5\nB;2,5\n\nQuelle: Amt, 2021", "Land | Wert\nA | 1.5\nB | 2.5"),
+        ("k,note\nA,x;5\nB,y;6", "k | note\nA | x;5\nB | y;6"),
         ("k;v\na;1,234\nb;0,5", "k | v\na | 1.234\nb | 0.5"),
         ("k;v\na;1,234\nb;0.5", "k | v\na | 1,234\nb | 0.5"),
         ("k,v\n'=A1,-3", "k | v\n=A1 | -3"),
@@ -87,6 +90,9 @@ def test_cells_keep_their_meaning(saved, text, target):
         ("k,v\na,1,5", "ragged: row 2"),
         ("Harvest, by year\nk,v,w\na,1,2", "ragged"),
         ("Harvest,\nFruit,2021\nApples,120", "may be a caption"),
+        ("Country,,\nA,1,2\nB,3,4", "may be a caption"),
+        ("Sales\nA,1\nB,3", "may be a caption"),
+        ('k,v,w\nA,2.125,"1,2"', "mixes decimal commas"),
         ("a;b,c\nd;e,f", "sep="),
         ('k,v\n"a,1\nb,2', "quotation mark"),
         ("\n,,\n", "holds no table"),
@@ -117,6 +123,11 @@ def test_another_encoding_is_never_guessed(saved, encoding):
 def test_a_caption_with_commas_stays_one_text(saved):
     text = "Sales rose, then fell.\nCosts rose, too."
     assert str(read_table(saved(text, "caption.txt"))) == text
+
+
+@pytest.mark.parametrize("text", ["Year,Sales,Trend\n2020,1,up", "Year,Sales\n2020,1.5M"])
+def test_a_comma_table_in_a_text_file_is_a_table(saved, text):
+    assert read_table(saved(text, "t.txt")) == read_table(saved(text))
 
 
 def test_lines_that_are_left_out_are_reported(saved):
@@ -152,12 +163,27 @@ def test_a_workbook_reads_like_its_csv(tmp_path):
     assert read_table(workbook(tmp_path / "t.XLSX", rows)) == EXPECTED
 
 
-def test_a_workbooks_cells_read_as_they_are_shown(tmp_path):
-    day = datetime.datetime(2021, 3, 5)
-    rows = [list("abcdef"), [0.125, 2.5, 0.1 + 0.2, day, day, 1e21]]
-    formats = [("A2", "0.0%"), ("B2", "0.00"), ("D2", "mmm yyyy"), ("E2", "mm-dd-yy")]
-    shown = ("12.5%", "2.50", "0.3", "Mar 2021", "2021-03-05", "1e+21")
-    assert read_table(workbook(tmp_path / "t.xlsx", rows, formats)).rows[1] == shown
+DAY = datetime.datetime(2021, 3, 5)
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern", "shown"),
+    [
+        (0.125, "0.0%", "12.5%"),
+        (12.5, r"0.0\%", "12.5%"),
+        (2.5, "0.00", "2.50"),
+        (1234.5, "#,##0", "1235"),
+        (0.1 + 0.2, "General", "0.3"),
+        (0.00123, "0.00E+00", "0.00123"),
+        (1_500_000, '0.0,,"M"', "1500000"),
+        (DAY, "mmm yyyy", "Mar 2021"),
+        (DAY, "mm-dd-yy", "2021-03-05"),
+        (DAY, r"yyyy\-mm", "2021-03"),
+        (DAY, 'yyyy"년" m"월"', "2021년 3월"),
+    ],
+)
+def test_a_workbooks_cell_reads_as_it_is_shown(tmp_path, value, pattern, shown):
+    assert read_table(workbook(tmp_path / "t.xlsx", [["k", "v"], ["a", value]], [("B2", pattern)])).rows[1][1] == shown
 
 
 def test_a_doubtful_workbook_is_refused(tmp_path, saved):

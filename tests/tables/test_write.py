@@ -40,7 +40,7 @@ def test_any_table_survives_the_models_text(table):
 def test_any_prediction_survives_csv_and_json(tmp_path_factory, table):
     path = tmp_path_factory.getbasetemp() / "prediction.csv"
     path.write_text(to_csv(table), encoding="utf-8")
-    assert read_prediction(path, AS_WRITTEN) == table
+    assert read_prediction(path, "point") == table
     assert from_json(to_json(table)) == table
 
 

@@ -172,6 +172,20 @@ def test_records_that_go_bad_later_are_skipped_and_logged_up_to_the_share(cli, q
     assert checkpoints(tmp_path / "run")[-1] == training_rows(tmp_path / "run")[-1]["step"]
 
 
+def test_a_validation_chart_that_goes_bad_in_mid_run_is_dropped(trained, few_charts, unseen, tmp_path, capsys):
+    held_out = shutil.copytree(unseen, tmp_path / "held-out")
+    image = max((held_out / "images").iterdir())
+
+    def spoiling(picture):
+        if (tmp_path / "run" / "best").exists():
+            image.write_bytes(b"corrupt")
+        return picture
+
+    settings = {"model": trained, "data": few_charts, "val_data": held_out, "steps": 2, "max_bad_share": 0.05}
+    assert train(TrainConfig(out=tmp_path / "run", transform=spoiling, **settings)).status == "finished"
+    assert f"Skipping: {image}" in capsys.readouterr().err
+
+
 def test_a_non_finite_sample_is_named_and_its_step_reaches_no_weight(cli, quick_run, monkeypatch, tmp_path):
     name = "".join(map(str, tiny.all_digits()[3]))
     faults.with_nan_for(monkeypatch, name)
