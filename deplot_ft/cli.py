@@ -1,6 +1,7 @@
 """The command line. A job is imported only once its flags have parsed, so `--help` answers at once."""
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -134,6 +135,8 @@ def _let_main_speak_first() -> None:
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A table is UTF-8, in a pipe as in a file.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         status = run(sys.argv[1:] if words is None else words)
     except Exception:

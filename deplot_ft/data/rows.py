@@ -13,6 +13,7 @@ from deplot_ft.data.records import Record, Target, names_table_file
 from deplot_ft.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat
+from deplot_ft.tables.table import clean_cell
 
 IMAGE_COLUMNS = ("image", "file_name", "image_path")
 ANSWER_COLUMNS = ("answer", "answers", "caption", "label")
@@ -59,7 +60,7 @@ def record_name(image: str | None, prompt: str | None, position: int) -> str:
 def to_record(row: Mapping[str, Any], base: Path, where: str, position: int, text_format: TextFormat) -> Record:
     """Paths are relative to `base`."""
     image_column, target_column, prompt_column = find_columns(row, where)
-    prompt = (str(row[prompt_column] or "").strip() or None) if prompt_column else None
+    prompt = (clean_cell(str(row[prompt_column] or "")) or None) if prompt_column else None
     name = record_name(image_name(row[image_column], base), prompt, position)
     targets = _targets(row[target_column], column_name(target_column) in ANSWER_COLUMNS, base, where)
     image = _image(row[image_column], base, where)

@@ -23,6 +23,7 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.world import usable_cores
 from deplot_ft.recipe import Recipe
+from deplot_ft.tables.layout import names_columns
 from deplot_ft.tables.read import inspect_table
 
 CHUNK = 128
@@ -45,6 +46,7 @@ KINDS = {
         "tables with lines above or below",
         "These are left out. A title goes in a first row TITLE,<text>.",
     ),
+    "second_header": (False, "tables whose second row has words over numbers", "If it is a header, merge the two."),
     "blank": (False, "images of one colour", "Draw them again, or remove them."),
     "illegible": (
         False,
@@ -139,6 +141,8 @@ class _Inspector:
             file = inspect_table(record.target, record.text_format)
             if file.padded:
                 notes.append(("short_rows", str(record.target)))
+            if len(rows := file.table.rows) > 2 and names_columns(rows[1], rows[2:]):
+                notes.append(("second_header", f"{record.target}: {' | '.join(rows[1])}"))
             if file.left_out:
                 notes.append(("captions", f"{record.target}: {file.left_out[0]!r}"))
         text = record.references()[0].to_text()

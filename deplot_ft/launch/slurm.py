@@ -42,15 +42,20 @@ class SlurmLaunch(Settings):
 
     def launch(self, config: TrainConfig) -> int:
         out = Path(config.out).expanduser().absolute()
+        if "\\" in str(out):
+            raise BadInput(
+                f"--out {out} holds a backslash, which Slurm drops from the path of its log. Choose another."
+            )
         script = self.batch_file(config, out)
         if self.dry_run:
             print(script, end="")
             return 0
         with RunFolder(out).claimed(config.resume):  # The job always resumes, so another run must be refused now.
             write_text(out / BATCH_FILE, script)
-        # From the run folder, which puts the log there without its path having to survive an #SBATCH line.
+        # The log's path is an argument, since it need not survive an #SBATCH line. Slurm expands each % in it.
+        output = f"--output={str(out).replace('%', '%%')}/slurm-%j.log"
         cure = "Run this on a login node of the cluster."
-        submitted = call(["sbatch", "--parsable", BATCH_FILE], cure, cwd=out, stdout=subprocess.PIPE)
+        submitted = call(["sbatch", "--parsable", output, str(out / BATCH_FILE)], cure, stdout=subprocess.PIPE)
         if submitted.returncode:
             raise BadInput(f"sbatch refused {out / BATCH_FILE}, for the reason above. Change the launch flags.")
         job = submitted.stdout.strip().partition(";")[0]
@@ -73,7 +78,6 @@ class SlurmLaunch(Settings):
             "account": self.account,
             "mem": self.mem,
             "signal": f"B:USR1@{self.save_seconds}",
-            "output": "slurm-%j.log",
             "open_mode": "append",
         }
         directives = [f"{flag(name)}={value}" for name, value in options.items() if value]

@@ -136,4 +136,5 @@ def _with_point(cell: str) -> str:
     if number := _COMMA_NUMBER.fullmatch(cell):
         sign, whole, fraction, unit = number.groups()
         return f"{sign}{re.sub('[. ]', '', whole)}.{fraction}{unit}"
-    return cell.replace(".", "") if _POINT_GROUPS.fullmatch(cell) else cell
+    grouped = re.sub(r"(?<=\d) (?=\d)", ".", cell)
+    return grouped.replace(".", "") if _POINT_GROUPS.fullmatch(grouped) else cell

@@ -1,8 +1,10 @@
 """Finds the table among a file's cells: past captions, notes, and empty rows and columns."""
 
+from collections.abc import Sequence
+
 from deplot_ft.errors import BadRecord
 from deplot_ft.tables.delimited import YEAR, Grid, holds_data, looks_numeric
-from deplot_ft.tables.table import TITLE, is_title_row
+from deplot_ft.tables.table import TITLE, Rows, is_title_row
 
 
 def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
@@ -24,7 +26,7 @@ def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
     return title, _rectangle(grid, filled[: len(filled) - len(notes)]), left_out
 
 
-def _without_margins(row: list[str]) -> list[str]:
+def _without_margins(row: Sequence[str]) -> Sequence[str]:
     used = [column for column, cell in enumerate(row) if cell]
     return row[used[0] : used[-1] + 1]
 
@@ -44,7 +46,7 @@ def _is_caption(grid: Grid, filled: list[int]) -> bool:
     set_apart = filled[1] > filled[0] + 1 and len(filled) > 2 and filled[-1] == filled[-2] + 1
     if _count(row) > 1:
         narrower = _count(row) < width - 1 or len(row) < min(map(len, wide))
-        if set_apart and not narrower and _names_columns(below[0], below[1:]) and len(below) > 1:
+        if set_apart and not narrower and names_columns(below[0], below[1:]) and len(below) > 1:
             raise BadRecord(
                 f"begins with {' '.join(filter(None, row))!r} and a gap, which may be a caption or the header. Delete "
                 f"the caption, or the gap; a title goes in a first row `{TITLE},<text>`."
@@ -61,7 +63,7 @@ def _is_caption(grid: Grid, filled: list[int]) -> bool:
         if not holds_data(next_row):
             return True
     # Over two columns, `Country,` may be a header with an unnamed column, or a caption padded by a spreadsheet.
-    elif _names_columns(below[0], below[1:]):
+    elif names_columns(below[0], below[1:]):
         return True
     elif holds_data(next_row) or all(YEAR.fullmatch(_without_margins(other)[-1]) for other in below):
         return False
@@ -71,7 +73,7 @@ def _is_caption(grid: Grid, filled: list[int]) -> bool:
     )
 
 
-def _names_columns(row: list[str], below: Grid) -> bool:
+def names_columns(row: Sequence[str], below: Rows) -> bool:
     """Whether the row has words where the rows below have numbers."""
     values = _without_margins(row)[1:]
     numbers_below = any(looks_numeric(cell) for other in below for cell in _without_margins(other)[1:])

@@ -15,6 +15,7 @@ from deplot_ft.tables.workbook import read_workbook
 from deplot_ft.tables.write import FORMULA_START
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
+_CODE_FENCE = re.compile(r"\A\s*```\w*\n(.*\n)```\s*\Z", re.DOTALL)  # Around a table copied from a chat.
 _MARKDOWN_START = re.compile(r"\s*\|.*\n\|( ?:?-{2,}:? ?\|)+ *\n")
 _MARKDOWN_RULE = re.compile(r"[ \t|:]*-[ \t|:-]*")
 
@@ -95,7 +96,7 @@ def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
     """Each line's cells and, for delimited text, the separator."""
     if "\0" in text:
         raise BadRecord("holds NUL bytes, as UTF-16 does. Save it as UTF-8, or name its encoding with --encoding.")
-    text = text.removeprefix("\ufeff").rstrip("\x1a")
+    text = _CODE_FENCE.sub(r"\1", text.removeprefix("\ufeff").rstrip("\x1a"))
     lines = ROW_BREAK.split(text)
     if suffix == ".md" or (suffix == ".txt" and _MARKDOWN_START.match(text)):
         return _split_markdown(lines), None

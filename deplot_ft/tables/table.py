@@ -17,7 +17,10 @@ Rows = Sequence[Sequence[str]]
 def clean_cell(cell: str) -> str:
     """One line, single spaces, composed accents: what a picture of the text would show."""
     visible = cell.replace("\ufeff", "").replace("\u200b", "").replace("<0x0A>", " ")
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    line = " ".join(unicodedata.normalize("NFC", visible).split())
+    return (
+        "-" + line[1:] if line[:1] == "\u2212" and line[1:2].isdigit() else line
+    )  # Or it would not score as a number.
 
 
 def is_title_row(row: Sequence[str]) -> bool:

@@ -80,7 +80,8 @@ class Loop:
 
     def train(self) -> None:
         state, schedule = self.state, self.schedule
-        with progress("step", schedule.total_steps, state.step) as bar, closing(iter(self.loader)) as batches:
+        batches = (batch for batch in self.loader)  # Closing it ends the loader's workers, also after an error.
+        with progress("step", schedule.total_steps, state.step) as bar, closing(batches):
             while not self.is_done():
                 if self.config.stop_after is not None and state.step >= self.config.stop_after:
                     raise Interrupted("--stop-after")

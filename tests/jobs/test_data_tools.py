@@ -28,7 +28,7 @@ def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
     (targets / "02.csv").write_text("k,v\na,1,2")
     (targets / "03.csv").write_text("k,v\n" + "a,1\n" * 30)
     (targets / "04.csv").write_text("k,v\n서울특별시,부산광역시\n대구광역시", encoding="utf-8")
-    (targets / "05.csv").write_text("A caption\nk,v\na,1")
+    (targets / "05.csv").write_text("A caption\nk,v\nname,kg\na,1")
     tiny.draw((0, 6)).resize((480, 480)).save(images / "06.png")
     shutil.copy(images / "07.png", images / "08.png")
     Image.new("RGB", (48, 48)).save(images / "09.png")
@@ -55,6 +55,7 @@ def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
         "duplicate": "copy",
         "leak": "12",
     }
+    expected["second_header"] = "05"
     assert found.keys() == expected.keys()
     assert [code for code, name in expected.items() if name not in found[code]] == []
     assert "error: 1 × ragged" in cli("check", "--data", data, "--model", untrained).out

@@ -94,10 +94,11 @@ def test_bare_srun_gives_each_task_its_own_rank(cluster, cli, quick_run, built_o
 
 @pytest.mark.slow
 def test_a_job_saves_before_its_time_limit_requeues_and_resumes(cluster, awkward_flags):
-    launch = ["launch", "slurm", "--nodes", 2, "--time", "3:00", "--save-seconds", 90, "--"]
+    launch = ["launch", "slurm", "--nodes", 2, "--time", "2:00", "--save-seconds", 30, "--"]
     job = run(*DEPLOT_FT, *launch, *awkward_flags, "--steps", 10**6, env=cluster).succeeded().out.strip()
     out = Path(os.getcwd(), AWKWARD)
     log = out / f"slurm-{job}.log"
+    wait_until(log.exists, "the job's log", 30)
     (saved,) = wait_until(lambda: checkpoints(out), "the checkpoint", every=0.5)
     wait_until(
         lambda: "Resuming from" in log.read_text() and len(column(out, "step")) > saved + 3, "the requeue", every=0.5

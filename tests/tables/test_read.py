@@ -14,6 +14,8 @@ EXPECTED = Table([["Café", "2021", "2022"], ["Apples", "120", "135.5"], ["Pears
 SAME_TABLE = {
     "clean.csv": CLEAN,
     "bom-crlf.CSV": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
+    "minus-sign.csv": CLEAN.replace("-", "\u2212"),
     "old-mac.csv": CLEAN.replace("\n", "\r"),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
     "semicolons.csv": CLEAN.replace(",", ";"),
@@ -73,6 +75,7 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, name):
         ("Land;Region;Wert, in %\nA;Nord;1,5", "Land | Region | Wert, in %\nA | Nord | 1.5"),
         ("Umsatz, 2020\nLand;Wert\nA;1,5\nB;2,5\n\nQuelle: Amt, 2021", "Land | Wert\nA | 1.5\nB | 2.5"),
         ("k,note\nA,x;5\nB,y;6", "k | note\nA | x;5\nB | y;6"),
+        ("k;v\na;1 340\nb;0,5", "k | v\na | 1340\nb | 0.5"),
         ("k;v\na;1,234\nb;0,5", "k | v\na | 1.234\nb | 0.5"),
         ("k;v\na;1,234\nb;0.5", "k | v\na | 1,234\nb | 0.5"),
         ("k,v\n'=A1,-3", "k | v\n=A1 | -3"),

@@ -54,6 +54,7 @@ def test_accelerate_launch_joins_two_processes_that_train_the_same_weights_as_on
     assert finished.err.count("2 processes on CPU, joined by gloo") == 1
     assert "A batch of 8 is 2 processes × up to 4 samples × 1 pass" in finished.err
     assert_agrees(tmp_path / "run", alone)
+    assert "Warning" not in finished.err
     assert sum(column(alone, "samples")[:5]) == 37
 
 
