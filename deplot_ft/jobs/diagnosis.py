@@ -27,7 +27,7 @@ from deplot_ft.ranks import Place
 from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
 
 SCREENING_CHARTS = 4
-USUAL_PATCH_COUNTS = (512, 1024, 2048)
+USUAL_PATCH_COUNTS = (512, 1024, 2048, 4096)
 CURE_POINTS = 10  # A cure must gain this much; less is the noise of a dozen charts.
 SOUND_SCORE = 90  # Nothing is tried above it.
 # Causes that lie in the weights themselves, where no setting reaches.
@@ -162,13 +162,8 @@ def _try_cures(patient: _Patient, recipe: Recipe, before: Evidence) -> tuple[Rec
 def _screen(patient: _Patient, recipe: Recipe) -> dict[Recipe, float]:
     """The loss under each prompt and patch count that the model may have been trained with."""
     own, count = patient.folder.recipe, recipe.max_patches
-    nearby = {
-        count // 4,
-        count // 2,
-        count * 2,
-        count * 4,
-        *(usual for usual in USUAL_PATCH_COUNTS if usual <= 16 * count),
-    }
+    is_usual_size = count >= USUAL_PATCH_COUNTS[0] // 2
+    nearby = USUAL_PATCH_COUNTS if is_usual_size else (count // 4, count // 2, count * 2, count * 4)
     most = patient.model.config.vision_config.seq_len
     counts = sorted({count, own.max_patches, *(other for other in nearby if 1 <= other <= most)})
     prompts = dict.fromkeys((recipe.prompt, own.prompt, DEPLOT_PROMPT, ""))

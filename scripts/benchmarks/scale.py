@@ -1,4 +1,4 @@
-"""How the start of a run grows with the number of pairs. They are hard links to a few charts."""
+"""How the start of a run grows with the number of pairs. They are hard links to 100 charts."""
 
 import os
 import resource
@@ -11,7 +11,6 @@ from pathlib import Path
 import psutil
 import tyro
 
-LINKS_PER_FILE = 50_000  # ext4 allows 65,000.
 SETTLE_SECONDS = 3  # An index is kept only for folders that have been still this long.
 DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
 
@@ -56,27 +55,36 @@ def time_to_first_step(label: str, *flags: object) -> None:
     )
 
 
-def main(counts: tuple[int, ...] = (100, 200_000, 2_000_000), folder: Path | None = None) -> None:
-    """Run from the repository's root: it trains the tests' tiny model, so that the data's share of the time shows."""
+def main(folder: Path, counts: tuple[int, ...] = (100, 200_000, 2_000_000)) -> None:
+    """Run from the repository's root: it trains the tests' tiny model, so that the data's share of the time shows.
+
+    Args:
+        folder: Where the links are made, and kept for the next time.
+    """
     sys.path.insert(0, ".")
     from tests import tiny
 
-    with tempfile.TemporaryDirectory(dir=folder) as name:
-        home = Path(name)
-        os.environ["XDG_CACHE_HOME"] = str(home / "cache")
-        model = tiny.make_model(home / "model")
-        originals = tiny.write_charts(
-            home / "originals", tiny.all_digits()[: max(100, 2 * max(counts) // LINKS_PER_FILE)]
-        )
-        for count in counts:
-            print(f"{count:,} pairs", flush=True)
-            link_pairs(originals, home / str(count), count)
-            code = f"import scale; scale.build_index({str(home / str(count))!r})"
+    for count in counts:
+        data = folder.absolute() / str(count)
+        if not data.exists():
+            link_pairs(tiny.write_charts(folder / f"originals-{count}", tiny.all_digits()[:100]), data, count)
+        print(f"{count:,} pairs", flush=True)
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["XDG_CACHE_HOME"] = home
+            code = f"import scale; scale.build_index({str(data)!r})"
             subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parent, check=True)
-            flags = ["--model", model, "--data", home / str(count), "--out", home / f"run-{count}", "--resume"]
+            flags = [
+                "--model",
+                tiny.make_model(Path(home, "model")),
+                "--data",
+                data,
+                "--out",
+                Path(home, "run"),
+                "--resume",
+            ]
             flags += ["--steps", 1000, "--eval-every", 1000, "--log-every", 1, "--workers", 1, "--batch-size", 32]
-            time_to_first_step("start", *flags, "--stop-after", 105)
-            time_to_first_step("resume", *flags, "--stop-after", 125)
+            time_to_first_step("start", *flags, "--stop-after", 65)
+            time_to_first_step("resume", *flags, "--stop-after", 85)
 
 
 if __name__ == "__main__":
