@@ -1,0 +1,38 @@
+"""What a release stored must open, whole, in every later one.
+
+version-1.tar.xz holds a very small base model, five charts, a run stopped at step 2 of 4, a folder of predictions, an
+evaluation, and the log of the same run left unbroken. Never write it again: add an archive for each new version.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import column, snapshot
+
+
+@pytest.fixture(autouse=True)
+def unpacked(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_stopped_run_resumes_from_its_own_settings(cli):
+    assert "Resuming from" in cli("train", "--config", "run/settings.toml", "--resume").succeeded().err
+    assert column("run", "loss") == pytest.approx(column("unbroken", "loss"), abs=1e-4)
+    assert len(column("run", "loss")) == 4
+
+
+def test_a_model_folder_scores_as_it_did_and_its_evaluation_serves_as_a_baseline(cli):
+    now = cli("evaluate", "--data", "charts", "--model", "run", "--json", "--baseline", "evaluation.json").json
+    assert now["loss"] == pytest.approx(json.loads(Path("evaluation.json").read_text())["loss"], abs=1e-4)
+    assert now["baseline"]["worse"] == []
+
+
+def test_a_folder_of_predictions_is_known_to_be_done(cli):
+    before = snapshot("tables")
+    assert "5 were done already" in cli("predict", "charts/images", "--model", "run", "--out", "tables").succeeded().err
+    assert before.items() <= snapshot("tables").items()
