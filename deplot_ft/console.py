@@ -16,8 +16,8 @@ class _StderrHandler(logging.Handler):
         try:
             # Looked up on each call, because a live bar and Jupyter both swap `sys.stderr`.
             print(prefix + record.getMessage(), file=sys.stderr, flush=True)
-        except OSError:
-            self.handleError(record)  # A closed pipe or a full disk under the log must not end a run.
+        except (OSError, RuntimeError):  # A closed pipe, a full disk, or a signal handler's line amid another.
+            self.handleError(record)
 
 
 log = logging.getLogger("deplot_ft")

@@ -16,7 +16,6 @@ from deplot_ft.console import Progress, log, plural, progress
 from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.report import write_evaluation_report
-from deplot_ft.model.folder import ModelFolder
 from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, make_loader, weightless_batch
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.result import TrainResult
@@ -25,7 +24,7 @@ from deplot_ft.training.state import ranking
 from deplot_ft.training.step import Stepper, StepStats, make_accelerator
 from deplot_ft.training.stop import Interrupted
 from deplot_ft.training.trackers import Trackers
-from deplot_ft.training.watch import Watch, side_by_side
+from deplot_ft.training.watch import Watch, side_by_side, stored_reading
 
 T = TypeVar("T")
 
@@ -199,17 +198,15 @@ class Loop:
 
     def result(self, status: Literal["finished", "stopped"]) -> TrainResult:
         history, judgement = self.state.history, self.watch.judgement
-        best: dict[str, Any] = self.write(
-            lambda: ModelFolder.open(self.folder.best).provenance["reading"] if history else {}
-        )
+        best = self.write(lambda: stored_reading(self.folder.best))
         return TrainResult(
             Path(self.config.out),
             status,
             self.state.step,
             history[0].score if history else None,
             history[-1].score if history else None,
-            best.get("score"),
-            best.get("step"),
+            best.score if best else None,
+            best.step if best else None,
             judgement.verdict if judgement else None,
             tuple(judgement.findings) if judgement else (),
         )

@@ -154,10 +154,8 @@ class Watch:
 
     def beats(self, folder: Path) -> bool:
         """Compared with the folder itself, which may be ahead of the checkpoint that this run resumed from."""
-        reading = self.state.history[-1]
-        if not folder.exists():
-            return True
-        return ranking(reading) > ranking(Reading(**ModelFolder.open(folder).provenance["reading"]))
+        stored = stored_reading(folder)
+        return stored is None or ranking(self.state.history[-1]) > ranking(stored)
 
     def export(self, folder: Path, verify: bool) -> None:
         """For the main process. A folder that fails its check never replaces the one before it."""
@@ -176,6 +174,10 @@ class Watch:
                 self.enforce(
                     invariants.check_export(scratch, learner.runner(), self.inputs.codec, self.inputs.recipe, image)
                 )
+
+
+def stored_reading(folder: Path) -> Reading | None:
+    return Reading(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
 
 
 def side_by_side(evidence: Evidence) -> str:

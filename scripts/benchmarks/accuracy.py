@@ -1,5 +1,8 @@
 """Scores a model, and measures how well its doubts pick out its mistakes."""
 
+import cProfile
+import pstats
+
 import tyro
 from scipy.stats import mannwhitneyu
 
@@ -8,8 +11,12 @@ from deplot_ft.metrics import rms
 
 
 def main(data: str, model: str = "google/deplot", fast: bool = False, sparsity: int | None = None) -> None:
-    result = deplot_ft.evaluate(data, model, fast=fast, sparsity=sparsity)
+    with cProfile.Profile() as profile:
+        result = deplot_ft.evaluate(data, model, fast=fast, sparsity=sparsity)
     print(result)
+    calls = pstats.Stats(profile).get_stats_profile().func_profiles
+    print(f"The swap probe took {calls['log_probs'].cumtime:.0f} s of {calls['examine'].cumtime:.0f} s")
+
     outcomes, cells = result.evidence.outcomes, []
     for outcome in outcomes:
         table, right = outcome.prediction, rms(outcome.reference, outcome.prediction).right_in_prediction

@@ -1,10 +1,14 @@
 """Training on one process."""
 
+import os
+import pty
+import re
 import resource
 import shutil
 import signal
+import subprocess
 import tomllib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 import torch
@@ -13,7 +17,17 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
 from deplot_ft.training.schedule import Schedule
 from tests import faults, tiny
-from tests.helpers import checkpoints, column, evaluations, snapshot, training_rows, weight_gap, weights
+from tests.helpers import (
+    DEPLOT_FT,
+    checkpoints,
+    column,
+    environment,
+    evaluations,
+    snapshot,
+    training_rows,
+    weight_gap,
+    weights,
+)
 
 
 def test_a_tiny_model_learns_to_read_charts_that_it_has_not_seen(first_run):
@@ -42,6 +56,20 @@ def test_the_defaults_work_unchanged(cli, trained, charts, tmp_path):
     assert "samples/s" in finished.err and "reference" in finished.err
     assert finished.out == ""
     assert training_rows(tmp_path / "run")[-1]["epoch"] == 2
+
+
+def test_a_terminal_gets_a_bar_with_loss_speed_and_time_left(quick_run):
+    master, terminal = pty.openpty()
+    words = map(str, [*DEPLOT_FT, "train", *quick_run, "--steps", 30, "--eval-every", 15])
+    with subprocess.Popen(list(words), stderr=terminal, env=environment(TERM="xterm", COLUMNS="120")) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError), open(master, "rb", buffering=0) as screen:  # Reading fails once the process has gone.
+            while block := screen.read(4096):
+                shown += block
+    assert process.returncode == 0
+    assert re.search(r"━.*/30  loss [\d.]+  [\d.]+ samples/s  0:00:\d\d left", shown.decode())
+    assert "verdict: pass" in shown.decode()
 
 
 def test_one_chart_is_memorised_and_generation_stops_by_itself(cli, untrained, tmp_path):
