@@ -103,7 +103,7 @@ def _trend_findings(evidence: Evidence, probe: SwapProbe, history: Sequence[Read
         and sharpest.gain >= thresholds.BLIND_FROM_GAIN
         and probe.gain < thresholds.BLIND_RATIO * sharpest.gain
     ):
-        then = f"At step {sharpest.step} the right images saved {sharpest.gain:.0%} of it; now {probe.gain:.0%}."
+        then = f"At step {sharpest.step} the right images saved {sharpest.gain:.0%} of it; now {probe.gain:z.0%}."
         findings.append(Finding("went_blind", f"{probe} {then}", example))
     # A blind model can score by guessing, and losing that is no collapse.
     best = max(history, key=lambda reading: reading.sees * reading.score)
