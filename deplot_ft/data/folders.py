@@ -84,13 +84,15 @@ class _PairAt:
 def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> Entries:
     pictures, tables = _listing(images, IMAGE_SUFFIXES, stamps), _listing(targets, TABLE_SUFFIXES, stamps)
     picture_keys, table_keys = (np.frombuffer(side.keys, np.uint64) for side in (pictures, tables))
-    _, picture_at, table_at = np.intersect1d(picture_keys, table_keys, return_indices=True)
+    picture_at, table_at = _matches(picture_keys, table_keys)
 
     for side, paired, folder, kind, other_folder, other_kind in (
         (tables, table_at, targets, "table", images, "image"),
         (pictures, picture_at, images, "image", targets, "table"),
     ):
         keys = np.frombuffer(side.keys, np.uint64)
+        if len(paired) == len(keys):
+            continue
         left_over = np.ones(len(keys), bool)
         left_over[paired] = False
         found = []
@@ -115,6 +117,18 @@ def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> E
             pictures.keys[picture], image + b"\0" + (dot + suffix if image.rpartition(b".")[0] == stem else target)
         )
     return pairs
+
+
+def _matches(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each shared key first stands in either array. Leaner than `np.intersect1d`."""
+    first_order, second_order = (keys.argsort(kind="stable").astype(np.uint32) for keys in (first, second))
+    first, second = first[first_order], second[second_order]
+    if len(first) == 0 or len(second) == 0:
+        return first_order[:0], second_order[:0]
+    partner = second.searchsorted(first).clip(max=len(second) - 1).astype(np.uint32)
+    shared = second[partner] == first
+    shared[1:] &= first[1:] != first[:-1]
+    return first_order[shared], second_order[partner[shared]]
 
 
 def _listing(folder: Path, suffixes: tuple[str, ...], stamps: Stamps) -> Entries:

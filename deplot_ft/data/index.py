@@ -58,7 +58,10 @@ class Index:
         """In the order of the keys, which no file system's listing order can change."""
         keys, ends = np.frombuffer(entries.keys, np.uint64), np.frombuffer(entries.ends, np.uint64)
         order = np.argsort(keys, kind="stable")
-        return cls(np.stack([keys[order], ends[order], ends[order + 1]]), np.frombuffer(entries.text, np.uint8))
+        table = np.empty((3, len(keys)), np.uint64)
+        for row, source in zip(table, (keys, ends[:-1], ends[1:]), strict=True):
+            row[:] = source[order]
+        return cls(table, np.frombuffer(entries.text, np.uint8))
 
     @property
     def keys(self) -> np.ndarray:

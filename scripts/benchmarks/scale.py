@@ -1,7 +1,6 @@
 """How the start of a run grows with the number of pairs. They are hard links to 100 charts."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -30,7 +29,8 @@ def build_index(folder: str) -> None:
 
     before, started = psutil.Process().memory_info().rss, time.perf_counter()
     open_records(folder)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before
+    # Not `ru_maxrss`, which a process inherits from the one that started it.
+    peak = 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) - before
     print(f"  index built in {time.perf_counter() - started:.1f} s, with a peak of {peak / 1e6:.0f} MB", flush=True)
 
 
