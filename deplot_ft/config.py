@@ -106,7 +106,7 @@ class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
     fast: bool = False
-    """Trade a little accuracy for speed: see docs/performance.md."""
+    """Leave out repeated patches (--sparsity 3), for speed: see docs/performance.md."""
 
     def recipe(self, saved: Recipe) -> Recipe:
         return super().recipe(saved.overridden(sparsity=FAST_SPARSITY) if self.fast and saved.sparsity == 1 else saved)

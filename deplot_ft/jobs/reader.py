@@ -26,7 +26,7 @@ class ChartReader:
         self.folder = ModelFolder.open(settings.model)
         self.recipe = settings.recipe(self.folder.recipe)
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.
-        self.runner = load_runner(self.folder, self.recipe, device, settings.batch_size, int8=settings.fast)
+        self.runner = load_runner(self.folder, self.recipe, device, settings.batch_size)
 
     @classmethod
     def from_pretrained(

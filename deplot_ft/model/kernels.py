@@ -13,19 +13,18 @@ from deplot_ft.model.network import EMBEDDING, Architecture, Network
 TYPICAL_ROWS = 32  # oneDNN picks the weights' layout for this many rows; any number works.
 
 
-def inference_network(architecture: Architecture, weights: Mapping[str, Tensor], int8: bool = False) -> Network:
+def inference_network(architecture: Architecture, weights: Mapping[str, Tensor]) -> Network:
     on_x86 = weights[EMBEDDING].is_cpu and platform.machine() in ("x86_64", "AMD64")
     if on_x86 and torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
-        return _PackedNetwork(architecture, weights, int8)
+        return _PackedNetwork(architecture, weights)
     return Network(architecture, weights)
 
 
 class _PackedNetwork(Network):
     """Copies each weight into oneDNN's layout on first use, so it must not outlive a change of the weights."""
 
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], int8: bool) -> None:
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor]) -> None:
         super().__init__(architecture, weights)
-        self.int8 = int8
         self.layers: dict[str, Callable[[Tensor], Tensor]] = {}
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
@@ -38,8 +37,6 @@ class _PackedNetwork(Network):
                 self.layers[name] = (
                     partial(F.linear, weight=weight) if _mkl_is_fast() else partial(_onednn_linear, weight)
                 )
-            elif self.int8:
-                self.layers[name] = _Int8Linear(weight)
             else:
                 self.layers[name] = partial(
                     _onednn_linear, torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
@@ -54,24 +51,3 @@ def _mkl_is_fast() -> bool:
 
 def _onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
-
-
-class _Int8Linear:
-    """oneDNN's int8 product, with one scale for each output and one for each token."""
-
-    # Seven bits, because processors without VNNI add pairs of products in 16 bits, which eight would overflow.
-    INPUT_RANGE = 63
-
-    def __init__(self, weight: Tensor) -> None:
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / 127
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.weight = torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round().to(torch.int8), None)
-
-    def __call__(self, inputs: Tensor) -> Tensor:
-        scale = inputs.abs().amax(-1, keepdim=True).clamp(min=1e-12) / self.INPUT_RANGE
-        zero = self.INPUT_RANGE + 1
-        quantized = (inputs / scale).add_(zero + 0.5).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            quantized, 1.0, zero, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return product.mul_(scale)

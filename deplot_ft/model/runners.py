@@ -21,23 +21,21 @@ def default_device() -> torch.device:
     return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
-def load_runner(
-    folder: ModelFolder, recipe: Recipe, device: torch.device, batch_size: int | None = None, int8: bool = False
-) -> Runner:
+def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, batch_size: int | None = None) -> Runner:
     folder.announce_repairs()
     if (architecture := Architecture.of(folder.config)) and (weights := _ready_weights(folder, architecture)):
-        network = inference_network(architecture, {name: w.to(device).float() for name, w in weights.items()}, int8)
+        network = inference_network(architecture, {name: w.to(device).float() for name, w in weights.items()})
         return Engine(network, folder.codec, batch_size or CHARTS_AT_ONCE[device.type], recipe.max_patches)
     from deplot_ft.model.weights import load_model
 
-    return runner_for(load_model(folder).to(device), folder.codec, recipe, batch_size, int8)
+    return runner_for(load_model(folder).to(device), folder.codec, recipe, batch_size)
 
 
-def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None = None, int8: bool = False) -> Runner:
+def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None = None) -> Runner:
     """Runs a transformers model as its weights stand now."""
     batch_size = batch_size or CHARTS_AT_ONCE[model.device.type]
     if architecture := Architecture.of(model.config.to_dict()):
-        return Engine(inference_network(architecture, model.state_dict(), int8), codec, batch_size, recipe.max_patches)
+        return Engine(inference_network(architecture, model.state_dict()), codec, batch_size, recipe.max_patches)
     from deplot_ft.model.plain import PlainRunner
 
     return PlainRunner(model, codec, batch_size)

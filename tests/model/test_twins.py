@@ -73,12 +73,6 @@ def test_teacher_forcing_agrees(model):
         assert one == pytest.approx(other, abs=1e-3)
 
 
-def test_int8_stays_close(model):
-    exact, rough = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, int8=int8), 64) for int8 in (False, True))
-    square = [position for position in range(len(SAMPLES)) if position % 2 == 0]
-    assert [rough[position].tokens for position in square] == [exact[position].tokens for position in square]
-
-
 def gradients(model, loss):
     model.zero_grad()
     loss.backward()
