@@ -13,7 +13,7 @@ from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text, require_version
-from deplot_ft.recipe import FAST_SPARSITY, Recipe
+from deplot_ft.recipe import Recipe
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat
 
@@ -88,7 +88,7 @@ class ModelSettings(Settings):
     max_patches: int | None = None
     """Patches an image. Default: the model's own count."""
     sparsity: int | None = None
-    """Keep equal patches once in each square of N×N; 1 keeps all. Default: the model's own."""
+    """Keep equal patches once in each square of N×N; costs accuracy unless trained in. Default: the model's own."""
     prompt: str | None = None
     """Text drawn above the image; '' for none. Default: the model's own."""
     font: str | None = None
@@ -105,11 +105,6 @@ class ModelSettings(Settings):
 class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
-    fast: bool = False
-    """Leave out repeated patches (--sparsity 3), for speed: see docs/performance.md."""
-
-    def recipe(self, saved: Recipe) -> Recipe:
-        return super().recipe(saved.overridden(sparsity=FAST_SPARSITY) if self.fast and saved.sparsity == 1 else saved)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,6 @@ DEPLOT_PROMPT = "Generate underlying data table of the figure below:"
 RECIPE_FILE = "recipe.json"
 FONT_FILE = "prompt-font.ttf"
 FORMAT_VERSION = 1
-FAST_SPARSITY = 3
 
 
 @dataclass(frozen=True)

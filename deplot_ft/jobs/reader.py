@@ -32,7 +32,7 @@ class ChartReader:
     def from_pretrained(
         cls, model: str | Path = DEFAULT_MODEL, device: str | torch.device | None = None, **settings: Any
     ) -> "ChartReader":
-        """`settings` are `max_patches`, `prompt`, `font`, `max_tokens`, `batch_size` and `fast`, as in `predict`."""
+        """`settings` are `max_patches`, `sparsity`, `prompt`, `font`, `max_tokens` and `batch_size`."""
         return cls(ReaderSettings(model=model, **settings), torch.device(device) if device else default_device())
 
     def read(

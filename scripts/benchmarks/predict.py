@@ -26,9 +26,7 @@ def main(
         f"generate, batch {size}": timed("plain_predict.py", model, size, max_tokens, *images) for size in batch_sizes
     }
     best, expected = min(runs.values())
-    runs |= {
-        f"deplot-ft, {mode}": timed("our_predict.py", model, mode, max_tokens, *images) for mode in ("exact", "fast")
-    }
+    runs["deplot-ft"] = timed("our_predict.py", model, max_tokens, *images)
     for name, (seconds, tokens) in runs.items():
         same = sum(ours == theirs for ours, theirs in zip(tokens, expected, strict=True))
         speed = sum(map(len, tokens)) / seconds
