@@ -45,7 +45,7 @@ class Shipment:
         uploads = {f"{package_folder}/deplot_ft": package}
         if not (package / "token_lists").exists():  # In a checkout they lie beside the package.
             uploads[f"{package_folder}/deplot_ft/token_lists"] = Path(str(files("deplot_ft.token_lists")))
-        settings, extras = changed_settings(config), [*config.tracker]
+        settings, extras = changed_settings(config), list[str](config.tracker)
         for name in PATH_SETTINGS:
             path = Path(str(settings.get(name))).expanduser().absolute()
             if name not in settings or not path.exists():

@@ -46,7 +46,7 @@ class _PackedNetwork(Network):
 
 def _mkl_is_fast() -> bool:
     """MKL, behind `F.linear`, keeps its best kernels for Intel's processors."""
-    return "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    return hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 
 
 def _onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
