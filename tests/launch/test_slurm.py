@@ -94,7 +94,7 @@ def test_bare_srun_gives_each_task_its_own_rank(cluster, cli, quick_run, built_o
 
 @pytest.mark.slow
 def test_a_job_saves_before_its_time_limit_requeues_and_resumes(cluster, awkward_flags):
-    launch = ["launch", "slurm", "--nodes", 2, "--time", "2:00", "--save-seconds", 30, "--"]
+    launch = ["launch", "slurm", "--nodes", 2, "--time", "3:00", "--save-seconds", 40, "--"]
     job = run(*DEPLOT_FT, *launch, *awkward_flags, "--steps", 10**6, env=cluster).succeeded().out.strip()
     out = Path(os.getcwd(), AWKWARD)
     log = out / f"slurm-{job}.log"
