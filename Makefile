@@ -4,7 +4,7 @@ READY := .venv/.ready
 # One thread a test process: the test model is too small to gain from more.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: setup demo test test-slow lint format
+.PHONY: setup demo korean test test-slow lint format
 
 setup: $(READY)
 
@@ -16,6 +16,9 @@ $(READY): pyproject.toml constraints.txt
 
 demo: setup
 	$(BIN)/python scripts/demo.py
+
+korean: setup
+	$(BIN)/python scripts/korean.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,6 +1,5 @@
 """The command line. A job is imported only once its flags have parsed, so `--help` answers at once."""
 
-import argparse
 import io
 import json
 import os
@@ -13,7 +12,7 @@ from typing import Any, NoReturn
 
 from deplot_ft import config as configs
 from deplot_ft.errors import BadInput, DeplotError
-from deplot_ft.flags import parse, parse_training
+from deplot_ft.flags import parse, parse_training, pick_command
 from deplot_ft.ranks import find_place, has_joined
 
 INTERRUPTED = 130
@@ -89,12 +88,9 @@ COMMANDS: dict[str, tuple[Callable[[Sequence[str]], int], str | None]] = {
 
 def run(words: Sequence[str]) -> int:
     """Gives the exit status: 0 done, 1 the model or the run is broken, 2 bad input."""
-    parser = argparse.ArgumentParser("deplot-ft", description=import_module("deplot_ft").__doc__)
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, summary) in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+    summaries = {name: summary for name, (_, summary) in COMMANDS.items()}
     try:
-        command = words[0] if words and words[0] in COMMANDS else parser.parse_args(words[:1]).command
+        command = pick_command(words, summaries, prog="deplot-ft", description=import_module("deplot_ft").__doc__)
         return COMMANDS[command][0](words[1:])
     except SystemExit as error:  # The parser has spoken.
         _let_main_speak_first()

@@ -4,9 +4,9 @@ import difflib
 import math
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import tyro
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
@@ -28,14 +28,28 @@ _ONE_PATH = tyro.constructors.PrimitiveConstructorSpec(
     str_from_instance=lambda value: [str(value)],
 )
 Location = Annotated[str | Path, _ONE_PATH]
-DataSource = Annotated[object, _ONE_PATH]  # From Python also a sequence of records.
+PATH_JOINT = "\0"  # No path holds it. `flags.parse` hands tyro several paths as one word.
+_PATHS = replace(
+    _ONE_PATH,
+    metavar="PATH [PATH ...]",
+    instance_from_str=lambda words: tuple(words[0].split(PATH_JOINT)) if PATH_JOINT in words[0] else words[0],
+)
+DataSource = Annotated[object, _PATHS]  # From Python also a sequence of records, or a dict of named sources.
+DATA_SETTINGS = ("data", "val_data")
 Metric = Callable[[Table, Table], float]
+ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie"]
 Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
 
 
 def setting(default: Any, least: float = -math.inf, below: float = math.inf, shapes_weights: bool = False) -> Any:
     """`shapes_weights` marks what must not change when a run is resumed."""
     return field(default=default, metadata={"least": least, "below": below, "shapes_weights": shapes_weights})
+
+
+def paths_in(value: object) -> tuple[str, ...]:
+    """The one or more paths that a setting names. Empty for anything else, such as records."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(map(str, items)) if all(isinstance(item, str | Path) for item in items) else ()
 
 
 def flag(name: str) -> str:
@@ -68,9 +82,7 @@ def _check_type(where: str, value: Any, annotation: Any) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataSettings(Settings):
-    data: DataSource
-    """A folder with images/ and targets/, or another source: see docs/data.md."""
+class TextSettings(Settings):
     encoding: str = setting(TextFormat.encoding, shapes_weights=True)
     """The encoding of tables and manifests."""
     decimal: Literal["auto", "point", "comma"] = setting(TextFormat.decimal, shapes_weights=True)
@@ -79,6 +91,12 @@ class DataSettings(Settings):
     @property
     def text_format(self) -> TextFormat:
         return TextFormat(self.encoding, self.decimal)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings(TextSettings):
+    data: DataSource
+    """A folder with images/ and targets/, or another source: see docs/data.md. Several are joined."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +123,8 @@ class ModelSettings(Settings):
 class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
+    fast: bool = False
+    """Decode in int8, on an x86 CPU. A close call between two tokens may go the other way."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,9 +134,13 @@ class TrainConfig(ModelSettings, DataSettings):
     out: Location
     """The run folder."""
     val_data: DataSource = None
-    """Charts to score on. Default: a tenth of --data, picked by the hash of each name."""
+    """Charts to score on, each source on its own. Default: a tenth of --data, picked by the hash of each name."""
     val_size: int = setting(128, least=1)
-    """The most validation charts."""
+    """The most validation charts from each source."""
+    weights: tuple[float, ...] = ()
+    """Each --data source's share of the samples, such as `3 1`. Default: by their sizes."""
+    augment: bool = setting(False, shapes_weights=True)
+    """Vary the training images' colour, scale, blur and JPEG quality."""
     vocab: Location | None = None
     """Tokens to add, one a line, or the name of a ready list such as korean."""
 
@@ -142,6 +166,8 @@ class TrainConfig(ModelSettings, DataSettings):
     """In the decoder. With it on, the weights depend on the number of processes."""
     freeze: Literal["none", "encoder"] = setting("none", shapes_weights=True)
     """A frozen encoder reads each chart once; its outputs are kept on disk."""
+    lora: int | None = setting(None, least=1, shapes_weights=True)
+    """Train adapters of this rank, and new vocabulary rows, and nothing else. They are merged on export."""
     seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
     """Decides the order of the samples, and dropout."""
     overfit: int | None = setting(None, least=1, shapes_weights=True)
@@ -257,21 +283,31 @@ class VocabConfig(DataSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SynthConfig(Settings):
-    """Draw bar charts with their exact tables."""
+class SynthConfig(TextSettings):
+    """Draw charts with their exact tables."""
 
     out: Location
     """A new folder for images/ and targets/."""
-    count: int = field(metadata={"least": 1})
-    """Charts to draw."""
+    count: int | None = setting(None, least=1)
+    """Charts to draw. With --tables, one for each by default."""
     seed: int = setting(0, least=0)
     """The same seed draws the same charts."""
     language: Literal["en", "ko"] = "en"
     """Of the labels."""
-    labels: int | None = setting(None, least=4)
-    """Use only this many different labels."""
+    words: Location | None = None
+    """Your own labels, one a line, in place of a language's."""
+    tables: Location | None = None
+    """A folder of your own tables to draw, in place of invented ones."""
     font: str | None = None
-    """arimo, nanum-gothic or a file. Default: one that suits the language."""
+    """arimo, nanum-gothic or a file. Default: every built-in font that has the letters."""
+    kinds: tuple[ChartKind, ...] = get_args(ChartKind)
+    """Drawn in turn."""
+    labels: int | None = setting(None, least=4)
+    """Use only the first so many row labels."""
+    simple: bool = False
+    """One style, as in the demo: three to five bars with printed values, 500×260 pixels."""
+    workers: int | None = setting(None, least=1)
+    """Default: one for each core."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -329,9 +365,9 @@ def read_config(path: Path) -> dict[str, Any]:
             raise BadInput(f"{path} has the unknown setting {key!r}. {cure}")
         if name in settings:
             raise BadInput(f"{path} sets {name} twice. Keep one.")
-        if name == "tracker":
+        if isinstance(value, list) or name in ("tracker", "weights"):
             value = tuple(value) if isinstance(value, list) else (value,)
-        _check_type(f"{key} in {path}", value, str if types[name] is DataSource else types[name])
+        _check_type(f"{key} in {path}", value, str | tuple[str, ...] if name in DATA_SETTINGS else types[name])
         settings[name] = value
     return settings
 
@@ -341,12 +377,18 @@ PYTHON_ONLY = ("transform", "metric")
 
 def storable(config: Settings) -> dict[str, Any]:
     """The settings that a file or a command line can hold."""
-    values = {declared.name: getattr(config, declared.name) for declared in fields(config)}
-    return {
-        name: str(value) if isinstance(value, Path) else value
-        for name, value in values.items()
-        if isinstance(value, str | int | float | Path) or (name == "tracker" and value)
-    }
+    settings: dict[str, Any] = {}
+    for declared in fields(config):
+        value = getattr(config, declared.name)
+        if isinstance(value, str | int | float | Path):
+            settings[declared.name] = str(value) if isinstance(value, Path) else value
+        elif several := paths_in(value) if declared.name in DATA_SETTINGS else isinstance(value, tuple) and value:
+            settings[declared.name] = several
+    return settings
+
+
+def with_paths(value: str | tuple[str, ...], change: Callable[[str], str]) -> str | tuple[str, ...]:
+    return change(value) if isinstance(value, str) else tuple(map(change, value))
 
 
 def to_flags(settings: Mapping[str, Any]) -> list[str]:
@@ -354,8 +396,10 @@ def to_flags(settings: Mapping[str, Any]) -> list[str]:
     for name, value in settings.items():
         if isinstance(value, bool):
             words.append(flag(name if value else f"no_{name}"))
+        elif isinstance(value, tuple) and name in DATA_SETTINGS:
+            words += [f"{flag(name)}={path}" for path in value]
         elif isinstance(value, tuple):
-            words += [flag(name), *value]
+            words += [flag(name), *map(str, value)]
         else:
             words.append(f"{flag(name)}={value}")
     return words

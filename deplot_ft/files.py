@@ -1,4 +1,4 @@
-"""Writes that appear whole or not at all, and versioned JSON."""
+"""Writes that appear whole or not at all, locks, and versioned JSON."""
 
 import json
 import os
@@ -9,7 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from deplot_ft.errors import BadInput
+
+LOCK_FILE = ".lock"
 
 
 @contextmanager
@@ -65,6 +69,23 @@ def _flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: Path, wait_seconds: float, if_taken: str) -> Iterator[None]:
+    """Makes an --out folder, and keeps other commands out of it."""
+    lock = FileLock(folder / LOCK_FILE)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=wait_seconds)
+    except Timeout:
+        raise BadInput(f"--out {folder} {if_taken}") from None
+    except OSError as error:
+        raise BadInput(f"--out {folder} cannot be written ({error.strerror}). Choose another folder.") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def require_vacant(folder: Path, flag: str = "--out") -> None:

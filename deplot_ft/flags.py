@@ -1,9 +1,9 @@
 """Command-line words to settings."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import tyro
 
@@ -17,11 +17,30 @@ def parse(settings: type[T], command: str, words: Sequence[str], description: st
     return tyro.cli(
         settings,
         prog=f"deplot-ft {command}",
-        args=list(words),
+        args=_with_sources_joined(words, command),
         description=description,
         console_outputs=find_place().rank == 0,
         config=(tyro.conf.DisallowNone, tyro.conf.OmitArgPrefixes),
     )
+
+
+def _with_sources_joined(words: Sequence[str], command: str) -> list[str]:
+    """`--data A B` and `--data A --data B` both mean two sources. tyro alone would drop A in silence."""
+    finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
+    for name in configs.DATA_SETTINGS:
+        finder.add_argument(*{configs.flag(name), f"--{name}"}, dest=name, nargs="+", action="extend")
+    found, others = finder.parse_known_args(words)
+    joined = [f"{configs.flag(name)}={configs.PATH_JOINT.join(paths)}" for name, paths in vars(found).items() if paths]
+    return [*joined, *others]
+
+
+def pick_command(words: Sequence[str], summaries: Mapping[str, str | None], **about: Any) -> str:
+    """The first word, if it is a command. Otherwise argparse prints the help or the fault, and exits."""
+    parser = argparse.ArgumentParser(**about)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in summaries.items():
+        commands.add_parser(name, help=summary)
+    return parser.parse_args(words[:1]).command
 
 
 def parse_training(words: Sequence[str]) -> configs.TrainConfig:

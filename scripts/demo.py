@@ -21,7 +21,7 @@ def announce(words: list[str]) -> list[str]:
 def main() -> None:
     home = Path("runs") / time.strftime("demo-%Y%m%d-%H%M%S")
     charts, held_out, tokens, out = (str(home / name) for name in ("charts", "held-out", "tokens.txt", "run"))
-    korean = ["--language", "ko", "--labels", str(LABELS)]
+    korean = ["--language", "ko", "--simple", "--labels", str(LABELS)]
     for words in (
         ["synth", "--out", charts, "--count", str(TRAINING_CHARTS), "--seed", "1", *korean],
         ["synth", "--out", held_out, "--count", str(HELD_OUT_CHARTS), "--seed", "2", *korean],

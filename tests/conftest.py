@@ -88,5 +88,6 @@ def cli(capsys):
 @pytest.fixture
 def quick_run(tmp_path, trained, few_charts, unseen):
     """The flags of a short fine-tune into tmp_path/run. Later flags override these."""
-    data = ("--data", few_charts, "--val-data", unseen)
+    data = ("--config", tmp_path / "quick.toml")  # In a file, because a second --data flag adds to the first.
+    data[1].write_text(f"data = '{few_charts}'\nval_data = '{unseen}'\n")
     return ["--model", trained, *data, "--out", tmp_path / "run", "--steps", 6, "--lr", 1e-4, "--log-every", 1]

@@ -13,9 +13,22 @@ from tests import tiny
 from tests.helpers import ROOT, environment, run
 
 LAYERS = [
-    {"allocator", "config", "console", "errors", "files", "flags", "limits", "metrics", "ranks", "recipe", "tables"},
+    {
+        "allocator",
+        "config",
+        "console",
+        "errors",
+        "files",
+        "flags",
+        "limits",
+        "metrics",
+        "parallel",
+        "ranks",
+        "recipe",
+        "tables",
+    },
     {"data"},
-    {"model"},
+    {"model", "synth"},
     {"judging"},
     {"training"},
     {"jobs"},

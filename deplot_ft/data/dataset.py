@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from deplot_ft.data.augment import augmented
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
@@ -37,9 +38,11 @@ class ChartDataset(torch.utils.data.Dataset):
         recipe: Recipe,
         transform: Callable[[Image.Image], Image.Image] | None = None,
         seed: int = 0,
+        augment: bool = False,
     ) -> None:
         self.records = open_records(data)
-        self.codec, self.recipe, self.transform, self.seed = codec, recipe, transform, seed
+        self.codec, self.recipe, self.seed = codec, recipe, seed
+        self.transforms = [change for change in (transform, augmented if augment else None) if change]
 
     def __len__(self) -> int:
         return len(self.records)
@@ -52,9 +55,10 @@ class ChartDataset(torch.utils.data.Dataset):
         record = self.records[index]
         labels = encode_target(record, self.codec, self.recipe)
         image = record.load_image()
-        if self.transform:
+        if self.transforms:
             with _seeded(None if epoch is None else [self.seed, epoch, index]):
-                image = load_image(self.transform(image), record.name)
+                for transform in self.transforms:
+                    image = load_image(transform(image), record.name)
         return Sample(record.name, to_patches(image, self.recipe, record.prompt, record.name), torch.tensor(labels))
 
 

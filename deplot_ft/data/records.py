@@ -3,8 +3,10 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,8 @@ class Record:
     """Replaces the recipe's prompt."""
     name: str = ""
     text_format: TextFormat = field(default=DEFAULT_FORMAT, repr=False)
+    source: str = ""
+    """Which of several data sources it is from."""
 
     def load_image(self) -> Image.Image:
         return load_image(self.image, f"The image of {self.name}")
@@ -77,6 +81,16 @@ class Records:
     unpaired: Sequence[str] = ()
     """One message for each file that has no partner, or several."""
 
+    @classmethod
+    def joined(cls, sources: Mapping[str, "Records"]) -> "Records":
+        """One after another. Each record's name then begins with its source's."""
+        parts = list(sources.values())
+        if len(parts) == 1:
+            return parts[0]
+        fetch = _Joined(list(sources.items()), list(accumulate(map(len, parts), initial=0)))
+        unpaired = [message for part in parts for message in part.unpaired]
+        return cls(np.concatenate([part.keys for part in parts]), fetch, ", ".join(p.label for p in parts), unpaired)
+
     def __len__(self) -> int:
         return len(self.keys)
 
@@ -111,6 +125,18 @@ class Records:
         if len(training) == 0:
             raise BadInput(f"{self.label} has too few charts to set some aside. Add charts, or pass --val-data.")
         return self.subset(training), self.subset(validation)
+
+
+@dataclass(frozen=True)
+class _Joined:
+    sources: list[tuple[str, Records]]
+    starts: list[int]
+
+    def __call__(self, index: int) -> Record:
+        number = bisect_right(self.starts, index) - 1
+        source, records = self.sources[number]
+        record = records[index - self.starts[number]]
+        return replace(record, name=f"{source}/{record.name}", source=source)
 
 
 @dataclass(frozen=True)

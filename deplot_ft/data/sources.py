@@ -1,12 +1,16 @@
 """Whatever `--data` names, or Python hands over, to `Records`."""
 
+import os
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from deplot_ft.config import paths_in
 from deplot_ft.data.folders import open_folder
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
 from deplot_ft.data.records import Record, Records, name_key
@@ -16,17 +20,40 @@ from deplot_ft.tables.read import DEFAULT_FORMAT, TextFormat
 
 MANIFEST_NAMES = ("metadata.jsonl", "metadata.csv")
 ARROW_BATCH, KEY_BYTES = 1024, 1024
+_COMPRESSED = (b"\x89PNG", b"\xff\xd8")
 
 
-def open_records(source: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
+def open_records(data: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
+    return Records.joined(open_sources(data, text_format, flag))
+
+
+def open_sources(data: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> dict[str, Records]:
     """Refuses a source that is empty or has unpaired files."""
-    records = find_records(source, text_format, flag)
-    if records.unpaired:
-        raise BadInput(first_of(list(records.unpaired[:1]), len(records.unpaired)))
-    return records
+    sources = find_sources(data, text_format, flag)
+    for records in sources.values():
+        if records.unpaired:
+            raise BadInput(first_of(list(records.unpaired[:1]), len(records.unpaired)))
+    return sources
 
 
-def find_records(source: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> Records:
+def find_sources(data: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> dict[str, Records]:
+    """`data` is one source, a list of paths, or a dict of named sources."""
+    if paths := paths_in(data):
+        data = _named(paths, flag)
+    sources = data if isinstance(data, Mapping) and data else {"": data}
+    return {str(name): _find_records(source, text_format, flag) for name, source in sources.items()}
+
+
+def _named(paths: tuple[str, ...], flag: str) -> dict[str, str]:
+    """By as few of their last parts as tell them apart."""
+    whole = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
+    if len({path.resolve() for path in whole}) < len(paths):
+        raise BadInput(f"{flag} names one source twice. Name it once, and give its share in --weights.")
+    endings = (["/".join(path.parts[-depth:]) for path in whole] for depth in count(1))
+    return dict(zip(next(names for names in endings if len(set(names)) == len(paths)), paths, strict=True))
+
+
+def _find_records(source: Any, text_format: TextFormat, flag: str) -> Records:
     if isinstance(source, Records):
         records = source
     elif isinstance(source, str | Path):
@@ -94,13 +121,14 @@ def _open_sequence(rows: Any, text_format: TextFormat, label: str, base: Path = 
 
 
 def _arrow_keys(rows: Any, image_column: str) -> Iterator[int]:
-    """An image held as bytes goes by its size and its end, where a file's checksums lie, so none is read whole."""
+    """A PNG or JPEG goes by its size and its end, so it is not read whole. Raw pixels all end in the same margin."""
     for batch in rows.select_columns(image_column).with_format("arrow").iter(ARROW_BATCH):
         for image in batch[image_column]:
             if image.is_valid and isinstance(image, Mapping):
                 image = image["bytes"] if image["bytes"].is_valid else image["path"]
             content = memoryview(image.as_buffer() if image.is_valid else b"")
-            yield name_key(f"{len(content)} {content[-KEY_BYTES:].hex()}")
+            is_compressed = bytes(content[:4]).startswith(_COMPRESSED)
+            yield name_key(f"{len(content)} {content[-KEY_BYTES:].hex() if is_compressed else zlib.crc32(content)}")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,7 @@
 """`check`: reads every record, and names what would fail, mislead or slow a run. Loads no weights."""
 
 import hashlib
-import multiprocessing
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,11 +14,11 @@ from deplot_ft.data.codec import Codec
 from deplot_ft.data.dataset import encode_target
 from deplot_ft.data.patches import patch_grid, with_prompt
 from deplot_ft.data.records import Record, Records
-from deplot_ft.data.sources import find_records
+from deplot_ft.data.sources import find_sources
 from deplot_ft.data.vocab import read_tokens
 from deplot_ft.errors import BadRecord
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.model.world import usable_cores
+from deplot_ft.parallel import map_chunks
 from deplot_ft.recipe import Recipe
 from deplot_ft.tables.layout import names_columns
 from deplot_ft.tables.read import inspect_table
@@ -112,9 +109,8 @@ class _Inspector:
     codec: Codec
     recipe: Recipe
 
-    def chunk(self, start: int) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    def __call__(self, indices: range) -> tuple[np.ndarray, list[tuple[str, str]]]:
         """For each record the hashes of its input and target, its tokens, its characters and those spelt in bytes."""
-        indices = range(start, min(start + CHUNK, len(self.records)))
         figures, notes = np.zeros((len(indices), 5), np.int64), list[tuple[str, str]]()
         for row, index in zip(figures, indices, strict=True):
             for part, columns in ((self._image, slice(1)), (self._target, slice(1, None))):
@@ -164,9 +160,10 @@ def _hash(content: bytes) -> int:
 
 
 def run(config: CheckConfig) -> Audit:
-    sources = [find_records(config.data, config.text_format)]
+    parts_of_data = find_sources(config.data, config.text_format)
+    sources = [Records.joined(parts_of_data)]
     if config.val_data is not None:
-        sources.append(find_records(config.val_data, config.text_format, "--val-data"))
+        sources.append(Records.joined(find_sources(config.val_data, config.text_format, "--val-data")))
     folder = ModelFolder.open(config.model, weights=False)
     codec = folder.codec.extended(read_tokens(str(config.vocab), folder.codec) if config.vocab else [])
     recipe = config.recipe(folder.recipe)
@@ -177,7 +174,7 @@ def run(config: CheckConfig) -> Audit:
         for records in sources:
             for message in records.unpaired:
                 audit.note("unpaired", message)
-            for figures, notes in _in_parallel(_Inspector(records, codec, recipe), config.workers or usable_cores()):
+            for figures, notes in map_chunks(_Inspector(records, codec, recipe), len(records), CHUNK, config.workers):
                 parts.append(figures)
                 for code, message in notes:
                     audit.note(code, message)
@@ -192,15 +189,23 @@ def run(config: CheckConfig) -> Audit:
     audit.byte_share = float(in_bytes.sum() / max(characters.sum(), 1))
     if audit.byte_share < NOTABLE_BYTE_SHARE:
         audit.counts.pop("bytes", None)
-    _note_duplicates(audit, sources, inputs, targets)
+    in_validation = np.arange(audit.count) >= len(sources[0])
+    if config.val_data is None:
+        in_validation = np.concatenate([_set_aside(part) for part in parts_of_data.values()])
+    _note_duplicates(audit, sources, in_validation, inputs, targets)
     return audit
 
 
-def _note_duplicates(audit: Audit, sources: list[Records], inputs: np.ndarray, targets: np.ndarray) -> None:
+def _set_aside(records: Records) -> np.ndarray:
+    """Marks the records that `train` would validate on."""
+    can_split = len(np.unique(records.keys)) > 1
+    return np.isin(records.keys, records.split(TrainConfig.val_size)[1].keys if can_split else [])
+
+
+def _note_duplicates(
+    audit: Audit, sources: list[Records], in_validation: np.ndarray, inputs: np.ndarray, targets: np.ndarray
+) -> None:
     data = sources[0]
-    in_validation = np.arange(len(inputs)) >= len(data)
-    if len(sources) == 1 and len(np.unique(data.keys)) > 1:
-        in_validation = np.isin(data.keys, data.split(TrainConfig.val_size)[1].keys)
 
     def name(index: int) -> str:
         return data[index].name if index < len(data) else f"{sources[1][index - len(data)].name} of --val-data"
@@ -213,26 +218,3 @@ def _note_duplicates(audit: Audit, sources: list[Records], inputs: np.ndarray, t
             audit.note("leak", pair)
         if (index < len(data)) == (first[index] < len(data)):
             audit.note("duplicate" if targets[index] == targets[first[index]] else "conflict", pair)
-
-
-_inspector: _Inspector
-
-
-def _in_parallel(inspector: _Inspector, workers: int) -> Iterator[tuple[np.ndarray, list[tuple[str, str]]]]:
-    starts = range(0, len(inspector.records), CHUNK)
-    if workers == 1 or len(starts) < 3:
-        yield from map(inspector.chunk, starts)
-        return
-    # Forked, so that the index is shared and not copied.
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(min(workers, len(starts)), context, _adopt, (inspector,)) as pool:
-        yield from pool.map(_inspect_chunk, starts)
-
-
-def _adopt(inspector: _Inspector) -> None:
-    global _inspector
-    _inspector = inspector
-
-
-def _inspect_chunk(start: int) -> tuple[np.ndarray, list[tuple[str, str]]]:
-    return _inspector.chunk(start)

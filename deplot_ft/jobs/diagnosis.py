@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from deplot_ft.config import DiagnoseConfig
+from deplot_ft.config import DiagnoseConfig, paths_in
 from deplot_ft.console import log, progress
 from deplot_ft.data.records import Records
 from deplot_ft.data.sources import open_records
@@ -194,15 +194,19 @@ def _prescribe(
         return (
             False,
             "The weights cannot be saved. Train again from the base model:",
-            command("train", "--data", config.data, "--out", "run"),
+            command("train", "--data", *paths_in(config.data), "--out", "run"),
         )
     if cured or "config_flags" in codes:
         settings = ("--max-patches", recipe.max_patches, f"--prompt={recipe.prompt}", "--row-break", recipe.row_break)
         advice = f"The weights can be saved, and then score {after.score:.1f}:"
         return True, advice, command("import-checkpoint", model, *settings, "--out", new_name)
     if "mispaired" in codes:
-        return True, "The weights look sound, and the data does not:", command("check", "--data", config.data)
+        return (
+            True,
+            "The weights look sound, and the data does not:",
+            command("check", "--data", *paths_in(config.data)),
+        )
     if after.score < thresholds.PASSING_SCORE:
         advice = "No setting cures it, but it still uses the image, so the weights can be saved by training on:"
-        return True, advice, command("train", "--model", model, "--data", config.data, "--out", "run")
+        return True, advice, command("train", "--model", model, "--data", *paths_in(config.data), "--out", "run")
     return True, "Nothing needs saving: the model reads these charts.", None

@@ -52,6 +52,7 @@ class Evaluation:
             "count": len(evidence.outcomes),
             **dict.fromkeys(TABLE_METRICS),  # null where no reference is a table
             **evidence.scores,
+            **evidence.source_scores(),
             "interval": list(evidence.interval),
             **{name: value if abs(value) < float("inf") else None for name, value in losses.items()},
             "truncated": sum(outcome.prediction.truncated for outcome in evidence.outcomes),
@@ -72,6 +73,7 @@ class Evaluation:
     def __str__(self) -> str:
         evidence = self.evidence
         lines = [f"{plural(len(evidence.outcomes), 'chart')}: {evidence.summary()}"]
+        lines += [f"  {line}" for line in evidence.source_summaries()]
         if "rms_f1" in evidence.scores:
             lines.append(
                 f"RMS precision {evidence.scores['rms_precision']:.1f}, recall {evidence.scores['rms_recall']:.1f}"
@@ -169,7 +171,7 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             if found is None:
                 missing.append(record.name)
             table = read_prediction(folder / found, decimal) if found else Table([])
-            outcomes.append(Outcome.of(index, record.name, record.references(), table.to_text(), table, config.metric))
+            outcomes.append(Outcome.of(index, record, table.to_text(), table, config.metric))
             bar.advance()
     if len(missing) == len(records):
         raise BadInput(

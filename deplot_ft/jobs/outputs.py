@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput
-from deplot_ft.files import require_version, write_text
+from deplot_ft.files import locked, require_version, write_text
 from deplot_ft.judging.report import CHARTS_SHOWN, REPORT_FILE, Card, write_report
 from deplot_ft.tables import Table
 from deplot_ft.tables.write import from_json, to_csv, to_json, to_markdown
@@ -39,23 +37,11 @@ class OutputFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            if (self.path / REPORT_FILE).exists() and not self.journal.exists():
-                raise BadInput(f"--out {self.path} holds another command's {REPORT_FILE}. Choose another folder.")
+        if (self.path / REPORT_FILE).exists() and not self.journal.exists():
+            raise BadInput(f"--out {self.path} holds another command's {REPORT_FILE}. Choose another folder.")
+        with locked(self.path, 0, "is in use by another `predict`. Wait for it, or choose another."):
             self.journal.touch()
-            lock = FileLock(self.path / ".lock")
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise BadInput(
-                f"--out {self.path} is in use by another `predict`. Wait for it, or choose another."
-            ) from None
-        except OSError as error:
-            raise BadInput(f"--out {self.path} cannot be written ({error.strerror}). Choose another folder.") from error
-        try:
             yield
-        finally:
-            lock.release()
 
     def still_to_read(self, images: dict[str, Path]) -> dict[str, Path]:
         """Also writes again, from the journal, any file of ours that has gone missing."""
@@ -114,11 +100,11 @@ class OutputFolder:
             write_text(file, WRITERS[self.file_format](table))
 
     def _forget(self, names: set[str]) -> None:
-        for row in self._rows():
+        for row in (row for row in self._rows() if row["name"] in names):
             for suffix, writer in WRITERS.items():
                 file = self.path / f"{row['name']}.{suffix}"
                 # Only what we wrote: the user may have corrected it, or have had it first.
-                if row["name"] in names and file.exists() and file.read_bytes() == writer(from_json(row)).encode():
+                if file.exists() and file.read_bytes() == writer(from_json(row)).encode():
                     file.unlink()
         write_text(self.journal, "".join(json.dumps(row) + "\n" for row in self._rows() if row["name"] not in names))
 

@@ -97,7 +97,7 @@ def _check_model(reader: ChartReader) -> None:
 def _id(reader: ChartReader, config: PredictConfig) -> str:
     parts = (reader.folder.weights_fingerprint, reader.folder.codec.fingerprint, config.font)
     recipe = reader.recipe
-    settings = (recipe.prompt, recipe.max_patches, recipe.sparsity, recipe.max_tokens, recipe.row_break)
+    settings = (recipe.prompt, recipe.max_patches, recipe.sparsity, recipe.max_tokens, recipe.row_break, config.fast)
     return hashlib.sha256(repr((*parts, *settings)).encode()).hexdigest()[:16]
 
 

@@ -26,13 +26,13 @@ class ChartReader:
         self.folder = ModelFolder.open(settings.model)
         self.recipe = settings.recipe(self.folder.recipe)
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.
-        self.runner = load_runner(self.folder, self.recipe, device, settings.batch_size)
+        self.runner = load_runner(self.folder, self.recipe, device, settings.batch_size, settings.fast)
 
     @classmethod
     def from_pretrained(
         cls, model: str | Path = DEFAULT_MODEL, device: str | torch.device | None = None, **settings: Any
     ) -> "ChartReader":
-        """`settings` are `max_patches`, `sparsity`, `prompt`, `font`, `max_tokens` and `batch_size`."""
+        """`settings` are `max_patches`, `sparsity`, `prompt`, `font`, `max_tokens`, `batch_size` and `fast`."""
         return cls(ReaderSettings(model=model, **settings), torch.device(device) if device else default_device())
 
     def read(

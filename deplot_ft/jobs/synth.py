@@ -1,95 +1,129 @@
-"""`synth`: bar charts with their exact tables. A target holds only what its picture shows."""
+"""`synth`: draws charts and writes them with their tables, on any number of workers."""
 
-import random
-from dataclasses import dataclass, replace
+import itertools
+from dataclasses import dataclass
 from pathlib import Path
-
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from random import Random
 
 from deplot_ft.config import SynthConfig
 from deplot_ft.console import plural, progress
-from deplot_ft.data.fonts import font_file, missing_glyphs
+from deplot_ft.data.folders import list_files
 from deplot_ft.errors import BadInput
-from deplot_ft.files import require_vacant, write_text
-from deplot_ft.tables import Table
+from deplot_ft.files import atomic_file, require_vacant, write_text
+from deplot_ft.parallel import map_chunks
+from deplot_ft.synth.charts import Chart, fault_in, invent, invent_simple, kinds_for
+from deplot_ft.synth.drawing import draw_legibly
+from deplot_ft.synth.looks import fonts_for, simple_look, varied_look
+from deplot_ft.synth.words import LANGUAGES, Words, read_words
+from deplot_ft.tables.read import TABLE_SUFFIXES, read_table
 
-WIDTH, HEIGHT, DPI = 500, 260, 100
-COLOURS = ("#2f6fdb", "#e2792b", "#3a9a5c", "#c8453d", "#7d5bb5", "#4d5b6b")
-LABELS_PER_MEASURE = 8
-
-
-@dataclass(frozen=True)
-class Language:
-    font: str
-    category: str
-    measures: list[str]
-    labels: list[str]
-
-
-_CITIES = """Oslo Lima Cairo Delhi Paris Tokyo Quito Rome Berlin Madrid Lisbon Dublin Vienna Prague Athens Warsaw Ankara
-Nairobi Lagos Accra Dakar Tunis Hanoi Manila Jakarta Seoul Sydney Perth Ottawa Boston Denver Austin Havana Bogota Riga
-Sofia Zurich Milan Porto Osaka"""
-_KOREAN_CITIES = """서울 부산 대구 인천 광주 대전 울산 제주 수원 성남 고양 용인 창원 청주 전주 천안 안산 김해
-포항 평택 춘천 원주 강릉 속초 목포 여수 순천 군산 익산 경주 구미 안동 진주 통영 거제 충주 세종 파주 김포 하남"""
-LANGUAGES = {
-    "en": Language("arimo", "City", ["Visitors", "Sales", "Schools", "Parks", "Exports"], _CITIES.split()),
-    "ko": Language("nanum-gothic", "지역", ["인구", "매출", "방문자", "학교", "수출"], _KOREAN_CITIES.split()),
-}
+CHUNK = 16
+ATTEMPTS = 20
+GROWTHS_OF_INVENTED = 4  # Past that the text is small for its picture, and another chart is the better use of time.
 
 
 def run(config: SynthConfig) -> str:
-    out, language = Path(config.out).expanduser(), _language(config)
+    out = Path(config.out).expanduser()
     require_vacant(out)
-    font = FontProperties(fname=font_file(language.font), size=12)
+    if not config.kinds:
+        raise BadInput("--kinds is empty. Name some, or leave it out for all.")
+    source = _OwnTables.checked(config) if config.tables else _Invented.checked(config)
+    count = config.count or len(source.files if isinstance(source, _OwnTables) else ())
+    if not count:
+        raise BadInput("--count is missing. Say how many charts to draw, or give --tables.")
     for folder in ("images", "targets"):
         (out / folder).mkdir(parents=True)
-    with progress("Drawing", config.count) as bar:
-        for number in range(config.count):
-            # Seeded chart by chart, so a larger count only adds charts.
-            chance, name = random.Random(f"{config.seed}/{number}"), f"{config.language}-{config.seed}-{number:07d}"
-            table = _invent(language, chance)
-            _draw(table, font, chance).savefig(out / "images" / f"{name}.png", dpi=DPI, metadata={"Software": None})
-            write_text(out / "targets" / f"{name}.csv", table.to_csv())
-            bar.advance()
-    return f"Drew {plural(config.count, 'chart')} into {out}"
+    with progress("Drawing", count) as bar:
+        for drawn in map_chunks(_Writer(source, out), count, CHUNK, config.workers):
+            bar.advance(drawn)
+    return f"Drew {plural(count, 'chart')} into {out}"
 
 
-def _language(config: SynthConfig) -> Language:
-    language = LANGUAGES[config.language]
-    count = config.labels or len(language.labels)
-    if count > len(language.labels):
-        raise BadInput(f"--labels is {count}, and {config.language} has {len(language.labels)}. Ask for fewer.")
-    measures = language.measures[: max(1, count // LABELS_PER_MEASURE)] if config.labels else language.measures
-    language = replace(language, font=config.font or language.font, labels=language.labels[:count], measures=measures)
-    if missing := missing_glyphs(
-        language.font, "".join([language.category, *measures, *language.labels, "0123456789"])
-    ):
-        raise BadInput(
-            f"--font {language.font} lacks {plural(len(missing), 'glyph')} that the labels need, such as "
-            f"{missing[:5]!r}. "
-            "Leave it out, or give a font for this language."
-        )
-    return language
+@dataclass(frozen=True)
+class _Invented:
+    config: SynthConfig
+    words: Words
+    fonts: list[str]
+
+    @classmethod
+    def checked(cls, config: SynthConfig) -> "_Invented":
+        words = read_words(Path(config.words).expanduser()) if config.words else LANGUAGES[config.language]
+        words = words.first(config.labels) if config.labels else words
+        return cls(config, words, fonts_for(words.text, config.font))
+
+    def draw(self, number: int, chance: Random) -> tuple[str, Chart, bytes]:
+        config = self.config
+        kind = "bar" if config.simple else config.kinds[number % len(config.kinds)]
+        for _ in range(ATTEMPTS):
+            chart = invent_simple(self.words, chance) if config.simple else invent(kind, self.words, chance)
+            look = simple_look(self.fonts, chance) if config.simple else varied_look(chart, self.fonts, chance)
+            if picture := draw_legibly(chart, look, GROWTHS_OF_INVENTED):
+                return "words" if config.words else config.language, chart, picture
+        raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or pass --kinds horizontal.")
 
 
-def _invent(language: Language, chance: random.Random) -> Table:
-    labels = chance.sample(language.labels, min(chance.randint(3, 5), len(language.labels)))
-    rows = [(label, str(chance.randint(5, 99))) for label in labels]
-    return Table([(language.category, chance.choice(language.measures)), *rows])
+@dataclass(frozen=True)
+class _OwnTables:
+    config: SynthConfig
+    files: list[Path]
+
+    @classmethod
+    def checked(cls, config: SynthConfig) -> "_OwnTables":
+        """Reads every table now, so that a bad one is refused before anything is written."""
+        folder = Path(str(config.tables)).expanduser()
+        if config.words or config.labels or config.simple:
+            raise BadInput("--tables brings its own labels. Leave out --words, --labels and --simple.")
+        tables = cls(config, [folder / file for file in sorted(list_files(folder, TABLE_SUFFIXES))])
+        if not tables.files:
+            raise BadInput(f"--tables {folder} holds no tables. Give a folder with {', '.join(TABLE_SUFFIXES)} files.")
+        problems = []
+        for file in tables.files:
+            try:
+                tables._charts(file)
+            except BadInput as error:
+                problems.append(str(error))
+        if problems:
+            raise BadInput(
+                f"{problems[0]} {plural(len(problems) - 1, 'more table')} cannot be drawn."
+                if problems[1:]
+                else problems[0]
+            )
+        return tables
+
+    def _charts(self, file: Path) -> tuple[list[Chart], list[str]]:
+        table = read_table(file, self.config.text_format)
+        if fault := fault_in(table):
+            raise BadInput(f"{file} {fault}, so no chart can show it. Mend it, or remove it.")
+        charts = [Chart(kind, table) for kind in kinds_for(table) if kind in self.config.kinds]
+        if not charts:
+            raise BadInput(f"{file} suits none of --kinds. Add one of: {', '.join(kinds_for(table))}.")
+        try:
+            return charts, fonts_for(table.to_text() + "0123456789.-", self.config.font)
+        except BadInput as error:
+            raise BadInput(f"{file}: {error}") from error
+
+    def draw(self, number: int, chance: Random) -> tuple[str, Chart, bytes]:
+        file = self.files[number % len(self.files)]
+        charts, fonts = self._charts(file)
+        chance.shuffle(charts)
+        for chart in itertools.islice(itertools.cycle(charts), ATTEMPTS):
+            if picture := draw_legibly(chart, varied_look(chart, fonts, chance)):
+                return file.stem, chart, picture
+        raise BadInput(f"{file} cannot be drawn legibly. Shorten its labels, or split it.")
 
 
-def _draw(table: Table, font: FontProperties, chance: random.Random) -> Figure:
-    (category, measure), *rows = table.rows
-    figure = Figure(figsize=(WIDTH / DPI, HEIGHT / DPI), dpi=DPI)
-    axes = figure.add_axes((0.14, 0.23, 0.83, 0.73))
-    bars = axes.bar([row[0] for row in rows], [int(row[1]) for row in rows], width=0.6, color=chance.choice(COLOURS))
-    axes.bar_label(bars, [row[1] for row in rows], padding=2, fontproperties=font)
-    axes.set_xlabel(category, fontproperties=font)
-    axes.set_ylabel(measure, fontproperties=font)
-    axes.margins(y=0.18)
-    axes.locator_params(axis="y", integer=True, nbins=5)
-    axes.spines[["top", "right"]].set_visible(False)
-    for label in (*axes.get_xticklabels(), *axes.get_yticklabels()):
-        label.set_fontproperties(font)
-    return figure
+@dataclass(frozen=True)
+class _Writer:
+    source: _Invented | _OwnTables
+    out: Path
+
+    def __call__(self, numbers: range) -> int:
+        seed = self.source.config.seed
+        for number in numbers:
+            # Seeded chart by chart, so the workers do not matter, and a larger count only adds charts.
+            stem, chart, picture = self.source.draw(number, Random(f"{seed}/{number}"))
+            name = f"{stem}-{seed}-{number:07d}-{chart.kind}"
+            with atomic_file(self.out / "images" / f"{name}.png") as scratch:
+                scratch.write_bytes(picture)
+            write_text(self.out / "targets" / f"{name}.csv", chart.target.to_csv())
+        return len(numbers)

@@ -9,7 +9,7 @@ from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.judging.settings import training_warnings
 from deplot_ft.model.memory import out_of_memory_advice
 from deplot_ft.model.world import World
-from deplot_ft.training.checkpoints import OPTIMIZER_FILE, WEIGHTS_FILE, Checkpoints
+from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.inputs import Inputs
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
@@ -18,7 +18,7 @@ from deplot_ft.training.stop import Stop
 
 MEMORY_ADVICE = (
     "Lower --micro-batch, which leaves the result as it is. If it is 1 already, pass --gradient-checkpointing, "
-    "--optimizer adafactor or --freeze encoder."
+    "--optimizer adafactor, --lora 16 or --freeze encoder."
 )
 
 
@@ -70,12 +70,9 @@ def _start(inputs: Inputs, world: World, folder: RunFolder, stop: Stop) -> Train
         watch.before_training(sample)
     else:
         log.info(f"Resuming from {checkpoints.path(state.step)}")
-        loaders = (
-            (WEIGHTS_FILE, learner.model.load_state_dict),
-            (OPTIMIZER_FILE, learner.optimizer.load_state_tensors),
+        learner.restore(
+            lambda file: world.share_tensors(checkpoints.tensors(state.step, file) if world.is_main else {})
         )
-        for file, load in loaders:
-            load(world.share_tensors(checkpoints.tensors(state.step, file) if world.is_main else {}))
     world.on_main(lambda: folder.begin(inputs.identity(), inputs.settings(), state.log_bytes))
     return Loop(watch, folder).run(lambda: watch.check_pairing(sample) if sample else None)
 

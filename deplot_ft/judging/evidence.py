@@ -5,11 +5,13 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from deplot_ft import metrics
 from deplot_ft.config import Metric
+from deplot_ft.data.records import Record
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.symptoms import scripts_in, symptoms
 from deplot_ft.tables import Table
@@ -23,15 +25,15 @@ class Outcome:
     text: str
     prediction: Table
     scores: dict[str, float]
+    source: str = ""
 
     @classmethod
-    def of(
-        cls, index: int, name: str, references: Sequence[Table], text: str, prediction: Table, metric: Metric | None
-    ) -> "Outcome":
+    def of(cls, index: int, record: Record, text: str, prediction: Table, metric: Metric | None) -> "Outcome":
+        references = record.references()
         scores = metrics.score(references, prediction)
         if metric:
             scores["custom"] = max(float(metric(reference, prediction)) for reference in references)
-        return cls(index, name, references[0], text, prediction, scores)
+        return cls(index, record.name, references[0], text, prediction, scores, record.source)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,20 @@ class Evidence:
         """Each metric's mean over the charts that it suits."""
         names = dict.fromkeys(name for outcome in self.outcomes for name in outcome.scores)
         return {name: statistics.fmean(o.scores[name] for o in self.outcomes if name in o.scores) for name in names}
+
+    @cached_property
+    def by_source(self) -> dict[str, "Evidence"]:
+        """Empty where the charts are from one source."""
+        names = dict.fromkeys(outcome.source for outcome in self.outcomes if outcome.source)
+        return {name: Evidence([outcome for outcome in self.outcomes if outcome.source == name]) for name in names}
+
+    def source_scores(self) -> dict[str, Any]:
+        """The `sources` key of an evaluation's JSON, if there are several."""
+        each = {name: {"count": len(part.outcomes), **part.scores} for name, part in self.by_source.items()}
+        return {"sources": each} if each else {}
+
+    def source_summaries(self) -> list[str]:
+        return [f"{name}: {part.summary()}" for name, part in self.by_source.items()]
 
     @property
     def score(self) -> float:

@@ -40,7 +40,7 @@ class Examiner:
                 for position, written in self.runner.generate(images, self.recipe.max_tokens, self.checkpoint):
                     record = records[mine[position]]
                     text, table = self.codec.decode(written.tokens), written.to_table(self.codec)
-                    outcomes.append(Outcome.of(mine[position], record.name, record.references(), text, table, metric))
+                    outcomes.append(Outcome.of(mine[position], record, text, table, metric))
                     bar.advance()
             return outcomes
 

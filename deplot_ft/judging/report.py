@@ -56,7 +56,7 @@ def write_evaluation_report(
     worst = sorted(evidence.outcomes, key=lambda outcome: outcome.scores["score"])[:CHARTS_SHOWN]
     drawn = (("loss", "Training loss"), ("score", evidence.score_name), ("image_gain", "Loss saved by the image"))
     curves = [_curve(label, log_rows, key) for key, label in (*drawn, ("lr", "Learning rate"))]
-    summary = f"{evidence.summary()} on {len(evidence.outcomes):,} charts"
+    summary = "\n".join([f"{evidence.summary()} on {len(evidence.outcomes):,} charts", *evidence.source_summaries()])
     write_report(folder, heading, summary, list(map(card, worst)), len(evidence.outcomes), judgement, curves)
 
 

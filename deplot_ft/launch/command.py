@@ -1,11 +1,10 @@
 """`launch PLACE [flags] -- TRAIN_FLAGS`."""
 
-import argparse
 from collections.abc import Sequence
 from typing import Any
 
 from deplot_ft.errors import BadInput
-from deplot_ft.flags import parse, parse_training
+from deplot_ft.flags import parse, parse_training, pick_command
 from deplot_ft.launch.sky import SkyLaunch
 from deplot_ft.launch.slurm import SlurmLaunch
 from deplot_ft.launch.ssh import SshLaunch
@@ -14,11 +13,8 @@ PLACES: dict[str, Any] = {"slurm": SlurmLaunch, "ssh": SshLaunch, "sky": SkyLaun
 
 
 def run(words: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser("deplot-ft launch", usage="%(prog)s {slurm,ssh,sky} [flags] -- TRAIN_FLAGS")
-    places = parser.add_subparsers(dest="place", required=True, metavar="PLACE")
-    for name, launcher in PLACES.items():
-        places.add_parser(name, help=launcher.__doc__)
-    place = words[0] if words and words[0] in PLACES else parser.parse_args(words[:1]).place
+    summaries = {name: launcher.__doc__ for name, launcher in PLACES.items()}
+    place = pick_command(words, summaries, prog="deplot-ft launch", usage="%(prog)s COMMAND [flags] -- TRAIN_FLAGS")
     divide = words.index("--") if "--" in words else len(words)
     launcher = parse(PLACES[place], f"launch {place}", words[1:divide])
     if isinstance(launcher, SshLaunch) and launcher.is_about_earlier_run:

@@ -8,15 +8,16 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import TrainConfig, flag, storable, to_flags
+from deplot_ft.config import DATA_SETTINGS, TrainConfig, flag, storable, to_flags, with_paths
 from deplot_ft.errors import BadInput
 
-PATH_SETTINGS = ("data", "val_data", "model", "vocab", "font")
+PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 
 
 def changed_settings(config: TrainConfig) -> dict[str, Any]:
@@ -45,14 +46,15 @@ class Shipment:
         uploads = {f"{package_folder}/deplot_ft": package}
         if not (package / "token_lists").exists():  # In a checkout they lie beside the package.
             uploads[f"{package_folder}/deplot_ft/token_lists"] = Path(str(files("deplot_ft.token_lists")))
-        settings, extras = changed_settings(config), list[str](config.tracker)
-        for name in PATH_SETTINGS:
-            path = Path(str(settings.get(name))).expanduser().absolute()
-            if name not in settings or not path.exists():
-                continue
+        settings, extras = changed_settings(config), [*config.tracker, *(["peft"] if config.lora else [])]
+
+        def ship(name: str, typed: str) -> str:
+            path = Path(typed).expanduser().absolute()
+            if not path.exists():
+                return typed
             if name == "model" and not (path / "config.json").exists():
                 path = path / "best"
-            is_data = name.endswith("data")
+            is_data = name in DATA_SETTINGS
             if is_data and (path.suffix == ".parquet" or (path / "state.json").exists() or any(path.glob("*.parquet"))):
                 extras.append("datasets")
             # A manifest's images lie beside it. The remote name is safe whatever the local one holds.
@@ -63,7 +65,10 @@ class Shipment:
                 )
             remote = f"files/{_short_hash(source)}-{safe_name(source.name)}"
             uploads[remote] = source
-            settings[name] = remote if source == path else f"{remote}/{path.name}"
+            return remote if source == path else f"{remote}/{path.name}"
+
+        for name in filter(settings.__contains__, PATH_SETTINGS):
+            settings[name] = with_paths(settings[name], partial(ship, name))
         return cls(uploads, settings, _requirements(extras))
 
     @property

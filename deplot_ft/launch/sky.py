@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from deplot_ft.config import Settings, TrainConfig, setting
+from deplot_ft.config import DATA_SETTINGS, Settings, TrainConfig, setting, with_paths
 from deplot_ft.errors import BadInput
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 
@@ -61,9 +61,15 @@ class SkyLaunch(Settings):
         settings.pop("processes", None)
         if self.spot:
             settings.setdefault("save_minutes", SPOT_SAVE_MINUTES)
-        for key in ("data", "val_data"):
-            if "://" in settings.get(key, ""):
-                mounts[f"{HOME}/{key}"], settings[key] = settings[key], key
+
+        def mounted(source: str) -> str:
+            if "://" not in source:
+                return source
+            mounts[f"{HOME}/buckets/{run_name(source)}"] = source
+            return f"buckets/{run_name(source)}"
+
+        for key in filter(settings.__contains__, DATA_SETTINGS):
+            settings[key] = with_paths(settings[key], mounted)
         bucket = self.bucket or f"deplot-ft-{name or 'run'}"
         # Checkpoints are renamed into place, which the plain MOUNT mode cannot do on every cloud.
         mounts[f"{HOME}/runs"] = {"source" if "://" in bucket else "name": bucket, "mode": "MOUNT_CACHED"}

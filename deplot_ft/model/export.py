@@ -10,6 +10,7 @@ from deplot_ft.data.codec import EOS, PAD, UNK, Codec
 from deplot_ft.data.fonts import font_file
 from deplot_ft.files import write_text, write_versioned
 from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION
+from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model
 from deplot_ft.recipe import FONT_FILE, Recipe
 
@@ -30,7 +31,7 @@ def save_model(
         max_new_tokens=recipe.max_tokens,
         use_cache=True,
     )
-    model.save_pretrained(folder)
+    model.save_pretrained(folder, state_dict=merged_weights(model))
     image_processor = Pix2StructImageProcessorPil(
         max_patches=recipe.max_patches,
         patch_size={"height": recipe.patch_size, "width": recipe.patch_size},

@@ -11,6 +11,20 @@ from deplot_ft.model.network import Architecture, Network, patch_bias
 from deplot_ft.model.weights import Model
 
 
+class _ModuleNetwork(Network):
+    """Calls the model's own layers, so that adapters in them take part."""
+
+    def __init__(self, architecture: Architecture, model: Model, recompute: bool, compiled: bool) -> None:
+        super().__init__(architecture, dict(model.named_parameters()), recompute, compiled)
+        self.modules = dict(model.named_modules())
+
+    def linear(self, name: str, inputs: Tensor) -> Tensor:
+        return self.modules[name](inputs)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return self.modules["decoder.embed_tokens"](tokens)
+
+
 class TokenLoss(nn.Module):
     """Takes a batch that is still on the CPU, and gives each sample's summed loss."""
 
@@ -28,7 +42,7 @@ class TokenLoss(nn.Module):
         # transformers runs what our network does not: dropout, and other activations.
         self.network = None
         if architecture and not model.config.text_config.dropout_rate:
-            self.network = Network(architecture, dict(model.named_parameters()), recompute, compiled)
+            self.network = _ModuleNetwork(architecture, model, recompute, compiled)
         elif recompute:
             for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.
                 half.gradient_checkpointing_enable({"use_reentrant": False})

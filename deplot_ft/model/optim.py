@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from deplot_ft.config import TrainConfig
+from deplot_ft.model.lora import NEW_ROWS
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import Model
 
@@ -20,12 +21,17 @@ class Optimizer:
         matrices: list[Tensor] = []
         others, new_rows = [], []
         for name, weight in model.named_parameters():
-            if name in (EMBEDDING, HEAD) and first_new_row < len(weight):
+            if not weight.requires_grad:
+                continue
+            if name.endswith(NEW_ROWS):
+                new_rows.append(weight)
+            elif name in (EMBEDDING, HEAD) and first_new_row < len(weight):
                 # Old rows are large, so at a rate that suits the model new ones would hardly move.
                 others.append(self._slice(weight, slice(first_new_row)))
                 new_rows.append(self._slice(weight, slice(first_new_row, None)))
-            elif weight.requires_grad:
+            else:
                 (matrices if weight.ndim > 1 and name not in (EMBEDDING, HEAD) else others).append(weight)
+        self.trained = [*matrices, *others, *new_rows]
         groups = [
             {"params": matrices, "peak": config.lr, "weight_decay": config.weight_decay},
             {"params": others, "peak": config.lr, "weight_decay": 0.0},
@@ -46,21 +52,22 @@ class Optimizer:
     @torch.no_grad()
     def update(self, rate_share: float, gradient_scale: Tensor, loss: Tensor) -> Tensor:
         """Scales and clips the gradients, and applies them unless they or the loss are not finite. Gives their norm."""
-        gradients = [weight.grad for weight in self.model.parameters() if weight.grad is not None]
-        norm = torch.nn.utils.get_total_norm(gradients) * gradient_scale
-        clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1
-        torch._foreach_mul_(gradients, gradient_scale * clipping)
         for view, weight, rows in self._slices:
             view.grad = None if weight.grad is None else weight.grad[rows]
+        gradients = [weight.grad for weight in self.trained if weight.grad is not None]
+        norm = torch.nn.utils.get_total_norm(gradients) * gradient_scale
+        clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1
         for group in self.inner.param_groups:
             group["lr"] = group["peak"] * rate_share
 
         unusable = ~(norm.isfinite() & loss.isfinite())
         if isinstance(self.inner, torch.optim.AdamW):
-            # As GradScaler does: the fused kernel skips the update itself, and the host need not wait to know.
+            # As with GradScaler: the fused kernel scales or skips in its one pass, and the host need not wait to know.
+            self.inner.grad_scale = 1 / (gradient_scale * clipping)  # type: ignore[attr-defined]
             self.inner.found_inf = unusable.float()  # type: ignore[attr-defined]
             self.inner.step()
         elif not unusable:
+            torch._foreach_mul_(gradients, gradient_scale * clipping)
             self.inner.step()
         self.discard_gradients()
         return norm
@@ -68,6 +75,14 @@ class Optimizer:
     def discard_gradients(self) -> None:
         self.inner.zero_grad()
         self.model.zero_grad()
+
+    def trained_tensors(self) -> dict[str, Tensor]:
+        return {str(index): weight.detach().to("cpu", copy=True) for index, weight in enumerate(self.trained)}
+
+    @torch.no_grad()
+    def load_trained_tensors(self, tensors: dict[str, Tensor]) -> None:
+        for index, weight in enumerate(self.trained):
+            weight.copy_(tensors[str(index)])
 
     def state_tensors(self) -> dict[str, Tensor]:
         """Flat, for safetensors. A name says whether its value was a plain number."""

@@ -11,6 +11,7 @@ from deplot_ft.model.engine import Engine
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.generation import Runner
 from deplot_ft.model.kernels import inference_network
+from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture
 from deplot_ft.recipe import Recipe
 
@@ -21,21 +22,25 @@ def default_device() -> torch.device:
     return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
-def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, batch_size: int | None = None) -> Runner:
+def load_runner(
+    folder: ModelFolder, recipe: Recipe, device: torch.device, batch_size: int | None = None, fast: bool = False
+) -> Runner:
     folder.announce_repairs()
     if (architecture := Architecture.of(folder.config)) and (weights := _ready_weights(folder, architecture)):
-        network = inference_network(architecture, {name: w.to(device).float() for name, w in weights.items()})
+        network = inference_network(architecture, {name: w.to(device).float() for name, w in weights.items()}, fast)
         return Engine(network, folder.codec, batch_size or CHARTS_AT_ONCE[device.type], recipe.max_patches)
     from deplot_ft.model.weights import load_model
 
-    return runner_for(load_model(folder).to(device), folder.codec, recipe, batch_size)
+    return runner_for(load_model(folder).to(device), folder.codec, recipe, batch_size, fast)
 
 
-def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None = None) -> Runner:
+def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None = None, fast: bool = False) -> Runner:
     """Runs a transformers model as its weights stand now."""
     batch_size = batch_size or CHARTS_AT_ONCE[model.device.type]
     if architecture := Architecture.of(model.config.to_dict()):
-        return Engine(inference_network(architecture, model.state_dict()), codec, batch_size, recipe.max_patches)
+        return Engine(
+            inference_network(architecture, merged_weights(model), fast), codec, batch_size, recipe.max_patches
+        )
     from deplot_ft.model.plain import PlainRunner
 
     return PlainRunner(model, codec, batch_size)

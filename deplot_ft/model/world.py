@@ -4,7 +4,6 @@ import atexit
 import logging
 import os
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,6 +16,7 @@ import torch.distributed as dist
 from deplot_ft.allocator import reuse_freed_memory
 from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput, DeplotError
+from deplot_ft.parallel import usable_cores
 from deplot_ft.ranks import Place, find_place
 
 T = TypeVar("T")
@@ -29,8 +29,6 @@ PATIENCE = timedelta(days=7)
 class World:
     place: Place
     device: torch.device
-    control: Any = None
-    """A gloo group for everything but gradients: it never waits for a GPU, and never times out."""
 
     @classmethod
     def join(cls) -> "World":
@@ -48,7 +46,8 @@ class World:
             torch.set_num_threads(threads)
         if not dist.is_initialized():
             start_group(place)
-        return cls(place, device, _control_group(dist.group.WORLD))
+        _control_group(dist.group.WORLD)
+        return cls(place, device)
 
     @property
     def rank(self) -> int:
@@ -75,7 +74,7 @@ class World:
         if self.size == 1:
             return [value]
         values: list[Any] = [None] * self.size
-        dist.all_gather_object(values, value, group=self.control)
+        dist.all_gather_object(values, value, group=_control_group(dist.group.WORLD))
         return values
 
     def together(self, work: Callable[[], T]) -> T:
@@ -111,12 +110,8 @@ class World:
         if not self.is_main:
             tensors = {name: torch.empty(shape, dtype=dtype) for name, (shape, dtype) in layout.items()}
         for tensor in tensors.values():
-            dist.broadcast(tensor, 0, group=self.control)
+            dist.broadcast(tensor, 0, group=_control_group(dist.group.WORLD))
         return tensors
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def start_group(place: Place, rendezvous: str = "env://") -> None:
@@ -152,4 +147,17 @@ def _claim_device(place: Place) -> torch.device:
 
 @cache
 def _control_group(_default_group: Any) -> Any:
-    return dist.new_group(backend="gloo", timeout=PATIENCE)
+    """A gloo group for everything but gradients: it never waits for a GPU, and never times out."""
+    group = dist.new_group(backend="gloo", timeout=PATIENCE)
+    atexit.register(_release_control_group)
+    return group
+
+
+def _release_control_group() -> None:
+    """Gloo's threads free an exchange's tensors late, and one that meets a finalizing Python aborts the process.
+
+    The group's destructor joins them, so nothing but the cache may refer to it.
+    """
+    if dist.is_initialized() and _control_group.cache_info().currsize:
+        dist.destroy_process_group(_control_group(dist.group.WORLD))
+    _control_group.cache_clear()

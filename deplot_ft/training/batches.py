@@ -15,7 +15,8 @@ from torch.utils.data import DataLoader
 from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import ChartDataset, Sample
 from deplot_ft.errors import BadRecord
-from deplot_ft.model.world import World, usable_cores
+from deplot_ft.model.world import World
+from deplot_ft.parallel import usable_cores
 from deplot_ft.recipe import Recipe
 from deplot_ft.training.schedule import Schedule
 
@@ -51,7 +52,7 @@ class MicroBatchSampler:
 
     def __iter__(self) -> Iterator[list[tuple[int, int]]]:
         for step in range(self.first_step, self.schedule.total_steps + 1):
-            samples = [(index, self.schedule.epoch(step)) for index in self.schedule.global_batch(step)]
+            samples = self.schedule.global_batch(step)
             parts = self.rounds(len(samples)) * self.ranks
             for part in range(parts):
                 yield samples[part::parts]  # Empty for a rank with nothing left.

@@ -17,7 +17,7 @@ from deplot_ft.files import NewerFormat, atomic_folder, read_versioned, write_ve
 from deplot_ft.training.state import RunState, ranking
 
 FORMAT_VERSION = 1
-MANIFEST, OPTIMIZER_FILE, WEIGHTS_FILE = "checkpoint.json", "optimizer.safetensors", "model.safetensors"
+MANIFEST = "checkpoint.json"
 _NAME = re.compile(r"step-(\d{8,})")
 _LEFTOVER = re.compile(r"\.step-\d{8,}\.(partial|replaced|pruned)")
 
@@ -35,10 +35,13 @@ class Checkpoints:
         names = (_NAME.fullmatch(entry.name) for entry in self.folder.glob("step-*"))
         return sorted(int(name[1]) for name in names if name)
 
-    def save(self, state: RunState, write_model: Callable[[Path], None], optimizer: dict[str, torch.Tensor]) -> None:
+    def save(
+        self, state: RunState, write_model: Callable[[Path], None], files: dict[str, dict[str, torch.Tensor]]
+    ) -> None:
         with atomic_folder(self.path(state.step)) as scratch:
             write_model(scratch)
-            save_file(optimizer, scratch / OPTIMIZER_FILE)
+            for name, tensors in files.items():
+                save_file(tensors, scratch / name)
             checksums = {file.name: _checksum(file) for file in sorted(scratch.iterdir())}
             write_versioned(scratch / MANIFEST, FORMAT_VERSION, {"state": state.to_json(), "crc32": checksums})
 

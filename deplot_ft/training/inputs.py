@@ -1,20 +1,21 @@
 """What a run starts from, resolved and checked before any weights are loaded."""
 
 import hashlib
+import math
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deplot_ft.config import TrainConfig, storable
-from deplot_ft.console import log
+from deplot_ft.config import DATA_SETTINGS, TrainConfig, storable, with_paths
+from deplot_ft.console import log, plural
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.dataset import encode_target
 from deplot_ft.data.fonts import font_file
 from deplot_ft.data.patches import drawn_prompt, with_prompt
 from deplot_ft.data.records import Records
-from deplot_ft.data.sources import open_records
+from deplot_ft.data.sources import open_sources
 from deplot_ft.data.vocab import read_tokens
 from deplot_ft.errors import BadInput, BadRecord, first_of
 from deplot_ft.judging import thresholds
@@ -33,19 +34,20 @@ class Inputs:
     training: Records
     validation: Records
     """Before unusable records are dropped."""
+    source_sizes: tuple[int, ...]
 
     @classmethod
     def resolve(cls, config: TrainConfig) -> "Inputs":
-        training, validation = _split(config)
+        sources, validation = _split(config)
         base = ModelFolder.open(config.model)
         recipe = config.recipe(base.recipe)
         drawn_prompt(recipe.prompt, recipe.font)  # Refuses a font that cannot draw it.
         codec = base.codec.extended(read_tokens(str(config.vocab), base.codec) if config.vocab else [])
-        return cls(config, base, recipe, codec, training, validation)
+        return cls(config, base, recipe, codec, Records.joined(sources), validation, tuple(map(len, sources.values())))
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(self.config, len(self.training))
+        return Schedule(self.config, self.source_sizes)
 
     @property
     def first_new_row(self) -> int:
@@ -61,6 +63,7 @@ class Inputs:
             "steps": schedule.total_steps,
             "warmup_steps": schedule.warmup_steps,
             "data": self.training.identity(),
+            "weights": [round(weight / sum(schedule.weights), 9) for weight in schedule.weights],
             "val_data": self.validation.identity(),
             "model": self.base.weights_fingerprint,
             "vocab": self.codec.fingerprint,
@@ -76,9 +79,8 @@ class Inputs:
         settings = storable(self.config)
         for name in ("resume", "stop_after"):
             settings.pop(name, None)
-        for name in ("data", "val_data", "out", "model", "vocab", "font"):
-            if name in settings and Path(settings[name]).exists():
-                settings[name] = str(Path(settings[name]).absolute())
+        for name in settings.keys() & {*DATA_SETTINGS, "out", "model", "vocab", "font"}:
+            settings[name] = with_paths(settings[name], lambda p: str(Path(p).absolute()) if Path(p).exists() else p)
         worked_out = {"steps": self.schedule.total_steps, "warmup_steps": self.schedule.warmup_steps}
         from_recipe = {name: getattr(self.recipe, name) for name in ("max_patches", "sparsity", "prompt", "max_tokens")}
         return {**settings, **worked_out, **from_recipe}
@@ -120,12 +122,19 @@ class Inputs:
         return records.subset(np.setdiff1d(np.arange(len(records)), list(faults)))
 
 
-def _split(config: TrainConfig) -> tuple[Records, Records]:
-    records = open_records(config.data, config.text_format)
+def _split(config: TrainConfig) -> tuple[dict[str, Records], Records]:
+    """Each source's training records, and the validation records."""
+    sources, weights = open_sources(config.data, config.text_format), config.weights
+    if weights and (len(weights) != len(sources) or not all(0 < weight < math.inf for weight in weights)):
+        raise BadInput(
+            f"--weights is {' '.join(f'{weight:g}' for weight in weights)}, and --data has "
+            f"{plural(len(sources), 'source')}. Give each source one number above 0."
+        )
     if config.overfit:
-        few = records.sample(config.overfit, config.seed)
-        return few, few
+        few = Records.joined(sources).sample(config.overfit, config.seed)
+        return {"": few}, few
     if config.val_data is None:
-        return records.split(config.val_size)
-    validation = open_records(config.val_data, config.text_format, "--val-data")
-    return records, validation.subset(validation.lowest_keys(config.val_size))
+        halves = {name: records.split(config.val_size) for name, records in sources.items()}
+        return {name: half[0] for name, half in halves.items()}, Records.joined({n: h[1] for n, h in halves.items()})
+    held_out = open_sources(config.val_data, config.text_format, "--val-data")
+    return sources, Records.joined({name: r.subset(r.lowest_keys(config.val_size)) for name, r in held_out.items()})

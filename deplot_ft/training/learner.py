@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from deplot_ft.judging.examine import Examiner
 from deplot_ft.model.encoder_cache import EncoderCache
 from deplot_ft.model.export import save_model
 from deplot_ft.model.generation import Runner
+from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.optim import Optimizer
 from deplot_ft.model.runners import runner_for
@@ -22,6 +24,7 @@ from deplot_ft.training.batches import fitting_micro_batch
 from deplot_ft.training.inputs import Inputs
 from deplot_ft.training.stop import Stop
 
+WEIGHTS_FILE, OPTIMIZER_FILE, ADAPTERS_FILE = "model.safetensors", "optimizer.safetensors", "adapters.safetensors"
 _AUTOCAST = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -33,24 +36,29 @@ class Learner:
         self.model = load_model(inputs.base, config.dropout)
         grow_vocabulary(self.model, inputs.base.codec, inputs.codec)
         self.model.to(world.device)
-        self.dataset = ChartDataset(inputs.training, inputs.codec, inputs.recipe, config.transform, config.seed)
+        self.dataset = ChartDataset(
+            inputs.training, inputs.codec, inputs.recipe, config.transform, config.seed, config.augment
+        )
 
         self.cache = None
         if config.freeze == "encoder":
             self.model.encoder.requires_grad_(False)
             self.cache = self._make_cache(cache_folder)
+        if config.lora:
+            add_adapters(self.model, config.lora, config.freeze == "encoder", inputs.first_new_row, config.seed)
         self.precision = config.precision
         if self.precision == "auto":
             has_bf16 = world.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
             self.precision = "bf16" if has_bf16 else "fp32"
+        cache = None if config.augment else self.cache  # No augmented image comes twice.
         self.loss = TokenLoss(
-            self.model, _AUTOCAST[self.precision], config.gradient_checkpointing, self.cache, config.compile
+            self.model, _AUTOCAST[self.precision], config.gradient_checkpointing, cache, config.compile
         )
         self.optimizer = Optimizer(self.model, config, inputs.first_new_row)
 
     def _make_cache(self, folder: Path) -> EncoderCache:
         inputs = self.inputs
-        charts = len(inputs.training) + len(inputs.validation)
+        charts = len(inputs.validation) + (0 if inputs.config.augment else len(inputs.training))
         needed = charts * inputs.recipe.max_patches * self.model.config.vision_config.hidden_size * 4
         # Half of the free disk is left for checkpoints.
         free = shutil.disk_usage(next(parent for parent in folder.absolute().parents if parent.exists())).free
@@ -78,6 +86,18 @@ class Learner:
     def examiner(self) -> Examiner:
         encode = self.cache.encode if self.cache else None
         return Examiner(self.runner(), self.inputs.codec, self.inputs.recipe, self.world, encode, self.stop.check)
+
+    def state_files(self) -> dict[str, dict[str, torch.Tensor]]:
+        """What a checkpoint needs beside its model folder, whose weights have any adapters merged in."""
+        adapters = {ADAPTERS_FILE: self.optimizer.trained_tensors()} if self.inputs.config.lora else {}
+        return {OPTIMIZER_FILE: self.optimizer.state_tensors(), **adapters}
+
+    def restore(self, read: Callable[[str], dict[str, torch.Tensor]]) -> None:
+        if self.inputs.config.lora:
+            self.optimizer.load_trained_tensors(read(ADAPTERS_FILE))
+        else:
+            self.model.load_state_dict(read(WEIGHTS_FILE))
+        self.optimizer.load_state_tensors(read(OPTIMIZER_FILE))
 
     def save(self, folder: Path, step: int, evaluation: dict[str, Any] | None = None) -> None:
         inputs = self.inputs

@@ -127,7 +127,8 @@ class Loop:
         reading = self.state.history[-1]
         probe = {"val_loss": reading.loss, "image_gain": reading.gain}
         findings = [finding.to_json() for finding in judgement.findings]
-        self.record({"step": step, **evidence.scores, **probe, "verdict": judgement.verdict, "findings": findings})
+        scores = {**evidence.scores, **evidence.source_scores()}
+        self.record({"step": step, **scores, **probe, "verdict": judgement.verdict, "findings": findings})
         self.trackers.samples(step, side_by_side(evidence))
         self.write(self.write_report)
         self.watch.enforce(judgement.findings)
@@ -159,7 +160,7 @@ class Loop:
         def write_checkpoint() -> None:
             self.state.log_bytes = self.folder.flushed_log_length()
             write_model = lambda path: self.learner.save(path, self.state.step)  # noqa: E731
-            self.checkpoints.save(self.state, write_model, self.learner.optimizer.state_tensors())
+            self.checkpoints.save(self.state, write_model, self.learner.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
 
         if self.state.step != self.saved_step:

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from filelock import FileLock, Timeout
 
 from deplot_ft.config import CONFIG_VERSION, flag
 from deplot_ft.errors import BadInput
-from deplot_ft.files import read_versioned, recover_folder, write_text, write_versioned
+from deplot_ft.files import LOCK_FILE, locked, read_versioned, recover_folder, write_text, write_versioned
 
 FORMAT_VERSION = 1
-RUN_FILE, SETTINGS_FILE, LOG_FILE, LOCK_FILE = "run.json", "settings.toml", "metrics.jsonl", ".lock"
+RUN_FILE, SETTINGS_FILE, LOG_FILE = "run.json", "settings.toml", "metrics.jsonl"
 OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", "best", "final", "report.html", "encoder-cache")
 LOCK_WAIT_SECONDS = 3  # The processes of a killed run take a moment to go.
 
@@ -47,30 +46,22 @@ class RunFolder:
     def claimed(self, resume: bool) -> Iterator[None]:
         """Locks the folder. A run that is refused before it has written anything leaves no trace."""
         is_new = not self.path.exists()
-        lock = FileLock(self.path / LOCK_FILE)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            if not resume or not (self.path / RUN_FILE).exists():
-                self._require_no_run()
-            lock.acquire(timeout=LOCK_WAIT_SECONDS)
-        except Timeout:
-            raise BadInput(
-                f"--out {self.path} is locked by a run that is still going. Stop it, or choose another."
-            ) from None
-        except OSError as error:
-            raise BadInput(f"--out {self.path} cannot be written ({error.strerror}). Choose another folder.") from error
-        try:
-            if not resume:
-                self._require_no_run()  # One may have come and gone while we waited.
-            for model in (self.best, self.final):
-                recover_folder(model)
-            yield
-        finally:
-            if is_new and set(os.listdir(self.path)) <= {LOCK_FILE}:
-                with suppress(OSError):
-                    (self.path / LOCK_FILE).unlink(missing_ok=True)
-                    self.path.rmdir()
-            lock.release()
+        if not resume or not (self.path / RUN_FILE).exists():
+            self._require_no_run()
+        with locked(
+            self.path, LOCK_WAIT_SECONDS, "is locked by a run that is still going. Stop it, or choose another."
+        ):
+            try:
+                if not resume:
+                    self._require_no_run()  # One may have come and gone while we waited.
+                for model in (self.best, self.final):
+                    recover_folder(model)
+                yield
+            finally:
+                if is_new and set(os.listdir(self.path)) <= {LOCK_FILE}:
+                    with suppress(OSError):
+                        (self.path / LOCK_FILE).unlink(missing_ok=True)
+                        self.path.rmdir()
 
     def _require_no_run(self) -> None:
         if (self.path / RUN_FILE).exists():

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
-
-import numpy as np
 
 from deplot_ft.config import TrainConfig
+from deplot_ft.training.order import epoch_order
 
 DEFAULT_EPOCHS = 3
 OVERFIT_STEPS, OVERFIT_EVALUATION_GAP = 500, 32
@@ -20,11 +18,15 @@ class Schedule:
     """Steps are optimizer steps, counted from 1."""
 
     config: TrainConfig
-    sample_count: int
+    source_sizes: tuple[int, ...]
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        return self.config.weights if len(self.source_sizes) > 1 else ()
 
     @property
     def steps_per_epoch(self) -> int:
-        return math.ceil(self.sample_count / self.config.batch_size)
+        return math.ceil(sum(self.source_sizes) / self.config.batch_size)
 
     @property
     def total_steps(self) -> int:
@@ -50,11 +52,12 @@ class Schedule:
     def epoch(self, step: int) -> int:
         return (step - 1) // self.steps_per_epoch
 
-    def global_batch(self, step: int) -> list[int]:
-        """The step's samples. An epoch's last batch is short rather than padded with repeats."""
+    def global_batch(self, step: int) -> list[tuple[int, int]]:
+        """Each sample, with how often it was seen before. An epoch's last batch is short, not padded with repeats."""
         start = (step - 1) % self.steps_per_epoch * self.config.batch_size
-        order = _epoch_order(self.sample_count, self.config.seed, self.epoch(step))
-        return order[start : start + self.config.batch_size].tolist()
+        indices, laps = epoch_order(self.source_sizes, self.weights, self.config.seed, self.epoch(step))
+        batch = slice(start, start + self.config.batch_size)
+        return list(zip(indices[batch].tolist(), laps[batch].tolist(), strict=True))
 
     def evaluates_at(self, step: int) -> bool:
         if step in (0, self.total_steps):
@@ -70,9 +73,3 @@ class Schedule:
 
     def logs_at(self, step: int) -> bool:
         return step % self.config.log_every == 0 or step == self.total_steps
-
-
-@lru_cache(maxsize=2)
-def _epoch_order(count: int, seed: int, epoch: int) -> np.ndarray:
-    # RandomState, because NumPy promises that its streams never change, and a run may outlive an upgrade.
-    return np.random.RandomState([seed, epoch]).permutation(count)

@@ -24,6 +24,7 @@ class Trackers:
 
     def __init__(self, names: Sequence[str], run: Path, settings: dict[str, Any], first_step: int) -> None:
         self._live: dict[str, Any] = dict.fromkeys(names)
+        plain_settings = {key: str(value) if isinstance(value, tuple) else value for key, value in settings.items()}
 
         def start(name: str) -> None:
             options: dict[str, dict[str, Any]] = {
@@ -36,12 +37,13 @@ class Trackers:
             }
             self._live[name] = LOGGER_TYPE_TO_CLASS[name](**options[name])
             self._live[name].start()
-            self._live[name].store_init_configuration({key: v for key, v in settings.items() if key != "tracker"})
+            self._live[name].store_init_configuration(plain_settings)
 
         self._each(start)
 
     def scalars(self, row: dict[str, Any]) -> None:
         values = {key: value for key, value in row.items() if key != "step" and isinstance(value, int | float)}
+        values |= {f"{name}/{key}": v for name, scores in row.get("sources", {}).items() for key, v in scores.items()}
         self._each(lambda name: self._live[name].log(values, step=row["step"]))
 
     def samples(self, step: int, text: str) -> None:

@@ -88,7 +88,8 @@ class Watch:
 
     def after_step(self, stats: StepStats) -> None:
         state, schedule = self.state, self.inputs.schedule
-        self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.indices, stats.grad_norms))
+        planned = [index for index, _ in schedule.global_batch(state.step)]
+        self.enforce(invariants.check_step(planned, stats.indices, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
             state.skipped_this_epoch = 0
         state.skipped_this_epoch += len(stats.skipped)
@@ -140,7 +141,8 @@ class Watch:
         state.history.append(reading)
         self.evidence, self.judgement = evidence, judgement
 
-        log.info(f"step {state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}\n{side_by_side(evidence)}")
+        log.info(f"step {state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}")
+        log.info("\n".join([*(f"  {line}" for line in evidence.source_summaries()), side_by_side(evidence)]))
         for finding in judgement.findings:
             if not finding.fatal:  # In full the first time, since a young model keeps its findings for a while.
                 log.info(
@@ -183,7 +185,8 @@ def stored_reading(folder: Path) -> Reading | None:
 def side_by_side(evidence: Evidence) -> str:
     """The same few charts each time, so that progress shows."""
     lines = []
-    for outcome in evidence.outcomes[:SAMPLES_SHOWN]:
+    firsts = [part.outcomes[0] for part in evidence.by_source.values()]
+    for outcome in firsts or evidence.outcomes[:SAMPLES_SHOWN]:
         left = [f"{outcome.name}: reference", *str(outcome.reference).split("\n")[:ROWS_SHOWN]]
         right = ["prediction", *str(outcome.prediction).split("\n")[:ROWS_SHOWN]]
         width = min(max(map(cell_len, left)), COLUMN_WIDTH)

@@ -10,9 +10,9 @@ import deplot_ft
 from deplot_ft.metrics import rms
 
 
-def main(data: str, model: str = "google/deplot", sparsity: int | None = None) -> None:
+def main(data: str, model: str = "google/deplot", sparsity: int | None = None, fast: bool = False) -> None:
     with cProfile.Profile() as profile:
-        result = deplot_ft.evaluate(data, model, sparsity=sparsity)
+        result = deplot_ft.evaluate(data, model, sparsity=sparsity, fast=fast)
     print(result)
     calls = pstats.Stats(profile).get_stats_profile().func_profiles
     print(f"The swap probe took {calls['log_probs'].cumtime:.0f} s of {calls['examine'].cumtime:.0f} s")

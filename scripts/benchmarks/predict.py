@@ -7,6 +7,9 @@ import time
 from pathlib import Path
 
 import tyro
+from floor import decoder_flops, encoder_flops, peak_flops
+
+PATCHES = 2048
 
 
 def timed(script: str, *arguments: object) -> tuple[float, list[list[int]]]:
@@ -26,7 +29,10 @@ def main(
         f"generate, batch {size}": timed("plain_predict.py", model, size, max_tokens, *images) for size in batch_sizes
     }
     best, expected = min(runs.values())
-    runs["deplot-ft"] = timed("our_predict.py", model, max_tokens, *images)
+    for mode in ("exact", "fast"):
+        runs[f"deplot-ft, {mode}"] = timed("our_predict.py", model, mode, max_tokens, *images)
+    flops, peak = sum(encoder_flops(PATCHES) + decoder_flops(PATCHES, len(row)) for row in expected), peak_flops()
+    print(f"{flops / 1e9:.0f} GFLOP at {peak / 1e9:.0f} GFLOP/s are a floor of {flops / peak:.1f} s")
     for name, (seconds, tokens) in runs.items():
         same = sum(ours == theirs for ours, theirs in zip(tokens, expected, strict=True))
         speed = sum(map(len, tokens)) / seconds

@@ -6,7 +6,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +14,7 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 import tyro
+from floor import decoder_flops, encoder_flops, now, peak_flops
 from PIL import Image
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record, Table, TrainConfig
@@ -31,7 +31,7 @@ class Benchmark:
     batch_size: int = 1
     """The naive recipe always takes 1."""
     steps: int = 6
-    ways: tuple[str, ...] = ("naive", "trainer", "ours", "frozen", "gradients")
+    ways: tuple[str, ...] = ("naive", "trainer", "ours", "adafactor", "frozen", "gradients")
     child: bool = False
 
     def records(self) -> list[Record]:
@@ -96,7 +96,7 @@ class Benchmark:
             Seq2SeqTrainer(model, arguments, Collator(), self.samples() * total, callbacks=[Clock()]).train()
         return ticks
 
-    def ours(self, freeze: str = "none") -> list[float]:
+    def ours(self, **settings: object) -> list[float]:
         from deplot_ft.model.world import World
         from deplot_ft.training.batches import MicroBatch
         from deplot_ft.training.inputs import Inputs
@@ -106,7 +106,7 @@ class Benchmark:
 
         world, stop = World.join(), Stop(None)
         with tempfile.TemporaryDirectory() as out:
-            settings = {"model": self.model, "max_patches": self.max_patches, "freeze": freeze}
+            settings |= {"model": self.model, "max_patches": self.max_patches}
             learner = Learner(
                 Inputs.resolve(TrainConfig(data=self.records(), out=out, **settings)), world, stop, Path(out)
             )
@@ -116,7 +116,10 @@ class Benchmark:
             return self.repeat(lambda: stepper.step([batch], 1, 1.0, [0]))
 
     def frozen(self) -> list[float]:
-        return self.ours("encoder")
+        return self.ours(freeze="encoder")
+
+    def adafactor(self) -> list[float]:
+        return self.ours(optimizer="adafactor")
 
     def gradients(self) -> str:
         from deplot_ft.model.loss import TokenLoss
@@ -133,7 +136,9 @@ class Benchmark:
         if self.child:
             print(json.dumps(self.measure(self.ways[0])))
             return
-        results = {}
+        results, tokens = {}, len(self.samples()[0].labels)
+        flops = 3 * (encoder_flops(self.max_patches) + decoder_flops(self.max_patches, tokens))
+        print(f"A sample has {tokens} tokens, and needs {flops / 1e9:.0f} GFLOP forward and backward")
         for way in self.ways:
             flags = to_flags({**vars(self), "ways": (way,), "child": True})
             output = subprocess.run([sys.executable, __file__, *flags], check=True, stdout=subprocess.PIPE).stdout
@@ -143,6 +148,7 @@ class Benchmark:
                     f"{results[base][0] / result[0]:.2f}× {base}" for base in ("naive", "trainer") if base in results
                 )
                 result = f"{result[0]:6.3f} s a sample  {result[1]:.2f} GB  {'  '.join(ratios)}"
+                result += f"  floor {flops / peak_flops():.3f} s" if way != "frozen" else ""
             print(f"{way:10} {result}", flush=True)
 
     def measure(self, way: str) -> object:
@@ -153,12 +159,6 @@ class Benchmark:
         on_cpu = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         peak = torch.cuda.max_memory_allocated() if DEVICE.type == "cuda" else on_cpu
         return seconds / (1 if way == "naive" else self.batch_size), peak / 1e9
-
-
-def now() -> float:
-    if DEVICE.type == "cuda":
-        torch.cuda.synchronize()
-    return time.perf_counter()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import unicodedata
 
 import datasets
 import pytest
+from PIL import Image
 
 from deplot_ft import Record, Table
 from deplot_ft.data import index
@@ -201,3 +203,14 @@ def test_questions_about_one_image_have_their_own_names():
         len({record.name for record in open_records([Record("x.png", "1", "Who?"), Record("x.png", "2", "When?")])})
         == 2
     )
+
+
+def test_uncompressed_images_with_the_same_margin_are_told_apart():
+    def bitmap(digit):
+        page, file = Image.new("RGB", (48, 96), "white"), io.BytesIO()
+        page.paste(tiny.draw((digit, 1)), (0, 24))
+        page.save(file, "BMP")
+        return file.getvalue()
+
+    rows = datasets.Dataset.from_dict({"image": [bitmap(digit) for digit in range(5)], "target": ["k | v"] * 5})
+    assert len(set(open_records(rows).keys)) == 5

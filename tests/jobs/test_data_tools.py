@@ -1,14 +1,10 @@
-"""`check`, `vocab` and `synth`."""
+"""`check` and `vocab`."""
 
-import re
 import shutil
 
-import pytest
 from PIL import Image
 
-from deplot_ft.data.sources import open_records
 from tests import tiny
-from tests.helpers import snapshot
 
 
 def test_clean_data_passes_the_check_on_any_number_of_workers_without_weights(cli, untrained, charts, tmp_path):
@@ -59,22 +55,6 @@ def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
     assert found.keys() == expected.keys()
     assert [code for code, name in expected.items() if name not in found[code]] == []
     assert "error: 1 × ragged" in cli("check", "--data", data, "--model", untrained).out
-
-
-@pytest.mark.parametrize(("language", "script"), [("en", "[A-Za-z]+"), ("ko", "[가-힣]+")])
-def test_synth_is_seeded_and_its_charts_are_ready_to_train_on(cli, tmp_path, language, script):
-    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        cli("synth", "--out", tmp_path / name, "--count", 3, "--seed", seed, "--language", language).succeeded()
-    a, b, c = (sorted(snapshot(tmp_path / name).values()) for name in "abc")
-    assert a == b != c
-    for record in open_records(tmp_path / "a"):
-        assert all(re.fullmatch(script, label) and value.isdigit() for label, value in record.references()[0].rows[1:])
-    cli("synth", "--out", tmp_path / "a", "--count", 1).refused("already holds")
-
-
-def test_synth_refuses_a_font_that_lacks_a_glyph(cli, tmp_path):
-    cli("synth", "--out", tmp_path / "a", "--count", 1, "--language", "ko", "--font", "arimo").refused("lacks")
-    assert not (tmp_path / "a").exists()
 
 
 def test_vocab_says_how_much_shorter_the_targets_get(cli, deplot, tmp_path):

@@ -106,7 +106,7 @@ def test_no_such_image_or_model_is_refused(predict, images, tmp_path):
 
 
 def test_the_real_model_reads_a_chart(cli, tmp_path):
-    cli("synth", "--out", tmp_path / "data", "--count", 1).succeeded()
+    cli("synth", "--out", tmp_path / "data", "--count", 1, "--simple").succeeded()
     (image,), (target,) = (tmp_path / "data" / "images").iterdir(), (tmp_path / "data" / "targets").iterdir()
     lines = cli("predict", image).succeeded().out.splitlines()
     expected = target.read_text().splitlines()[1:]

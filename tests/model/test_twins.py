@@ -65,6 +65,18 @@ def test_cached_generation_equals_uncached_after_training_with_gradient_checkpoi
     assert generated(runner_for(model, tiny.CODEC, tiny.RECIPE), 64)[0].tokens == uncached[0, 1:].tolist()
 
 
+@pytest.mark.parametrize("outlier", [1, 40])
+def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_the_rest(model, outlier):
+    model.decoder.final_layer_norm.weight.data[0] *= outlier
+    model.decoder.lm_head.weight.data[:, 0] /= outlier
+    fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
+    for one, other in zip(fast, exact, strict=True):
+        if min(other.log_probs) > -0.3:  # A close call may go either way.
+            assert one.tokens == other.tokens
+            assert one.log_probs != other.log_probs == pytest.approx(one.log_probs, abs=0.15)
+    assert sum(min(each.log_probs) > -0.3 for each in exact) >= 5
+
+
 def test_teacher_forcing_agrees(model):
     targets = [sample.labels.tolist() for sample in SAMPLES[:3]] + [[1]]
     runners = (runner_for(model, tiny.CODEC, tiny.RECIPE), PlainRunner(model, tiny.CODEC, 1))

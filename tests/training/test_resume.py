@@ -31,7 +31,15 @@ def assert_same_run(first, second):
     assert weight_gap(first / "final", second / "final") == weight_gap(first / "best", second / "best") == 0
 
 
-@pytest.mark.parametrize("flags", [["--dropout", 0.1], ["--optimizer", "adafactor", "--vocab", "korean"]], ids=str)
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--dropout", 0.1],
+        ["--optimizer", "adafactor", "--vocab", "korean"],
+        ["--lora", 4, "--vocab", "korean", "--augment"],
+    ],
+    ids=str,
+)
 def test_stopping_in_the_second_epoch_twice_equals_an_unbroken_run(cli, quick_run, tmp_path, flags):
     flags = [*quick_run, *flags, "--steps", 14, "--eval-every", 7, "--resume"]
     cli("train", *flags, "--out", tmp_path / "unbroken").succeeded()

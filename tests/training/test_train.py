@@ -116,16 +116,20 @@ def test_bf16_arithmetic_leaves_fp32_weights(cli, quick_run, tmp_path):
 
 
 def test_the_rate_warms_up_then_falls_to_a_tenth_and_each_epoch_holds_each_sample_once():
-    schedule = Schedule(TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), sample_count=37)
+    schedule = Schedule(TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), (37,))
     assert [schedule.rate_share(step) for step in (1, 4, 12, 20)] == pytest.approx([0.25, 1, 0.55, 0.1])
-    first, second = ([i for step in range(start, start + 5) for i in schedule.global_batch(step)] for start in (1, 6))
+    first, second = (
+        [i for step in range(start, start + 5) for i, _ in schedule.global_batch(step)] for start in (1, 6)
+    )
     assert sorted(first) == sorted(second) == list(range(37))
     assert first != second
 
 
-def test_flags_override_the_config_file(cli, quick_run, tmp_path):
+def test_flags_override_the_config_file(cli, quick_run, unseen, tmp_path):
     (tmp_path / "c.toml").write_text("\ufeffBatch-Size = 5\nlr = 1\nepochs = 0.1\ngradient_checkpointing = true\n")
-    cli("train", "--config", tmp_path / "c.toml", *quick_run, "--no-gradient-checkpointing").succeeded()
+    cli(
+        "train", *quick_run, "--config", tmp_path / "c.toml", "--data", unseen, "--no-gradient-checkpointing"
+    ).succeeded()
     settings = tomllib.loads((tmp_path / "run" / "settings.toml").read_text())
     assert [settings[key] for key in ("batch_size", "lr", "steps", "gradient_checkpointing")] == [5, 1e-4, 6, False]
 

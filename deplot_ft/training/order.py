@@ -1,0 +1,40 @@
+"""Which sample comes when. A function of the seed and the epoch, so a resumed run jumps straight to its place."""
+
+from functools import lru_cache
+
+import numpy as np
+
+
+@lru_cache(maxsize=2)
+def epoch_order(
+    sizes: tuple[int, ...], weights: tuple[float, ...], seed: int, epoch: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The epoch's samples, and for each how often it has been seen before.
+
+    Without weights that is every sample once. With them the epoch is as long, and each source fills its share of it
+    by going round its own samples, so that none comes twice before all have come once.
+    """
+    total = sum(sizes)
+    # RandomState, because NumPy promises that its streams never change, and a run may outlive an upgrade.
+    shuffle = np.random.RandomState([seed, epoch]).permutation(total)
+    if not weights:
+        return shuffle, np.broadcast_to(epoch, total)
+
+    indices, laps = np.empty(total, np.int64), np.empty(total, np.int64)
+    first_index = first_place = 0
+    for source, (size, count) in enumerate(zip(sizes, shares_of(total, weights), strict=True)):
+        places, start = np.sort(shuffle[first_place : first_place + count]), epoch * count
+        rounds = range(start // size, (start + count - 1) // size + 1)
+        stream = np.concatenate([np.random.RandomState([seed, lap, source]).permutation(size) for lap in rounds])
+        indices[places] = first_index + stream[start % size :][:count]
+        laps[places] = np.arange(start, start + count) // size
+        first_index, first_place = first_index + size, first_place + count
+    return indices, laps
+
+
+def shares_of(total: int, weights: tuple[float, ...]) -> list[int]:
+    """Whole numbers in the weights' proportion, and at least one each."""
+    counts = np.diff(np.round(np.cumsum([0, *weights]) / sum(weights) * total)).astype(int).clip(min=1)
+    while counts.sum() > total:
+        counts[counts.argmax()] -= 1
+    return counts.tolist()

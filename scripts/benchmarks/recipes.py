@@ -1,0 +1,82 @@
+"""Trains on the demo's task in several ways for equal time, each in a fresh process, and scores each."""
+
+import multiprocessing
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import tyro
+
+from deplot_ft.cli import run
+from deplot_ft.config import TrainConfig, read_config
+from deplot_ft.data.sources import open_records
+from deplot_ft.judging.examine import Examiner
+from deplot_ft.model.encoder_cache import EncoderCache
+from deplot_ft.model.runners import runner_for
+from deplot_ft.model.world import World
+from deplot_ft.training.batches import MicroBatchSampler, make_loader
+from deplot_ft.training.inputs import Inputs
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.step import Stepper, make_accelerator
+from deplot_ft.training.stop import Stop
+
+WAYS = {
+    "frozen": {},
+    "frozen-lora": {"lora": 16},
+    "frozen-lr-high": {"lr": 2.5e-4},
+    "frozen-lr-low": {"lr": 1e-5},
+    "frozen-bytes": {"vocab": None},
+    "lora": {"freeze": "none", "lora": 16},
+    "full": {"freeze": "none"},
+}
+TICKS = 1000  # The schedule runs on the clock, so that every way gets its whole warm-up and decay.
+
+
+def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
+    files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
+    demo = read_config(Path(__file__).parents[2] / "configs" / "demo.toml")
+    config = TrainConfig(**{**demo, **files, "lr": 5e-5, "steps": TICKS, **WAYS[way]})
+    world, stop, inputs = World.join(), Stop(None), Inputs.resolve(config)
+    learner = Learner(inputs, world, stop, home / way)
+    stepper = Stepper(make_accelerator(world), learner.loss.train(), learner.optimizer, world, stop)
+    batches = make_loader(learner.dataset, MicroBatchSampler(inputs.schedule, 1, 1, config.batch_size), world, 0)
+
+    started, spent, steps = time.monotonic(), 0.0, 0
+    for steps, batch in enumerate(batches, start=1):
+        tick = max(round(TICKS * spent / seconds), inputs.schedule.warmup_steps // 2)
+        stepper.step([batch], 1, inputs.schedule.rate_share(tick), [config.seed, steps])
+        spent = time.monotonic() - started
+        if spent + spent / steps / 2 > seconds:
+            break
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+    scores = []
+    for records, recipe in (
+        (inputs.validation, inputs.recipe),
+        (open_records(real_charts), replace(inputs.base.recipe, max_tokens=512)),
+    ):
+        runner = runner_for(learner.model.eval(), inputs.codec, recipe)
+        shared = EncoderCache(runner.encode, home / "stock-encoder", 1e9, world.device)
+        encode = shared.encode if config.freeze == "encoder" else None
+        scores.append(Examiner(runner, inputs.codec, recipe, world, encode).examine(records).score)
+    return (
+        f"{way:15} {steps:4} steps  {spent:4.0f} s  {gigabytes:.1f} GB  Korean {scores[0]:5.1f}  real {scores[1]:5.1f}"
+    )
+
+
+def main(real_charts: Path, seconds: float = 120, ways: tuple[str, ...] = tuple(WAYS)) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, count, seed in (("charts", 64, 1), ("held-out", 16, 2)):
+            style = ["--language=ko", "--simple", "--labels=8"]
+            run(["synth", f"--out={folder}/{name}", f"--count={count}", f"--seed={seed}", *style])
+        run(["vocab", f"--data={folder}/charts", f"--out={folder}/tokens.txt"])
+        for way in ways:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+                print(fresh.submit(measure, way, Path(folder), real_charts, seconds).result(), flush=True)
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
