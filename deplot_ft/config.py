@@ -20,7 +20,7 @@ from deplot_ft.tables.read import TextFormat
 DEFAULT_MODEL = "google/deplot"
 CONFIG_VERSION = 1
 
-_ONE_PATH = tyro.constructors.PrimitiveConstructorSpec(
+_ONE_PATH = tyro.constructors.PrimitiveConstructorSpec[Any](
     nargs=1,
     metavar="PATH",
     instance_from_str=lambda words: words[0],
@@ -36,6 +36,7 @@ _PATHS = replace(
 )
 DataSource = Annotated[object, _PATHS]  # From Python also a sequence of records, or a dict of named sources.
 DATA_SETTINGS = ("data", "val_data")
+PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 Metric = Callable[[Table, Table], float]
 ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie"]
 Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
@@ -50,6 +51,12 @@ def paths_in(value: object) -> tuple[str, ...]:
     """The one or more paths that a setting names. Empty for anything else, such as records."""
     items = value if isinstance(value, list | tuple) else [value]
     return tuple(map(str, items)) if all(isinstance(item, str | Path) for item in items) else ()
+
+
+def local_path(name: str, typed: str) -> Path | None:
+    """None for a hub name, a built-in's name or a path on another machine. A folder `korean` is no token list."""
+    path = Path(typed).expanduser().absolute()
+    return path if (path.is_file() if name in ("vocab", "font") else path.exists()) else None
 
 
 def flag(name: str) -> str:
@@ -124,7 +131,7 @@ class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
     fast: bool = False
-    """Decode in int8, on an x86 CPU. A close call between two tokens may go the other way."""
+    """Round the arithmetic to int8 and bf16, on an x86 CPU. A close call between two tokens may go the other way."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,11 +172,11 @@ class TrainConfig(ModelSettings, DataSettings):
     dropout: float = setting(0.0, least=0, below=1, shapes_weights=True)
     """In the decoder. With it on, the weights depend on the number of processes."""
     freeze: Literal["none", "encoder"] = setting("none", shapes_weights=True)
-    """A frozen encoder reads each chart once; its outputs are kept on disk."""
+    """A frozen encoder reads each chart once, unless --augment is on; its outputs are kept on disk."""
     lora: int | None = setting(None, least=1, shapes_weights=True)
     """Train adapters of this rank, and new vocabulary rows, and nothing else. They are merged on export."""
     seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
-    """Decides the order of the samples, and dropout."""
+    """Decides the order of the samples, dropout, augmentation and the adapters' first values."""
     overfit: int | None = setting(None, least=1, shapes_weights=True)
     """Memorise this many samples and generate them back, as a proof of the pipeline."""
 
@@ -178,7 +185,7 @@ class TrainConfig(ModelSettings, DataSettings):
     micro_batch: int | None = setting(None, least=1)
     """The most samples that a device takes at once. Default: from its memory."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """Of the arithmetic; weights stay fp32. `auto` is bf16 on a GPU that has it."""
+    """Of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
     gradient_checkpointing: bool = False
     """Recompute activations: far less memory, a third more time."""
     compile: bool = False
@@ -220,6 +227,15 @@ class TrainConfig(ModelSettings, DataSettings):
     """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
     metric: tyro.conf.Suppress[Metric | None] = None
     """Scores (reference, prediction), higher being better. It then picks best/."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sources = len(self.data) if isinstance(self.data, Mapping) else len(paths_in(self.data)) or 1
+        if self.weights and (len(self.weights) != sources or not all(0 < share < math.inf for share in self.weights)):
+            raise BadInput(
+                f"--weights is {' '.join(f'{share:g}' for share in self.weights)}, and --data has {sources} "
+                f"{'source' if sources == 1 else 'sources'}. Give each source one number above 0."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

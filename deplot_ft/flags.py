@@ -17,21 +17,26 @@ def parse(settings: type[T], command: str, words: Sequence[str], description: st
     return tyro.cli(
         settings,
         prog=f"deplot-ft {command}",
-        args=_with_sources_joined(words, command),
+        args=_with_lists_joined(words, command),
         description=description,
         console_outputs=find_place().rank == 0,
         config=(tyro.conf.DisallowNone, tyro.conf.OmitArgPrefixes),
     )
 
 
-def _with_sources_joined(words: Sequence[str], command: str) -> list[str]:
+def _with_lists_joined(words: Sequence[str], command: str) -> list[str]:
     """`--data A B` and `--data A --data B` both mean two sources. tyro alone would drop A in silence."""
     finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
-    for name in configs.DATA_SETTINGS:
-        finder.add_argument(*{configs.flag(name), f"--{name}"}, dest=name, nargs="+", action="extend")
+    for name in (*configs.DATA_SETTINGS, "tracker", "kinds", "weights"):
+        count = "+" if name in configs.DATA_SETTINGS else "*"
+        finder.add_argument(*{configs.flag(name), f"--{name}"}, dest=name, nargs=count, action="extend")
     found, others = finder.parse_known_args(words)
-    joined = [f"{configs.flag(name)}={configs.PATH_JOINT.join(paths)}" for name, paths in vars(found).items() if paths]
-    return [*joined, *others]
+    for name, values in vars(found).items():
+        if values and name in configs.DATA_SETTINGS:
+            others.insert(0, f"{configs.flag(name)}={configs.PATH_JOINT.join(values)}")
+        elif values is not None:
+            others += [configs.flag(name), *values]
+    return others
 
 
 def pick_command(words: Sequence[str], summaries: Mapping[str, str | None], **about: Any) -> str:

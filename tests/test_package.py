@@ -9,6 +9,7 @@ import pytest
 
 import deplot_ft
 from deplot_ft.cli import COMMANDS
+from deplot_ft.config import read_config
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 
@@ -34,6 +35,12 @@ LAYERS = [
     {"jobs"},
     {"launch", "api", "cli", "__init__", "__main__"},
 ]
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "configs").glob("*.toml")), ids=lambda file: file.stem)
+def test_the_shipped_configs_are_valid(file):
+    config = deplot_ft.TrainConfig(**{"data": "charts", "out": "run", **read_config(file)})
+    assert config.steps or config.epochs
 
 
 def test_a_layer_imports_only_from_those_before_it():

@@ -21,7 +21,7 @@ CODEC = Codec(
 )
 
 
-def make_model(folder, seed=0, recipe=RECIPE, **text_settings):
+def make_model(folder, seed=0, recipe=RECIPE, width=64, **text_settings):
     """Untrained."""
     import torch
     from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
@@ -31,7 +31,7 @@ def make_model(folder, seed=0, recipe=RECIPE, **text_settings):
 
     quiet_transformers()
     torch.manual_seed(seed)
-    size = {"hidden_size": 64, "d_kv": 16, "d_ff": 128}
+    size = {"hidden_size": width, "d_kv": width // 4, "d_ff": 128}
     config = Pix2StructConfig(
         text_config={**size, "num_layers": 2, "num_heads": 4, "vocab_size": len(CODEC), **text_settings},
         vision_config={**size, "num_hidden_layers": 2, "num_attention_heads": 4, "seq_len": 64},

@@ -48,7 +48,7 @@ def _named(paths: tuple[str, ...], flag: str) -> dict[str, str]:
     """By as few of their last parts as tell them apart."""
     whole = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
     if len({path.resolve() for path in whole}) < len(paths):
-        raise BadInput(f"{flag} names one source twice. Name it once, and give its share in --weights.")
+        raise BadInput(f"{flag} names one source twice. Name it once.")
     endings = (["/".join(path.parts[-depth:]) for path in whole] for depth in count(1))
     return dict(zip(next(names for names in endings if len(set(names)) == len(paths)), paths, strict=True))
 

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import unicodedata
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,10 +92,10 @@ def run(config: EvaluateConfig) -> Evaluation:
     if config.predictions is not None and config.model != DEFAULT_MODEL:
         raise BadInput("--model and --predictions are both given. Give one.")
     if config.out is not None:
-        require_vacant(Path(config.out))
+        require_vacant(Path(config.out).expanduser())
     records = open_records(config.data, config.text_format)
     names = _require_readable(records, with_images=config.predictions is None)
-    earlier = None if config.baseline is None else baseline.read_baseline(Path(config.baseline), names)
+    earlier = None if config.baseline is None else baseline.read_baseline(Path(config.baseline).expanduser(), names)
 
     evidence, findings = (
         _run_model(config, records) if config.predictions is None else (_score_files(config, records), [])
@@ -105,7 +106,7 @@ def run(config: EvaluateConfig) -> Evaluation:
         findings += regressions
     evaluation = Evaluation(evidence, judge_alone(evidence, findings), comparison)
     if config.out is not None and find_place().rank == 0:
-        _write(Path(config.out), evaluation, records, str(config.predictions or config.model))
+        _write(Path(config.out).expanduser(), evaluation, records, str(config.predictions or config.model))
     return evaluation
 
 
@@ -144,6 +145,19 @@ def _run_model(config: EvaluateConfig, records: Records) -> tuple[Evidence, list
     return evidence, inference_findings(reader.folder, reader.recipe)
 
 
+def _short_names(records: Records) -> dict[str, str]:
+    """A manifest names `images/a.png`, for which `predict images/` wrote `a.csv`; nor does that know its source."""
+    by_source = defaultdict(list)
+    for record in map(records.fetch, range(len(records))):
+        by_source[record.source].append(unicodedata.normalize("NFC", record.name))
+    short = {}
+    for names in by_source.values():
+        shared_folder = posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in names]) + "/"
+        short |= {name: name.lstrip("/").removeprefix(shared_folder) for name in names}
+    uses = Counter(short.values())
+    return {name: shortened for name, shortened in short.items() if uses[shortened] == 1}
+
+
 def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
     folder = Path(str(config.predictions)).expanduser()
     if not folder.is_dir():
@@ -154,20 +168,15 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
-    # A manifest names `images/a.png`, for which `predict images/` wrote `a.csv`.
-    folders = {
-        posixpath.dirname(unicodedata.normalize("NFC", records[i].name)).lstrip("/") for i in range(len(records))
-    }
-    shared_folder = posixpath.commonpath(list(folders)) + "/"
-    decimal: Decimal = (
-        "point" if config.decimal == "point" else "auto"
-    )  # A model writes no decimal commas unless taught.
+    short_names = _short_names(records)
+    # A model writes no decimal commas unless taught.
+    decimal: Decimal = "point" if config.decimal == "point" else "auto"
     outcomes, missing = [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
             record = records[index]
             name = unicodedata.normalize("NFC", record.name)
-            found = files.get(name) or files.get(name.lstrip("/").removeprefix(shared_folder))
+            found = files.get(name) or files.get(short_names.get(name, name))
             if found is None:
                 missing.append(record.name)
             table = read_prediction(folder / found, decimal) if found else Table([])
@@ -178,10 +187,8 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             f"--predictions {folder} holds no prediction for any chart, such as {min(missing)}.csv. Check the path."
         )
     if missing:
-        log.warning(
-            f"{folder} has no prediction for {plural(len(missing), 'chart')}, such as {min(missing)}. Each "
-            "scores as empty."
-        )
+        count = plural(len(missing), "chart")
+        log.warning(f"{folder} has no prediction for {count}, such as {min(missing)}. Each scores as empty.")
     return Evidence(sorted(outcomes, key=lambda outcome: outcome.name))
 
 

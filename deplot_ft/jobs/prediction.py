@@ -97,8 +97,10 @@ def _check_model(reader: ChartReader) -> None:
 def _id(reader: ChartReader, config: PredictConfig) -> str:
     parts = (reader.folder.weights_fingerprint, reader.folder.codec.fingerprint, config.font)
     recipe = reader.recipe
-    settings = (recipe.prompt, recipe.max_patches, recipe.sparsity, recipe.max_tokens, recipe.row_break, config.fast)
-    return hashlib.sha256(repr((*parts, *settings)).encode()).hexdigest()[:16]
+    settings = (recipe.prompt, recipe.max_patches, recipe.sparsity, recipe.max_tokens, recipe.row_break)
+    # Stored in predictions.jsonl, so a further setting may count only where it is not at its default.
+    further = ("fast",) if config.fast else ()
+    return hashlib.sha256(repr((*parts, *settings, *further)).encode()).hexdigest()[:16]
 
 
 def _read(reader: ChartReader, images: dict[str, Path], world: World) -> Iterator[tuple[str, Table | BadRecord]]:

@@ -1,12 +1,13 @@
 """`synth`: draws charts and writes them with their tables, on any number of workers."""
 
 import itertools
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 from deplot_ft.config import SynthConfig
-from deplot_ft.console import plural, progress
+from deplot_ft.console import log, plural, progress
 from deplot_ft.data.folders import list_files
 from deplot_ft.errors import BadInput
 from deplot_ft.files import atomic_file, require_vacant, write_text
@@ -27,15 +28,25 @@ def run(config: SynthConfig) -> str:
     require_vacant(out)
     if not config.kinds:
         raise BadInput("--kinds is empty. Name some, or leave it out for all.")
+    if config.simple and config.kinds not in (SynthConfig.kinds, ("bar",)):
+        raise BadInput("--simple draws upright bars only. Leave out --kinds, or --simple.")
     source = _OwnTables.checked(config) if config.tables else _Invented.checked(config)
     count = config.count or len(source.files if isinstance(source, _OwnTables) else ())
     if not count:
         raise BadInput("--count is missing. Say how many charts to draw, or give --tables.")
-    for folder in ("images", "targets"):
-        (out / folder).mkdir(parents=True)
-    with progress("Drawing", count) as bar:
-        for drawn in map_chunks(_Writer(source, out), count, CHUNK, config.workers):
-            bar.advance(drawn)
+    if isinstance(source, _OwnTables) and count > len(source.files):
+        log.warning("Tables are drawn more than once, so validate on other tables: pass --val-data to `train`.")
+    folders = [out / "images", out / "targets"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    try:
+        with progress("Drawing", count) as bar:
+            for drawn in map_chunks(_Writer(source, out), count, CHUNK, config.workers):
+                bar.advance(drawn)
+    except BadInput:
+        for folder in folders:  # Or the mended command would find --out taken.
+            shutil.rmtree(folder)
+        raise
     return f"Drew {plural(count, 'chart')} into {out}"
 
 
@@ -59,7 +70,7 @@ class _Invented:
             look = simple_look(self.fonts, chance) if config.simple else varied_look(chart, self.fonts, chance)
             if picture := draw_legibly(chart, look, GROWTHS_OF_INVENTED):
                 return "words" if config.words else config.language, chart, picture
-        raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or pass --kinds horizontal.")
+        raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or draw horizontal bars.")
 
 
 @dataclass(frozen=True)
@@ -83,11 +94,8 @@ class _OwnTables:
             except BadInput as error:
                 problems.append(str(error))
         if problems:
-            raise BadInput(
-                f"{problems[0]} {plural(len(problems) - 1, 'more table')} cannot be drawn."
-                if problems[1:]
-                else problems[0]
-            )
+            others = f" {plural(len(problems) - 1, 'more table')} cannot be drawn." if problems[1:] else ""
+            raise BadInput(problems[0] + others)
         return tables
 
     def _charts(self, file: Path) -> tuple[list[Chart], list[str]]:

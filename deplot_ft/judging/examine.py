@@ -1,7 +1,9 @@
 """Runs a model over labelled charts, on every process, and collects the evidence."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 from torch import Tensor
 
@@ -63,16 +65,17 @@ class Examiner:
         """For each probed chart its own target and the next chart's. Equal targets would hide a swap."""
         count = min(max(len(records) // 2, thresholds.MIN_PROBES), thresholds.MAX_PROBES)
         first_with: dict[tuple[int, ...], int] = {}
-        for index, target in self._targets(records, 8 * count):
+        # Several sources lie end to end, and each must have its share.
+        stride = math.ceil(len(records) / count) if records[0].source else 1
+        candidates = (index for first in range(stride) for index in range(first, len(records), stride))
+        for index in islice(candidates, 8 * count):
+            target = self.codec.encode(records[index].references()[0].to_text())[: thresholds.PROBE_TOKENS]
             first_with.setdefault(tuple(target), index)
             if len(first_with) == count:
                 break
-        targets = list(map(list, first_with))
-        return dict(zip(first_with.values(), zip(targets, targets[1:] + targets[:1], strict=True), strict=True))
-
-    def _targets(self, records: Records, most: int) -> Iterator[tuple[int, list[int]]]:
-        for index in range(min(len(records), most)):
-            yield index, self.codec.encode(records[index].references()[0].to_text())[: thresholds.PROBE_TOKENS]
+        targets = list(map(list, sorted(first_with, key=first_with.__getitem__)))
+        pairs = zip(targets, targets[1:] + targets[:1], strict=True)
+        return dict(zip(sorted(first_with.values()), pairs, strict=True))
 
     def _encode_and_probe(
         self,

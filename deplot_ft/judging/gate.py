@@ -118,8 +118,9 @@ def _trend_findings(evidence: Evidence, probe: SwapProbe, history: Sequence[Read
 
 
 def _is_recovering(evidence: Evidence, probe: SwapProbe, previous: Reading) -> bool:
-    sees_more = probe.image_helps and probe.gain >= max(previous.gain, 0) + thresholds.RECOVERY_GAIN
-    return sees_more or evidence.score >= previous.score + thresholds.RECOVERY_POINTS
+    sees_more = probe.gain >= max(previous.gain, 0) + thresholds.RECOVERY_GAIN
+    scores_more = evidence.score >= previous.score + thresholds.RECOVERY_POINTS
+    return probe.image_helps and (sees_more or scores_more)  # A blind model's score rises and falls with its guesses.
 
 
 def _symptom_share(evidence: Evidence) -> float:

@@ -14,10 +14,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import DATA_SETTINGS, TrainConfig, flag, storable, to_flags, with_paths
+from deplot_ft.config import DATA_SETTINGS, PATH_SETTINGS, TrainConfig, flag, local_path, storable, to_flags, with_paths
 from deplot_ft.errors import BadInput
-
-PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 
 
 def changed_settings(config: TrainConfig) -> dict[str, Any]:
@@ -49,8 +47,7 @@ class Shipment:
         settings, extras = changed_settings(config), [*config.tracker, *(["peft"] if config.lora else [])]
 
         def ship(name: str, typed: str) -> str:
-            path = Path(typed).expanduser().absolute()
-            if not path.exists():
+            if not (path := local_path(name, typed)):
                 return typed
             if name == "model" and not (path / "config.json").exists():
                 path = path / "best"

@@ -15,6 +15,7 @@ from deplot_ft.errors import BadInput
 from deplot_ft.files import read_json, read_versioned
 from deplot_ft.recipe import Recipe
 
+WEIGHTS_FILE = "model.safetensors"
 PROVENANCE_FILE = "training.json"
 PROVENANCE_VERSION = 1
 _STOCK_VOCABULARY_SIZE = 50_244  # What transformers assumes when a config is silent.

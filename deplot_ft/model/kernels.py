@@ -1,40 +1,41 @@
-"""Faster linear layers for generation on a CPU. Their plain twin is `Network.linear`."""
+"""Faster linear layers on a CPU. Their plain twin is `F.linear`."""
 
 import math
 import platform
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from deplot_ft.console import log
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
 
+WIDE = 256  # In a narrower model, casting a weight or choosing a kernel costs more than the product.
 TYPICAL_ROWS = 32  # oneDNN picks the weights' layout for this many rows; any number works.
-# These get thousands of rows and are bound by arithmetic, so neither packing nor int8 gains them much.
+# These get thousands of rows, so packing gains them nothing; and int8 would change the encoder's output by a fifth.
 _READS_PATCHES = re.compile(r"encoder|.*encoder_decoder_attention\.attention\.(key|value)")
 
 Layer = Callable[[Tensor], Tensor]
 
 
-def inference_network(architecture: Architecture, weights: Mapping[str, Tensor], int8: bool = False) -> Network:
-    on_x86 = weights[EMBEDDING].is_cpu and platform.machine() in ("x86_64", "AMD64")
-    if on_x86 and torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
-        return _PackedNetwork(architecture, weights, int8)
-    if int8:
-        log.warning("--fast needs an x86 CPU. Going on in full precision.")
+def inference_network(architecture: Architecture, weights: Mapping[str, Tensor], fast: bool = False) -> Network:
+    if weights[EMBEDDING].is_cpu and _has_onednn():
+        return _PackedNetwork(architecture, weights, fast)
+    if fast:
+        log.warning("--fast applies only when the model runs on an x86 CPU. Going on in full precision.")
     return Network(architecture, weights)
 
 
 class _PackedNetwork(Network):
     """Copies each weight into oneDNN's layout on first use, so it must not outlive a change of the weights."""
 
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], int8: bool) -> None:
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], fast: bool) -> None:
         super().__init__(architecture, weights)
-        self.int8 = int8
+        self.fast = fast
         self.layers: dict[str, Layer] = {}
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
@@ -45,19 +46,66 @@ class _PackedNetwork(Network):
     def _layer(self, name: str) -> Layer:
         weight = self.weights[name].detach()
         if _READS_PATCHES.match(name):
+            if self.fast and gains_from_bf16(weight.device, weight.shape[1]):
+                return partial(_bf16_linear, weight.bfloat16())
             return partial(F.linear, weight=weight) if _mkl_is_fast() else partial(_onednn_linear, weight)
-        if self.int8:
+        if self.fast:
             return _spread_int8_linear(weight) if name == HEAD else _Int8Linear(weight)
         return partial(_onednn_linear, torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS))
 
 
+def training_linear(layer: nn.Module, inputs: Tensor) -> Tensor:
+    plain = type(layer) is nn.Linear and layer.bias is None and not layer._forward_hooks
+    on_cpu_in_fp32 = inputs.is_cpu and not torch.is_autocast_enabled("cpu")
+    if plain and on_cpu_in_fp32 and inputs.shape[-1] >= WIDE and _has_onednn() and not _mkl_is_fast():
+        return _OnednnLinear.apply(layer.weight, inputs)
+    return layer(inputs)
+
+
+def gains_from_bf16(device: torch.device, width: int) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return width >= WIDE and bool(_cpu().get("avx512_bf16"))
+
+
+@cache
+def _cpu() -> Mapping[str, Any]:
+    return torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+
+
+@cache
+def _has_onednn() -> bool:
+    on_x86 = platform.machine() in ("x86_64", "AMD64")
+    return on_x86 and torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+
+
 def _mkl_is_fast() -> bool:
     """MKL, behind `F.linear`, keeps its best kernels for Intel's processors."""
-    return hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
+    return "Intel" in _cpu().get("cpu_name", "")
 
 
 def _onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
+
+
+def _bf16_linear(weight: Tensor, inputs: Tensor) -> Tensor:
+    return F.linear(inputs.bfloat16(), weight).float()
+
+
+class _OnednnLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, weight: Tensor, inputs: Tensor) -> Tensor:
+        context.save_for_backward(weight, inputs)
+        return _onednn_linear(weight, inputs)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        weight, inputs = context.saved_tensors
+        for_weight, for_inputs = context.needs_input_grad
+        return (
+            _onednn_linear(inputs.flatten(0, -2).T, gradient.flatten(0, -2).T) if for_weight else None,
+            _onednn_linear(weight.T, gradient) if for_inputs else None,
+        )
 
 
 class _Int8Linear:

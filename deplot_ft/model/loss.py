@@ -7,6 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.collator import IGNORED, Batch
 from deplot_ft.model.encoder_cache import EncoderCache
+from deplot_ft.model.kernels import training_linear
 from deplot_ft.model.network import Architecture, Network, patch_bias
 from deplot_ft.model.weights import Model
 
@@ -19,7 +20,7 @@ class _ModuleNetwork(Network):
         self.modules = dict(model.named_modules())
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
-        return self.modules[name](inputs)
+        return training_linear(self.modules[name], inputs)
 
     def embed(self, tokens: Tensor) -> Tensor:
         return self.modules["decoder.embed_tokens"](tokens)

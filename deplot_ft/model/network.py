@@ -57,9 +57,11 @@ class Architecture:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
     """Takes and gives (batch, tokens, heads, width). Pix2Struct does not scale its attention scores."""
-    query, key, value = (part.transpose(1, 2) for part in (query, key, value))
-    mask = None if bias is None else bias.to(query.dtype)
-    return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
+    dtype = torch.float32 if query.is_cpu else query.dtype  # The CPU's kernel is slower in bf16.
+    query, key, value = (part.transpose(1, 2).to(dtype) for part in (query, key, value))
+    mask = None if bias is None else bias.to(dtype)
+    with torch.autocast("cpu", enabled=False):
+        return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
 
 
 def patch_bias(mask: Tensor, device: torch.device) -> Tensor | None:

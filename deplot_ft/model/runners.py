@@ -6,9 +6,10 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
+from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.model.engine import Engine
-from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
 from deplot_ft.model.generation import Runner
 from deplot_ft.model.kernels import inference_network
 from deplot_ft.model.lora import merged_weights
@@ -43,13 +44,15 @@ def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None 
         )
     from deplot_ft.model.plain import PlainRunner
 
+    if fast:
+        log.warning("--fast does not apply to this architecture. Going on in full precision.")
     return PlainRunner(model, codec, batch_size)
 
 
 def _ready_weights(folder: ModelFolder, architecture: Architecture) -> dict[str, torch.Tensor] | None:
     """The usual case: one whole safetensors file. transformers loads, or explains, any other."""
     try:
-        weights = load_file(folder.path / "model.safetensors")
+        weights = load_file(folder.path / WEIGHTS_FILE)
     except (OSError, SafetensorError):
         return None
     # 9 tensors an encoder layer, 14 a decoder layer, and 9 outside the layers.

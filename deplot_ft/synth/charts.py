@@ -9,6 +9,7 @@ from deplot_ft.synth.words import Words
 from deplot_ft.tables import Table
 
 MOST_VALUES = 200  # More do not stay legible at the model's patch count.
+MOST_SERIES = 8  # Each needs a colour of its own.
 SMALLEST_SLICE = 0.05  # Of a pie or a stack: room for its printed value.
 _SEVERAL_SERIES = ("grouped", "stacked")
 _NUMBER = re.compile(r"(-?)[$€£¥₩]?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+) ?%?")
@@ -99,6 +100,8 @@ def fault_in(table: Table) -> str | None:
         return "is not a header above rows of the same length"
     if (len(table.rows) - 1) * (len(table.rows[0]) - 1) > MOST_VALUES:
         return f"has more than {MOST_VALUES} values"
+    if len(table.rows[0]) - 1 > MOST_SERIES:
+        return f"has more than {MOST_SERIES} columns of values"
     if len(table.rows[0]) > 2 and not all(table.rows[0][1:]):
         return "has a column without a name"
     for label, *cells in table.rows[1:]:
@@ -113,6 +116,7 @@ def kinds_for(table: Table) -> list[ChartKind]:
     is_single = len(values[0]) == 1
     whole = sum(map(sum, values)) if is_single else max(map(sum, values))
     kinds: list[ChartKind] = ["bar", "horizontal", "line"] if is_single else ["grouped", "line"]
-    if min(map(min, values)) >= SMALLEST_SLICE * whole > 0:
+    # A pie shows nothing of the header but its second cell.
+    if min(map(min, values)) >= SMALLEST_SLICE * whole > 0 and table.rows[0][1]:
         kinds.append("pie" if is_single else "stacked")
     return kinds

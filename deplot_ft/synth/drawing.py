@@ -87,8 +87,9 @@ def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         axes.set_xlim(-0.6, len(rows) - 0.4)
 
     margin = 0.05 if chart.tick or chart.kind == "stacked" else 0.25
-    axes.margins(**{"x" if look.is_sideways else "y": margin})
+    (axes.set_xmargin if look.is_sideways else axes.set_ymargin)(margin)
     low, high = axes.get_xlim() if look.is_sideways else axes.get_ylim()
+    ticks: list[float]
     if chart.tick:  # A grid line on either side of every value.
         ticks = list(range(math.floor(low / chart.tick) * chart.tick, math.ceil(high) + chart.tick, chart.tick))
     else:
@@ -108,8 +109,9 @@ def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
     ]
     if len(series) > 1:
         columns = 1 if look.legend_place.startswith("outside right") else min(len(series), 4)
+        place: Any = look.legend_place
         legend = axes.figure.legend(
-            handles, series, loc=look.legend_place, ncols=columns, prop=font, frameon=look.has_frame, handlelength=1.2
+            handles, series, loc=place, ncols=columns, prop=font, frameon=look.has_frame, handlelength=1.2
         )
         texts += legend.get_texts()
     return texts

@@ -82,10 +82,6 @@ class Table:
         """Whether some cell lies outside the first row and column. If none does, this is plain text."""
         return len(self.rows) > 1 and len(self.rows[0]) > 1 and any(len(row) > 1 for row in self.rows[1:])
 
-    @property
-    def cell_count(self) -> int:
-        return sum(map(len, self.rows))
-
 
 def split_cells(line: str) -> list[str]:
     return [_ESCAPED_PIPE_WORD.sub(r"\1", cell) for cell in SEPARATOR.split(line)]

@@ -1,15 +1,14 @@
 """What a run starts from, resolved and checked before any weights are loaded."""
 
 import hashlib
-import math
 from dataclasses import dataclass, fields
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from deplot_ft.config import DATA_SETTINGS, TrainConfig, storable, with_paths
-from deplot_ft.console import log, plural
+from deplot_ft.config import PATH_SETTINGS, TrainConfig, local_path, storable, with_paths
+from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.dataset import encode_target
 from deplot_ft.data.fonts import font_file
@@ -79,8 +78,8 @@ class Inputs:
         settings = storable(self.config)
         for name in ("resume", "stop_after"):
             settings.pop(name, None)
-        for name in settings.keys() & {*DATA_SETTINGS, "out", "model", "vocab", "font"}:
-            settings[name] = with_paths(settings[name], lambda p: str(Path(p).absolute()) if Path(p).exists() else p)
+        for name in settings.keys() & {*PATH_SETTINGS, "out"}:
+            settings[name] = with_paths(settings[name], partial(_absolute_if_local, name))
         worked_out = {"steps": self.schedule.total_steps, "warmup_steps": self.schedule.warmup_steps}
         from_recipe = {name: getattr(self.recipe, name) for name in ("max_patches", "sparsity", "prompt", "max_tokens")}
         return {**settings, **worked_out, **from_recipe}
@@ -122,14 +121,13 @@ class Inputs:
         return records.subset(np.setdiff1d(np.arange(len(records)), list(faults)))
 
 
+def _absolute_if_local(name: str, typed: str) -> str:
+    return str(local_path(name, typed) or typed)
+
+
 def _split(config: TrainConfig) -> tuple[dict[str, Records], Records]:
     """Each source's training records, and the validation records."""
-    sources, weights = open_sources(config.data, config.text_format), config.weights
-    if weights and (len(weights) != len(sources) or not all(0 < weight < math.inf for weight in weights)):
-        raise BadInput(
-            f"--weights is {' '.join(f'{weight:g}' for weight in weights)}, and --data has "
-            f"{plural(len(sources), 'source')}. Give each source one number above 0."
-        )
+    sources = open_sources(config.data, config.text_format)
     if config.overfit:
         few = Records.joined(sources).sample(config.overfit, config.seed)
         return {"": few}, few

@@ -13,7 +13,9 @@ from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.judging.examine import Examiner
 from deplot_ft.model.encoder_cache import EncoderCache
 from deplot_ft.model.export import save_model
+from deplot_ft.model.folder import WEIGHTS_FILE
 from deplot_ft.model.generation import Runner
+from deplot_ft.model.kernels import gains_from_bf16
 from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.optim import Optimizer
@@ -24,7 +26,7 @@ from deplot_ft.training.batches import fitting_micro_batch
 from deplot_ft.training.inputs import Inputs
 from deplot_ft.training.stop import Stop
 
-WEIGHTS_FILE, OPTIMIZER_FILE, ADAPTERS_FILE = "model.safetensors", "optimizer.safetensors", "adapters.safetensors"
+OPTIMIZER_FILE, ADAPTERS_FILE = "optimizer.safetensors", "adapters.safetensors"
 _AUTOCAST = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -48,8 +50,8 @@ class Learner:
             add_adapters(self.model, config.lora, config.freeze == "encoder", inputs.first_new_row, config.seed)
         self.precision = config.precision
         if self.precision == "auto":
-            has_bf16 = world.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-            self.precision = "bf16" if has_bf16 else "fp32"
+            width = self.model.config.text_config.hidden_size
+            self.precision = "bf16" if gains_from_bf16(world.device, width) else "fp32"
         cache = None if config.augment else self.cache  # No augmented image comes twice.
         self.loss = TokenLoss(
             self.model, _AUTOCAST[self.precision], config.gradient_checkpointing, cache, config.compile
@@ -66,8 +68,7 @@ class Learner:
         if needed > budget:
             log.warning(
                 f"The encoder's outputs need {needed / 1e9:.1f} GB, and --cache-gb and the disk allow "
-                f"{budget / 1e9:.1f}. "
-                "The rest are computed each time."
+                f"{budget / 1e9:.1f}. The rest are computed each time."
             )
         held = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
         return EncoderCache(self.runner().encode, folder, (budget - held) / self.world.size, self.world.device)
@@ -107,5 +108,6 @@ class Learner:
             "steps": inputs.schedule.total_steps,
             "train_count": len(inputs.training),
             "first_new_row": inputs.first_new_row,
+            "lora": inputs.config.lora,
         }
         save_model(folder, self.model, inputs.codec, inputs.recipe, {**provenance, **(evaluation or {})})

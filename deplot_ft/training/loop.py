@@ -201,7 +201,7 @@ class Loop:
         history, judgement = self.state.history, self.watch.judgement
         best = self.write(lambda: stored_reading(self.folder.best))
         return TrainResult(
-            Path(self.config.out),
+            Path(self.config.out).expanduser(),
             status,
             self.state.step,
             history[0].score if history else None,

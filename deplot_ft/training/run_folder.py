@@ -17,6 +17,7 @@ from deplot_ft.errors import BadInput
 from deplot_ft.files import LOCK_FILE, locked, read_versioned, recover_folder, write_text, write_versioned
 
 FORMAT_VERSION = 1
+_WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": []}  # Not in every run.json.
 RUN_FILE, SETTINGS_FILE, LOG_FILE = "run.json", "settings.toml", "metrics.jsonl"
 OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", "best", "final", "report.html", "encoder-cache")
 LOCK_WAIT_SECONDS = 3  # The processes of a killed run take a moment to go.
@@ -74,11 +75,11 @@ class RunFolder:
         return read_versioned(self.path / RUN_FILE, FORMAT_VERSION) if (self.path / RUN_FILE).exists() else {}
 
     def require_same_run(self, identity: dict[str, Any]) -> None:
-        earlier = self.record().get("identity", identity)
+        earlier = _WHERE_UNRECORDED | self.record().get("identity", identity)
         changes = [
             f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(value)}"
             for name, value in identity.items()
-            if earlier.get(name, value) != value
+            if earlier[name] != value
         ]
         if changes:
             raise BadInput(

@@ -37,6 +37,7 @@ class Watch:
         self.judgement: Judgement | None = None
         self._warned: set[str] = set()
         self._explained: set[str] = set()
+        self._skipped: set[str] = set()
 
     def enforce(self, findings: Sequence[Finding], always: bool = False) -> None:
         """Raises if one is fatal, unless the user only wants warnings."""
@@ -91,8 +92,10 @@ class Watch:
         planned = [index for index, _ in schedule.global_batch(state.step)]
         self.enforce(invariants.check_step(planned, stats.indices, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
-            state.skipped_this_epoch = 0
-        state.skipped_this_epoch += len(stats.skipped)
+            state.skipped_this_epoch, self._skipped = 0, set()
+        # --weights may bring one record round many times.
+        state.skipped_this_epoch += len(set(stats.skipped) - self._skipped)
+        self._skipped.update(stats.skipped)
         for message in stats.skipped:
             log.warning(f"Step {state.step:,} skips a record: {message}")
         if not stats.is_finite:
@@ -166,6 +169,7 @@ class Watch:
         evaluation = {
             "val_count": len(evidence.outcomes),
             "scores": evidence.scores,
+            **evidence.source_scores(),
             "verdict": judgement.verdict,
             "reading": asdict(self.state.history[-1]),
         }

@@ -26,11 +26,16 @@ def now() -> float:
 
 
 def peak_flops() -> float:
-    """Of one large matrix product, in the precision that training uses on this device."""
-    matrix = torch.randn(8192, 8192).cuda().bfloat16() if torch.cuda.is_available() else torch.randn(2048, 2048)
-    product, seconds = torch.empty_like(matrix), []
+    """Of one large matrix product: bf16 on a GPU, and on a CPU fp32 in the faster of MKL and oneDNN."""
+    if torch.cuda.is_available():
+        return _flops(torch.randn(8192, 8192).cuda().bfloat16())
+    return max(_flops(torch.randn(2048, 2048)), _flops(torch.randn(2048, 2048).to_mkldnn()))
+
+
+def _flops(matrix: torch.Tensor) -> float:
+    seconds = []
     for _ in range(15):
         started = now()
-        torch.mm(matrix, matrix, out=product)
+        torch.nn.functional.linear(matrix, matrix)
         seconds.append(now() - started)
     return 2 * len(matrix) ** 3 / statistics.median(seconds)

@@ -36,10 +36,7 @@ def main(
     for name, (seconds, tokens) in runs.items():
         same = sum(ours == theirs for ours, theirs in zip(tokens, expected, strict=True))
         speed = sum(map(len, tokens)) / seconds
-        print(
-            f"{name:20} {seconds:6.1f} s  {best / seconds:.2f}×  {speed:.1f} tokens/s  same tokens: "
-            f"{same}/{len(images)}"
-        )
+        print(f"{name:20} {seconds:6.1f} s  {best / seconds:.2f}×  {speed:.1f} tokens/s  same: {same}/{len(images)}")
 
 
 if __name__ == "__main__":

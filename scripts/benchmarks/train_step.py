@@ -30,6 +30,8 @@ class Benchmark:
     max_patches: int = 1024
     batch_size: int = 1
     """The naive recipe always takes 1."""
+    precision: str = "bf16" if DEVICE.type == "cuda" else "fp32"
+    """The naive recipe always takes fp32."""
     steps: int = 6
     ways: tuple[str, ...] = ("naive", "trainer", "ours", "adafactor", "frozen", "gradients")
     child: bool = False
@@ -88,7 +90,8 @@ class Benchmark:
                 out,
                 max_steps=total,
                 per_device_train_batch_size=self.batch_size,
-                bf16=DEVICE.type == "cuda",
+                bf16=self.precision == "bf16",
+                use_cpu=DEVICE.type == "cpu",
                 save_strategy="no",
                 report_to="none",
                 remove_unused_columns=False,
@@ -106,7 +109,7 @@ class Benchmark:
 
         world, stop = World.join(), Stop(None)
         with tempfile.TemporaryDirectory() as out:
-            settings |= {"model": self.model, "max_patches": self.max_patches}
+            settings |= {"model": self.model, "max_patches": self.max_patches, "precision": self.precision}
             learner = Learner(
                 Inputs.resolve(TrainConfig(data=self.records(), out=out, **settings)), world, stop, Path(out)
             )

@@ -36,3 +36,8 @@ def test_a_folder_of_predictions_is_known_to_be_done(cli):
     before = snapshot("tables")
     assert "5 were done already" in cli("predict", "charts/images", "--model", "run", "--out", "tables").succeeded().err
     assert before.items() <= snapshot("tables").items()
+
+
+@pytest.mark.parametrize("flags", [["--augment"], ["--lora", 4]], ids=str)
+def test_a_setting_that_the_run_did_not_record_counts_as_off(cli, flags):
+    cli("train", "--config", "run/settings.toml", "--resume", *flags).refused(f"{flags[0]} was")

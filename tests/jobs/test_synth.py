@@ -136,3 +136,18 @@ def test_own_tables_are_drawn_as_they_are(cli, tmp_path):
     (tmp_path / "in" / "c.csv").write_text("k,v\na,1\nb,many\n")
     cli("synth", "--out", tmp_path / "more", "--tables", tmp_path / "in").refused("c.csv has 'many'")
     assert not (tmp_path / "more").exists()
+
+
+def test_a_table_is_never_drawn_in_a_way_that_hides_part_of_it(cli, tmp_path):
+    flags = ["synth", "--out", tmp_path / "out", "--tables", tmp_path]
+    (tmp_path / "a.csv").write_text("Country,\nPeru,3\nChile,4\n")
+    cli(*flags, "--kinds", "pie").refused("suits none")
+    (tmp_path / "a.csv").write_text("k,a,b,c,d,e,f,g,h,i\nx,1,2,3,4,5,6,7,8,9\n")
+    cli(*flags).refused("more than 8 columns")
+
+
+def test_kinds_add_up_and_are_not_dropped_by_simple(cli, tmp_path):
+    flags = ["synth", "--out", tmp_path / "out", "--count", 2, "--kinds", "pie", "--kinds", "line"]
+    cli(*flags, "--simple").refused("--simple draws")
+    cli(*flags).succeeded()
+    assert {file.stem.split("-")[-1] for file in (tmp_path / "out" / "images").iterdir()} == {"pie", "line"}

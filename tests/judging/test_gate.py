@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 from deplot_ft import Record, Table, TrainConfig, evaluate, train
+from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.judging.findings import CATALOG, GateClosed
+from deplot_ft.judging.gate import Reading, judge_in_run
 from tests import faults, tiny
 from tests.helpers import ROOT, codes, evaluations, run, torchrun, weight_gap
 
@@ -78,6 +80,14 @@ def test_wrong_pairs_in_all_the_data_are_named_at_step_0(fine_tune, tmp_path):
 def test_wrong_pairs_in_the_training_data_are_named_and_then_stop_the_run(fine_tune, capsys):
     assert "went_blind" in fatal_codes(fine_tune, data=mispaired(DIGITS[:600]), steps=200, lr=3e-3, batch_size=16)
     assert "warning: [mispaired]" in capsys.readouterr().err
+
+
+def test_luckier_guesses_of_a_blind_model_are_no_recovery():
+    tables = [tiny.table(digits) for digits in DIGITS[:12]]
+    outcomes = [Outcome(n, str(n), table, table.to_text(), table, {"score": 22.0}) for n, table in enumerate(tables)]
+    history = [Reading(0, 100, 100, 0.01, 0.99, sees=True), Reading(128, 15, 15, 0.4, 0, sees=False, in_trouble=True)]
+    judgement, _ = judge_in_run(Evidence(outcomes, SwapProbe([0.4] * 8, [0.4] * 8)), 200, history, is_last=True)
+    assert (judgement.verdict, codes(judgement.findings)[0]) == ("broken", "went_blind")
 
 
 def test_a_ruinous_rate_stops_the_run_early_keeps_best_and_says_how_to_restart(cli, quick_run, trained, tmp_path):

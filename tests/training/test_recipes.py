@@ -1,5 +1,6 @@
 """Several sources, augmentation and LoRA."""
 
+import shutil
 import tomllib
 from collections import Counter
 
@@ -138,3 +139,30 @@ def test_all_three_give_the_same_weights_on_two_processes_through_a_stop(cli, qu
     run(*DEPLOT_FT, "train", *flags, "--processes", 2, "--resume").succeeded()
     assert column(tmp_path / "run", "loss") == pytest.approx(column(tmp_path / "alone", "loss"), abs=1e-4)
     assert weight_gap(tmp_path / "run" / "final", tmp_path / "alone" / "final") < 1e-3
+
+
+def test_the_swap_probe_takes_charts_from_every_source(trained, unseen, other):
+    known, unknown = (deplot_ft.evaluate(source, trained).evidence.probe.own_loss for source in (unseen, other))
+    for both in ([unseen, other], [other, unseen]):
+        assert 0.2 < (deplot_ft.evaluate(both, trained).evidence.probe.own_loss - known) / (unknown - known) < 0.5
+
+
+def test_what_predict_wrote_is_found_for_several_sources(cli, trained, unseen, other, tmp_path):
+    cli("predict", unseen / "images", other / "images", "--model", trained, "--out", tmp_path / "tables").succeeded()
+    saved = deplot_ft.evaluate([unseen, other], predictions=tmp_path / "tables")
+    assert saved.rms_f1 == pytest.approx(deplot_ft.evaluate([unseen, other], trained).rms_f1)
+
+
+def test_a_folder_named_like_a_token_list_does_not_take_its_place(cli, trained, few_charts, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(few_charts, "korean")
+    flags = ["--model", trained, "--data", "korean", "--vocab", "korean", "--out", "run"]
+    cli("train", *flags, "--steps", 2, "--stop-after", 1, "--gate", "warn").succeeded()
+    settings = tomllib.loads((tmp_path / "run" / "settings.toml").read_text())
+    assert (settings["data"], settings["vocab"]) == (str(tmp_path / "korean"), "korean")
+
+
+def test_a_bad_record_counts_once_however_often_its_weight_brings_it_round(trained, charts, unseen, tmp_path):
+    few = [Record(tiny.draw((1, 2)), tiny.table((1, 2))), Record(tmp_path / "gone.png", tiny.table((3, 4)))]
+    sources = {"data": {"many": charts, "few": few}, "weights": [1, 1], "val_data": unseen}
+    assert deplot_ft.train(TrainConfig(model=trained, out=tmp_path / "run", steps=10, **sources)).status == "finished"
