@@ -12,8 +12,8 @@ DATA, CONFIG = Path("runs/korean-data"), Path(__file__).parent.parent / "configs
 # None of these is in the built-in list.
 UNSEEN_LABELS = "안산 원주 순천 군산 익산 경주 구미 안동 진주 통영 거제 충주 세종 파주 김포 하남"
 CHARTS = {
-    "ko": "--count 700 --seed 1 --language ko",
-    "en": "--count 100 --seed 2",
+    "ko": "--count 880 --seed 1 --language ko",
+    "en": "--count 120 --seed 2",
     "val-ko": "--count 18 --seed 3 --language ko",
     "val-en": "--count 6 --seed 4",
     "unseen-charts": "--count 60 --seed 5 --language ko",

@@ -150,7 +150,7 @@ def _short_names(records: Records) -> dict[str, str]:
     by_source = defaultdict(list)
     for record in map(records.fetch, range(len(records))):
         by_source[record.source].append(unicodedata.normalize("NFC", record.name))
-    short = {}
+    short: dict[str, str] = {}
     for names in by_source.values():
         shared_folder = posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in names]) + "/"
         short |= {name: name.lstrip("/").removeprefix(shared_folder) for name in names}
