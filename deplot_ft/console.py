@@ -3,10 +3,12 @@
 import logging
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+MARKS_FOR_PACE = 120  # At least a second apart.
 SECONDS_BETWEEN_LINES = 15
 
 
@@ -36,22 +38,26 @@ class Progress:
     def __init__(self, label: str, total: int, done: int = 0) -> None:
         self.label, self.total, self.done = label, total, done
         self.detail = ""
-        self._done_at_start = done
-        self._started = self._last_line = time.monotonic()
+        self._last_line = time.monotonic()
+        # Only the recent pace counts: a frozen encoder's first epoch is several times slower than the rest.
+        self._marks = deque([(self._last_line, done)], maxlen=MARKS_FOR_PACE)
         self._has_bar = False
 
     def advance(self, amount: int = 1, detail: str = "", announce: bool = False) -> None:
         """`announce` prints a plain line now, not only when one is due."""
         self.done += amount
         self.detail = detail
+        if time.monotonic() - self._marks[-1][0] >= 1:
+            self._marks.append((time.monotonic(), self.done))
         if not self._has_bar and (announce or time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES):
             self._last_line = time.monotonic()
             log.info(f"{self.label} {self.status()}")
 
     def status(self) -> str:
         parts = [f"{self.done:,}/{self.total:,}", self.detail]
-        if done_here := self.done - self._done_at_start:
-            seconds_left = (time.monotonic() - self._started) / done_here * (self.total - self.done)
+        then, done_then = self._marks[0]
+        if done_since := self.done - done_then:
+            seconds_left = (time.monotonic() - then) / done_since * (self.total - self.done)
             parts.append(f"{timedelta(seconds=round(seconds_left))} left")
         return "  ".join(filter(None, parts))
 
