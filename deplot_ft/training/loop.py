@@ -41,7 +41,8 @@ class Loop:
         loader = make_loader(learner.dataset, self.sampler, self.world, self.config.workers)
         # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
         with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
-            prepared, self.loader = accelerator.prepare(learner.loss, loader, device_placement=[True, False])
+            # The model is in place. Accelerate's move to "cpu:0" would copy it, away from the views of its new rows.
+            prepared, self.loader = accelerator.prepare(learner.loss, loader, device_placement=[False, False])
         self.stepper = Stepper(accelerator, prepared, learner.optimizer, self.world, self.stop)
         self.stepper.settle(weightless_batch(inputs.recipe))
         split = (

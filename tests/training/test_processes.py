@@ -29,7 +29,8 @@ slow = pytest.mark.slow
 @pytest.fixture
 def flags(quick_run, untrained):
     """From scratch, where every step changes the loss a great deal. 37 samples leave a last batch of 5."""
-    return [*quick_run, "--model", untrained, "--steps", 20, "--lr", 1e-3, "--warmup-steps", 5, "--max-tokens", 24]
+    schedule = ["--steps", 20, "--lr", 1e-3, "--warmup-steps", 5]
+    return [*quick_run, "--model", untrained, "--vocab", "korean", *schedule, "--max-tokens", 24]
 
 
 @pytest.fixture
