@@ -12,29 +12,38 @@ from deplot_ft.ranks import find_place
 
 T = TypeVar("T")
 
+_LISTS = (*configs.DATA_SETTINGS, "tracker", "kinds", "weights")
+
 
 def parse(settings: type[T], command: str, words: Sequence[str], description: str | None = None) -> T:
     return tyro.cli(
         settings,
         prog=f"deplot-ft {command}",
-        args=_with_lists_joined(words, command),
+        args=_with_lists_joined(words),
         description=description,
         console_outputs=find_place().rank == 0,
         config=(tyro.conf.DisallowNone, tyro.conf.OmitArgPrefixes),
     )
 
 
-def _with_lists_joined(words: Sequence[str], command: str) -> list[str]:
+def _with_lists_joined(words: Sequence[str]) -> list[str]:
     """`--data A B` and `--data A --data B` both mean two sources. tyro alone would drop A in silence."""
-    finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
-    for name in (*configs.DATA_SETTINGS, "tracker", "kinds", "weights"):
-        count = "+" if name in configs.DATA_SETTINGS else "*"
-        finder.add_argument(*{configs.flag(name), f"--{name}"}, dest=name, nargs=count, action="extend")
-    found, others = finder.parse_known_args(words)
-    for name, values in vars(found).items():
+    others: list[str] = []
+    lists: dict[str, list[str]] = {}
+    taker = others
+    for word in words:  # Not argparse, which takes `--prompt=two words` for one more value.
+        spelling, equals, value = word.partition("=")
+        name = spelling[2:].replace("-", "_")
+        if word.startswith("--") and name in _LISTS:
+            lists.setdefault(name, []).extend([value] if equals else [])
+            taker = others if equals else lists[name]
+        else:
+            taker = others if word.startswith("--") or word == "-h" else taker
+            taker.append(word)
+    for name, values in lists.items():
         if values and name in configs.DATA_SETTINGS:
             others.insert(0, f"{configs.flag(name)}={configs.PATH_JOINT.join(values)}")
-        elif values is not None:
+        else:
             others += [configs.flag(name), *values]
     return others
 

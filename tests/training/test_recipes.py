@@ -12,6 +12,7 @@ from transformers import Pix2StructForConditionalGeneration
 
 import deplot_ft
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
+from deplot_ft.flags import parse_training
 from deplot_ft.model.lora import add_adapters, merged_weights
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.network import EMBEDDING, HEAD
@@ -83,6 +84,12 @@ def test_every_command_takes_several_sources_in_either_spelling(cli, quick_run, 
     assert tomllib.loads(settings.read_text())["data"] == [str(few_charts), str(other)]
     cli("train", "--config", settings, "--resume").succeeded()
     assert evaluations(tmp_path / "run")[-1]["sources"].keys() == {"few-charts", "other"}
+
+
+def test_a_list_ends_at_the_next_flag():
+    config = parse_training(["--data", "a", "b c", "--prompt=d e", "--weights", "1", "2", "--out=f g", "--val_data=h"])
+    assert [str(path) for path in (*config.data, config.val_data, config.out)] == ["a", "b c", "h", "f g"]
+    assert (config.prompt, config.weights) == ("d e", (1, 2))
 
 
 def test_augmentation_depends_on_the_sample_and_the_epoch_and_leaves_the_answer_alone(trained, unseen):
