@@ -80,8 +80,8 @@ def _has_onednn() -> bool:
 
 
 def _mkl_is_fast() -> bool:
-    """MKL, behind `F.linear`, keeps its best kernels for Intel's processors."""
-    return "Intel" in _cpu().get("cpu_name", "")
+    """MKL, behind `F.linear`, beats oneDNN on large products, but keeps its AVX-512 kernels for Intel's processors."""
+    return "Intel" in _cpu().get("cpu_name", "") or not _cpu().get("avx512_f")
 
 
 def _onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:

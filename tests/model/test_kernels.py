@@ -17,7 +17,7 @@ BATCH = Collator()(SAMPLES)
 
 @pytest.fixture
 def model(tmp_path, monkeypatch):
-    monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD EPYC", "avx512_bf16": True})
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD EPYC", "avx512_f": True, "avx512_bf16": True})
     return load_model(ModelFolder.open(tiny.make_model(tmp_path / "wide", width=kernels.WIDE)))
 
 
