@@ -23,11 +23,11 @@ Layer = Callable[[Tensor], Tensor]
 
 
 def inference_network(architecture: Architecture, weights: Mapping[str, Tensor], fast: bool = False) -> Network:
-    if weights[EMBEDDING].is_cpu and _has_onednn():
-        return _PackedNetwork(architecture, weights, fast)
-    if fast:
-        log.warning("--fast applies only when the model runs on an x86 CPU. Going on in full precision.")
-    return Network(architecture, weights)
+    packs = weights[EMBEDDING].is_cpu and _has_onednn()
+    if fast and not (packs and _gains_from_int8()):
+        log.warning("--fast gains only on an x86 CPU with AVX-512 or VNNI. Going on in full precision.")
+        fast = False
+    return _PackedNetwork(architecture, weights, fast) if packs else Network(architecture, weights)
 
 
 class _PackedNetwork(Network):
@@ -66,6 +66,10 @@ def gains_from_bf16(device: torch.device, width: int) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return width >= WIDE and bool(_cpu().get("avx512_bf16"))
+
+
+def _gains_from_int8() -> bool:
+    return bool(_cpu().get("avx512_f") or _cpu().get("avx_vnni"))
 
 
 @cache

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
+from deplot_ft.model import kernels
 from deplot_ft.model.encoder_cache import EncoderCache
 from deplot_ft.model.engine import Engine
 from deplot_ft.model.generation import Generation
@@ -66,7 +67,8 @@ def test_cached_generation_equals_uncached_after_training_with_gradient_checkpoi
 
 
 @pytest.mark.parametrize("outlier", [1, 40])
-def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_the_rest(model, outlier):
+def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_the_rest(model, outlier, monkeypatch):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx_vnni": True})
     model.decoder.final_layer_norm.weight.data[0] *= outlier
     model.decoder.lm_head.weight.data[:, 0] /= outlier
     fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
@@ -75,6 +77,12 @@ def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_t
             assert one.tokens == other.tokens
             assert one.log_probs != other.log_probs == pytest.approx(one.log_probs, abs=0.15)
     assert sum(min(each.log_probs) > -0.3 for each in exact) >= 5
+
+
+def test_fast_stays_exact_on_a_processor_where_int8_is_no_faster(model, monkeypatch):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx2": True})
+    fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
+    assert fast == exact
 
 
 def test_teacher_forcing_agrees(model):
