@@ -131,7 +131,7 @@ class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
     fast: bool = False
-    """Round to int8 and bf16, on a CPU with AVX-512 or VNNI. A close call between two tokens may go the other way."""
+    """Round to int8 and bf16, on a CPU with AVX-512 bf16. A close call between two tokens may go the other way."""
 
 
 @dataclass(frozen=True, kw_only=True)

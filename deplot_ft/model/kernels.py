@@ -24,8 +24,9 @@ Layer = Callable[[Tensor], Tensor]
 
 def inference_network(architecture: Architecture, weights: Mapping[str, Tensor], fast: bool = False) -> Network:
     packs = weights[EMBEDDING].is_cpu and _has_onednn()
-    if fast and not (packs and _gains_from_int8()):
-        log.warning("--fast gains only on an x86 CPU with AVX-512 or VNNI. Going on in full precision.")
+    # Where the encoder cannot run in bf16, the decoder's int8 alone gains under 5%.
+    if fast and not (packs and _has_bf16()):
+        log.warning("--fast gains only on an x86 CPU with AVX-512 bf16. Going on in full precision.")
         fast = False
     return _PackedNetwork(architecture, weights, fast) if packs else Network(architecture, weights)
 
@@ -65,11 +66,11 @@ def training_linear(layer: nn.Module, inputs: Tensor) -> Tensor:
 def gains_from_bf16(device: torch.device, width: int) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return width >= WIDE and bool(_cpu().get("avx512_bf16"))
+    return width >= WIDE and _has_bf16()
 
 
-def _gains_from_int8() -> bool:
-    return bool(_cpu().get("avx512_f") or _cpu().get("avx_vnni"))
+def _has_bf16() -> bool:
+    return bool(_cpu().get("avx512_bf16"))
 
 
 @cache

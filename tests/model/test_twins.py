@@ -68,7 +68,7 @@ def test_cached_generation_equals_uncached_after_training_with_gradient_checkpoi
 
 @pytest.mark.parametrize("outlier", [1, 40])
 def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_the_rest(model, outlier, monkeypatch):
-    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx_vnni": True})
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": True})
     model.decoder.final_layer_norm.weight.data[0] *= outlier
     model.decoder.lm_head.weight.data[:, 0] /= outlier
     fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
@@ -79,8 +79,8 @@ def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_t
     assert sum(min(each.log_probs) > -0.3 for each in exact) >= 5
 
 
-def test_fast_stays_exact_on_a_processor_where_int8_is_no_faster(model, monkeypatch):
-    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx2": True})
+def test_fast_stays_exact_on_a_processor_without_bf16(model, monkeypatch):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_f": True, "avx512_vnni": True})
     fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
     assert fast == exact
 
