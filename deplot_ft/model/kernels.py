@@ -116,7 +116,7 @@ class _OnednnLinear(torch.autograd.Function):
 class _Int8Linear:
     """oneDNN's int8 product, with one scale for each output and one for each token."""
 
-    # Seven bits, because processors without VNNI add pairs of products in 16 bits, which eight would overflow.
+    # Seven bits, so that tests of this hold on any x86 CPU: without VNNI, eight would overflow a 16-bit sum.
     INPUT_RANGE = 63
 
     def __init__(self, weight: Tensor) -> None:
