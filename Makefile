@@ -4,7 +4,7 @@ READY := .venv/.ready
 # One thread a test process: the test model is too small to gain from more.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: setup demo korean test test-slow lint format
+.PHONY: setup demo korean gpu-check test test-slow lint format
 
 setup: $(READY)
 
@@ -19,6 +19,9 @@ demo: setup
 
 korean: setup
 	$(BIN)/python scripts/korean.py
+
+gpu-check: setup
+	$(BIN)/python scripts/benchmarks/gpu_check.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 from deplot_ft.config import EvaluateConfig, PredictConfig, TrainConfig
 from deplot_ft.launch.local import run_on_processes
-from deplot_ft.training.result import TrainResult
+from deplot_ft.training.result import Plan, TrainResult
 from deplot_ft.training.stop import Stop
 
 if TYPE_CHECKING:
     from deplot_ft.jobs.evaluation import Evaluation
 
 
-def train(config: TrainConfig) -> TrainResult:
-    """Fine-tunes. Raises `BadInput`, or `BrokenRun` when the gate or a fault ends the run."""
+def train(config: TrainConfig) -> TrainResult | Plan:
+    """Fine-tunes, and gives a `TrainResult`; with `plan=True`, a `Plan`. Raises `BadInput` or `BrokenRun`."""
     return run_on_processes(_train, config, config.processes, stops_gracefully=True)
 
 
@@ -26,7 +26,7 @@ def predict(config: PredictConfig) -> None:
     run_on_processes(_predict, config, config.processes)
 
 
-def _train(config: TrainConfig) -> TrainResult:
+def _train(config: TrainConfig) -> TrainResult | Plan:
     stop = Stop(config.max_minutes)
     with stop.listening():
         from deplot_ft.jobs import training

@@ -21,7 +21,9 @@ WAIT_FOR_MAIN_SECONDS = 5
 
 def _train(words: Sequence[str]) -> int:
     config = parse_training(words)
-    import_module("deplot_ft.api").train(config)
+    result = import_module("deplot_ft.api").train(config)
+    if config.plan or config.json:
+        _show(result, config.json)
     return 0
 
 

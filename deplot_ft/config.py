@@ -127,23 +127,31 @@ class ModelSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReaderSettings(ModelSettings):
+class DeviceSettings(Settings):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` takes a GPU if torch can use one. `cuda` refuses to run without."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSettings(DeviceSettings, ModelSettings):
     batch_size: int | None = setting(None, least=1)
-    """Charts decoded at once, which bounds memory. Default: 8 on a CPU, 32 on a GPU."""
+    """Charts decoded at once, which bounds memory. Default: 8 on a CPU; on a GPU as many as fit, up to 128."""
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    """`auto` is bf16 on a GPU that has it, and fp32 elsewhere. Only fp32 gives exactly what transformers gives."""
     fast: bool = False
     """Round to int8 and bf16, on a CPU with AVX-512 bf16. A close call between two tokens may go the other way."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(ModelSettings, DataSettings):
+class TrainConfig(DeviceSettings, ModelSettings, DataSettings):
     """Fine-tune a model."""
 
     out: Location
     """The run folder."""
     val_data: DataSource = None
     """Charts to score on, each source on its own. Default: a tenth of --data, picked by the hash of each name."""
-    val_size: int = setting(128, least=1)
-    """The most validation charts from each source."""
+    val_size: int | None = setting(None, least=1)
+    """The most validation charts from each source. Default: 128 to 512, by the size of --data."""
     weights: tuple[float, ...] = ()
     """Each --data source's share of the samples, such as `3 1`. Default: by their sizes."""
     augment: bool = setting(False, shapes_weights=True)
@@ -154,9 +162,9 @@ class TrainConfig(ModelSettings, DataSettings):
     steps: int | None = setting(None, least=1)
     """Optimizer steps. With --epochs, whichever ends first."""
     epochs: float | None = setting(None, least=1e-9)
-    """Passes over the data. Default: 3, unless --steps is given."""
-    batch_size: int = setting(8, least=1, shapes_weights=True)
-    """Samples a step, over all processes."""
+    """Passes over the data. Default: 3 down to 1, by the size of --data, unless --steps is given."""
+    batch_size: int | None = setting(None, least=1)
+    """Samples a step, over all processes. Default: 8 to 32, by the size of --data."""
     optimizer: Literal["adamw", "adafactor"] = setting("adamw", shapes_weights=True)
     """Adafactor is transformers', without parameter scaling, so it takes the same rates as AdamW."""
     lr: float = setting(5e-5, least=0, shapes_weights=True)
@@ -183,7 +191,7 @@ class TrainConfig(ModelSettings, DataSettings):
     processes: int = setting(1, least=1)
     """Processes to start on this machine, one for each GPU."""
     micro_batch: int | None = setting(None, least=1)
-    """The most samples that a device takes at once. Default: from its memory."""
+    """The most samples that a device takes at once. Default: from its memory, and halved if that runs out."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """Of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
     gradient_checkpointing: bool = False
@@ -215,13 +223,18 @@ class TrainConfig(ModelSettings, DataSettings):
     keep_best: int = setting(0, least=0)
     """Best-scoring checkpoints to keep as well. best/ is always kept."""
     resume: bool = False
-    """Go on from the newest checkpoint in --out, or start if there is none."""
+    """Go on from the newest checkpoint in --out, or start if there is none. Takes more --steps or --epochs."""
     stop_after: int | None = setting(None, least=1)
     """End at this step with a checkpoint, leaving the schedule as it is."""
     max_minutes: float | None = setting(None, least=0)
     """End after this time with a checkpoint."""
     patience: int | None = setting(None, least=1)
     """Finish after this many evaluations without a better score."""
+
+    plan: bool = False
+    """Do not train: take a few steps, and estimate the run's time, memory and disk. Writes nothing under --out."""
+    json: bool = False
+    """Print the plan, or the result, as one JSON object."""
 
     transform: tyro.conf.Suppress[Callable[[Any], Any] | None] = None
     """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
@@ -278,6 +291,10 @@ class CheckConfig(ModelSettings, DataSettings):
     """Audited too, and searched for charts that are also in --data."""
     vocab: Location | None = None
     """Count target lengths with these tokens added."""
+    sample: int | None = setting(None, least=1)
+    """Check only this many records of --data, and of --val-data, picked at random. Default: all."""
+    seed: int = setting(0, least=0, below=2**32)
+    """Decides which records --sample picks."""
     workers: int | None = setting(None, least=1)
     """Default: one for each core."""
     json: bool = False
@@ -327,7 +344,7 @@ class SynthConfig(TextSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiagnoseConfig(ModelSettings, DataSettings):
+class DiagnoseConfig(DeviceSettings, ModelSettings, DataSettings):
     """Name why a model writes gibberish, and whether its weights can be saved."""
 
     count: int = setting(12, least=2)
@@ -337,7 +354,7 @@ class DiagnoseConfig(ModelSettings, DataSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportConfig(Settings):
+class ImportConfig(DeviceSettings):
     """Turn a .pt checkpoint from a hand-written loop into a model folder."""
 
     checkpoint: tyro.conf.Positional[Location]

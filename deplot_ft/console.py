@@ -3,12 +3,10 @@
 import logging
 import sys
 import time
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-MARKS_FOR_PACE = 120  # At least a second apart.
 SECONDS_BETWEEN_LINES = 15
 
 
@@ -32,34 +30,40 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
+
+
 class Progress:
     """Counts work done and tells the time left."""
 
-    def __init__(self, label: str, total: int, done: int = 0) -> None:
+    def __init__(self, label: str, total: int, done: int, seconds_left: Callable[[], float] | None) -> None:
+        """Without `seconds_left`, the pace so far is taken to hold."""
         self.label, self.total, self.done = label, total, done
         self.detail = ""
-        self._last_line = time.monotonic()
-        # Only the recent pace counts: a frozen encoder's first epoch is several times slower than the rest.
-        self._marks = deque([(self._last_line, done)], maxlen=MARKS_FOR_PACE)
+        self._first, self._started = done, time.monotonic()
+        self._last_line, self._seconds_left = self._started, seconds_left or self._left_at_this_pace
+        self._time_left = ""
         self._has_bar = False
 
     def advance(self, amount: int = 1, detail: str = "", announce: bool = False) -> None:
         """`announce` prints a plain line now, not only when one is due."""
         self.done += amount
         self.detail = detail
-        if time.monotonic() - self._marks[-1][0] >= 1:
-            self._marks.append((time.monotonic(), self.done))
+        self._time_left = f"{duration(self._seconds_left())} left"
         if not self._has_bar and (announce or time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES):
             self._last_line = time.monotonic()
             log.info(f"{self.label} {self.status()}")
 
     def status(self) -> str:
-        parts = [f"{self.done:,}/{self.total:,}", self.detail]
-        then, done_then = self._marks[0]
-        if done_since := self.done - done_then:
-            seconds_left = (time.monotonic() - then) / done_since * (self.total - self.done)
-            parts.append(f"{timedelta(seconds=round(seconds_left))} left")
-        return "  ".join(filter(None, parts))
+        return "  ".join(filter(None, [f"{self.done:,}/{self.total:,}", self.detail, self._time_left]))
+
+    def _left_at_this_pace(self) -> float:
+        return (time.monotonic() - self._started) / max(self.done - self._first, 1) * (self.total - self.done)
 
     def __rich__(self) -> object:
         from rich.progress_bar import ProgressBar
@@ -71,8 +75,10 @@ class Progress:
 
 
 @contextmanager
-def progress(label: str, total: int, done: int = 0) -> Iterator[Progress]:
-    counter = Progress(label, total, done)
+def progress(
+    label: str, total: int, done: int = 0, seconds_left: Callable[[], float] | None = None
+) -> Iterator[Progress]:
+    counter = Progress(label, total, done, seconds_left)
     if not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
         yield counter
         return

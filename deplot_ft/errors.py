@@ -1,10 +1,16 @@
 """The errors that users are meant to read. Each message says where, what, and what to do."""
 
+from typing import Self
+
 
 class DeplotError(Exception):
     exit_status = 1
     # True when every process of a job raises this same error, so that only the main one prints it.
     shared = False
+
+    def on_every_rank(self) -> Self:
+        self.shared = True
+        return self
 
 
 class BadInput(DeplotError):
@@ -19,6 +25,10 @@ class BadRecord(BadInput):
     def __init__(self, message: str, kind: str = "unreadable") -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class RemovedRecord(BadRecord):
+    """The place of a record that the user has removed from the data of a run."""
 
 
 class BrokenRun(DeplotError):

@@ -17,18 +17,22 @@ LOCK_FILE = ".lock"
 
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[Path]:
-    """Yields a scratch path that becomes `path` when the block succeeds."""
+def atomic_file(path: Path, durable: bool = False) -> Iterator[Path]:
+    """Yields a scratch path that becomes `path` when the block succeeds. A `durable` one survives a power cut."""
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield scratch
+        if durable:
+            _flush(scratch)
         scratch.replace(path)
+        if durable:
+            _flush(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic_file(path) as scratch:
+def write_text(path: Path, text: str, durable: bool = False) -> None:
+    with atomic_file(path, durable) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
@@ -88,6 +92,11 @@ def locked(folder: Path, wait_seconds: float, if_taken: str) -> Iterator[None]:
         lock.release()
 
 
+def free_bytes(path: Path) -> int:
+    """On the disk that holds the path, or would."""
+    return shutil.disk_usage(next(folder for folder in (path, *path.absolute().parents) if folder.exists())).free
+
+
 def require_vacant(folder: Path, flag: str = "--out") -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{flag} {folder} already holds something. Choose a new or empty folder.")
@@ -115,7 +124,8 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": version, **content}, indent=2, ensure_ascii=False) + "\n")
+    text = json.dumps({"format_version": version, **content}, indent=2, ensure_ascii=False)
+    write_text(path, text + "\n", durable=True)
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
@@ -131,5 +141,5 @@ class NewerFormat(BadInput):
 def require_version(path: Path, found: object, known: int) -> None:
     if isinstance(found, int) and found > known:
         raise NewerFormat(f"{path} has format version {found}; this release reads up to {known}. Upgrade deplot-ft.")
-    if found != known:
+    if found not in range(1, known + 1):  # So far each version has only added keys that have defaults.
         raise BadInput(f"{path} has no valid format_version. Restore it from a good copy.")

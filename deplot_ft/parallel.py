@@ -3,11 +3,14 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+MOST_FEEDERS = 8
 
 _work: Callable[[range], Any]
 
@@ -35,3 +38,22 @@ def _adopt(work: Callable[[range], Any]) -> None:
 
 def _work_on(chunk: range) -> Any:
     return _work(chunk)
+
+
+def map_ahead(work: Callable[[Any], T], items: Iterable[Any], threads: int) -> Iterator[T]:
+    """`map`, with the next few results under way on threads. Worth it where `work` releases the GIL."""
+    if not threads:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        under_way: deque[Future[T]] = deque()
+        for item in items:
+            under_way.append(pool.submit(work, item))
+            if len(under_way) > 2 * threads:
+                yield under_way.popleft().result()
+        yield from (future.result() for future in under_way)
+
+
+def threads_to_feed(device_type: str) -> int:
+    """A GPU encodes a chart faster than one core can cut it into patches. A CPU needs its cores for the model."""
+    return min(MOST_FEEDERS, usable_cores()) if device_type == "cuda" else 0

@@ -66,7 +66,7 @@ def _after_saving(patch, change):
 
 
 def stock_tokenizer_at_inference(patch):
-    _after_saving(patch, lambda folder, learner: shutil.copy(learner.inputs.base.path / "tokenizer.json", folder))
+    _after_saving(patch, lambda folder, learner: shutil.copy(learner.setup.base.path / "tokenizer.json", folder))
 
 
 def other_prompt_at_inference(patch):
@@ -98,12 +98,30 @@ def other_weights_exported(patch):
     _after_saving(patch, replace_weights)
 
 
+def _leave_unprepared(patch, kind):
+    wrap(patch, Accelerator, "prepare", lambda prepared, _, given: given if isinstance(given, kind) else prepared)
+
+
 def unprepared_loader(patch):
-    wrap(patch, Accelerator, "prepare", lambda prepared, _, model, loader: (prepared[0], loader))
+    _leave_unprepared(patch, torch.utils.data.DataLoader)
 
 
 def no_gradient_exchange(patch):
-    wrap(patch, Accelerator, "prepare", lambda prepared, _, model, loader: (model, prepared[1]))
+    _leave_unprepared(patch, TokenLoss)
+
+
+def out_of_memory_on_one_rank(patch):
+    """With more than two samples in the forward pass, and with two halfway through the backward pass."""
+
+    def fail(*_):
+        raise torch.OutOfMemoryError
+
+    def strained(encoded, network, patches, counts):
+        if is_rank(1) and encoded.requires_grad and len(counts) > 1:
+            fail() if len(counts) > 2 else encoded.register_hook(fail)
+        return encoded
+
+    wrap(patch, Network, "encode", strained)
 
 
 def schedule_stepped_per_process(patch):
@@ -141,9 +159,7 @@ def counting_exchanges(patch):
             print("exchange", flush=True)
         return allreduce_hook(state, bucket)
 
-    wrap(
-        patch, Accelerator, "prepare", lambda prepared, *_: (prepared[0].register_comm_hook(None, counted), prepared)[1]
-    )
+    wrap(patch, Accelerator, "prepare_model", lambda model, *_: (model.register_comm_hook(None, counted), model)[1])
 
 
 def wiped(image):

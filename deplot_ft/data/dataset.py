@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ from deplot_ft.data.records import Record
 from deplot_ft.data.sources import open_records
 from deplot_ft.errors import BadRecord
 from deplot_ft.recipe import Recipe
+
+VARIATION_PROBES = 16
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ class ChartDataset(torch.utils.data.Dataset):
                 for transform in self.transforms:
                     image = load_image(transform(image), record.name)
         return Sample(record.name, to_patches(image, self.recipe, record.prompt, record.name), torch.tensor(labels))
+
+    def varies_by_epoch(self) -> bool:
+        """Whether a transform draws at random, as far as a few samples show."""
+        for index in range(min(len(self), VARIATION_PROBES) if self.transforms else 0):
+            with suppress(BadRecord):
+                if not torch.equal(self.sample(index, 0).patches, self.sample(index, 1).patches):
+                    return True
+        return False
 
 
 def encode_target(record: Record, codec: Codec, recipe: Recipe) -> list[int]:

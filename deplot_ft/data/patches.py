@@ -76,28 +76,33 @@ def with_prompt(image: Image.Image, prompt: str, font: str, name: str = "the ima
     """The prompt above the image, the narrower of the two stretched to the other's width."""
     if not prompt:
         return image
-    width = max(drawn_prompt(prompt, font).width, image.width)
-    height = max(int(image.height * (width / image.width)), 1)
-    if width * height > limits.MAX_PIXELS:
-        raise BadRecord(
-            f"{name} is too narrow ({image.width}×{image.height}) to stand under a prompt. Crop it.", "too_large"
-        )
-    header = _stretched_prompt(prompt, font, width)
-    canvas = Image.new("RGB", (width, header.height + height))
+    canvas = Image.new("RGB", size_with_prompt(image.size, prompt, font, name))
+    header = _stretched_prompt(prompt, font, canvas.width)
     canvas.paste(header)
-    canvas.paste(image.resize((width, height)), (0, header.height))
+    canvas.paste(image.resize((canvas.width, canvas.height - header.height)), (0, header.height))
     return canvas
+
+
+def size_with_prompt(size: tuple[int, int], prompt: str, font: str, name: str) -> tuple[int, int]:
+    """Refuses whatever `with_prompt` would, without touching a pixel."""
+    if not prompt:
+        return size
+    header = drawn_prompt(prompt, font)
+    width = max(header.width, size[0])
+    height, header_height = max(int(size[1] * (width / size[0])), 1), int(header.height * (width / header.width))
+    if width * height > limits.MAX_PIXELS:
+        raise BadRecord(f"{name} is too narrow ({size[0]}×{size[1]}) to stand under a prompt. Crop it.", "too_large")
+    if width * header_height > limits.MAX_PIXELS:
+        raise BadRecord(
+            f"The prompt {prompt!r} is too short to stretch over {width:,} pixels. Shrink the image.", "too_large"
+        )
+    return width, header_height + height
 
 
 @lru_cache(maxsize=16)
 def _stretched_prompt(prompt: str, font: str, width: int) -> Image.Image:
     header = drawn_prompt(prompt, font)
-    height = int(header.height * (width / header.width))
-    if width * height > limits.MAX_PIXELS:
-        raise BadRecord(
-            f"The prompt {prompt!r} is too short to stretch over {width:,} pixels. Shrink the image.", "too_large"
-        )
-    return header.resize((width, height))
+    return header.resize((width, int(header.height * (width / header.width))))
 
 
 @lru_cache(maxsize=16)

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from deplot_ft.data.images import ImageSource, load_image
-from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.errors import BadInput, BadRecord, RemovedRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table
 
@@ -103,12 +103,27 @@ class Records:
         return Records(self.keys[indices], _Remapped(self.fetch, indices), self.label)
 
     def sample(self, count: int, seed: int) -> "Records":
-        if count >= len(self):
-            return self
-        return self.subset(np.sort(np.random.RandomState(seed).choice(len(self), count, replace=False)))
+        return self.subset(self.pick(count, seed))
 
-    def lowest_keys(self, count: int) -> np.ndarray:
-        return np.argsort(self.keys, kind="stable")[:count]
+    def pick(self, count: int, seed: int) -> np.ndarray:
+        if count >= len(self):
+            return np.arange(len(self))
+        return np.sort(np.random.RandomState(seed).choice(len(self), count, replace=False))
+
+    def lowest(self, count: int) -> "Records":
+        """Those with the lowest keys: a choice that depends on the names alone."""
+        return self.subset(np.argsort(self.keys, kind="stable")[:count])
+
+    def in_order_of(self, keys: np.ndarray) -> tuple["Records", int]:
+        """A record for each key, and how many of them are here. Fetching any other raises `RemovedRecord`."""
+        own_order, order = self.keys.argsort(kind="stable"), keys.argsort(kind="stable")
+        own, wanted = self.keys[own_order], keys[order]
+        # Questions about one image share its key, and are paired in their order.
+        at = own.searchsorted(wanted) + np.arange(len(wanted)) - wanted.searchsorted(wanted)
+        is_here = at < own.searchsorted(wanted, side="right")
+        indices = np.full(len(keys), -1)
+        indices[order[is_here]] = own_order[at[is_here]]
+        return Records(keys, _Remapped(self.fetch, indices), self.label), int(is_here.sum())
 
     def identity(self) -> dict[str, Any]:
         """Equal for two collections with the same names in the same order."""
@@ -116,15 +131,13 @@ class Records:
 
     def split(self, most: int) -> tuple["Records", "Records"]:
         """Training and validation records. Adding files never moves a training record into validation."""
-        lowest = self.lowest_keys(most)
-        validation = lowest[self.keys[lowest] < np.uint64(VALIDATION_SHARE * 2**64)]
-        if len(validation) == 0:
-            validation = lowest[:1]
+        in_share = np.count_nonzero(self.keys < np.uint64(VALIDATION_SHARE * 2**64))
+        validation = self.lowest(max(1, min(most, int(in_share))))
         # By key, so that no image has one question in training and another in validation.
-        training = np.flatnonzero(self.keys > self.keys[validation].max())
+        training = np.flatnonzero(self.keys > validation.keys.max())
         if len(training) == 0:
             raise BadInput(f"{self.label} has too few charts to set some aside. Add charts, or pass --val-data.")
-        return self.subset(training), self.subset(validation)
+        return self.subset(training), validation
 
 
 @dataclass(frozen=True)
@@ -145,4 +158,6 @@ class _Remapped:
     indices: np.ndarray
 
     def __call__(self, index: int) -> Record:
+        if self.indices[index] < 0:
+            raise RemovedRecord("A record has been removed.")
         return self.fetch(int(self.indices[index]))

@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from deplot_ft.config import CheckConfig, TrainConfig
+from deplot_ft.config import CheckConfig
 from deplot_ft.console import plural, progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.dataset import encode_target
-from deplot_ft.data.patches import patch_grid, with_prompt
+from deplot_ft.data.patches import patch_grid, size_with_prompt
 from deplot_ft.data.records import Record, Records
 from deplot_ft.data.sources import find_sources
 from deplot_ft.data.vocab import read_tokens
+from deplot_ft.defaults import defaults_for
 from deplot_ft.errors import BadRecord
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.parallel import map_chunks
+from deplot_ft.parallel import map_chunks, usable_cores
 from deplot_ft.recipe import Recipe
 from deplot_ft.tables.layout import names_columns
 from deplot_ft.tables.read import inspect_table
 
-CHUNK = 128
+LONGEST_CHUNK, CHUNKS_A_CORE = 128, 4
 EXAMPLES = 5
 LEGIBLE_SCALE = 0.5  # Labels of 12 pixels then have 6.
 NOTABLE_BYTE_SHARE = 0.05
@@ -60,6 +61,8 @@ KINDS = {
 @dataclass
 class Audit:
     count: int = 0
+    total: int = 0
+    """With the records that --sample left out."""
     counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     target_tokens: dict[str, int] = field(default_factory=dict)
@@ -88,19 +91,22 @@ class Audit:
             if code in self.counts
         ]
         figures = {"target_tokens": self.target_tokens, "byte_share": self.byte_share}
-        return {"count": self.count, "ok": self.ok, **figures, "findings": findings}
+        return {"count": self.count, "total": self.total, "ok": self.ok, **figures, "findings": findings}
 
     def __str__(self) -> str:
         lengths = ", ".join(f"{name} {value:,}" for name, value in self.target_tokens.items())
+        sampled = f", a sample of {self.total:,}" if self.count < self.total else ""
         lines = [
-            f"{plural(self.count, 'record')}. Target tokens: {lengths}. Text spelt in bytes: {self.byte_share:.1%}."
+            f"{plural(self.count, 'record')}{sampled}. Target tokens: {lengths}. "
+            f"Text spelt in bytes: {self.byte_share:.1%}."
         ]
         for finding in self.to_json()["findings"]:
             lines += [
                 f"{finding['severity']}: {finding['message']}",
                 *(f"  {example}" for example in finding["examples"]),
             ]
-        return "\n".join([*lines, "Ready to train on." if self.ok else "Mend the errors before training."])
+        ready = "The sample has no errors; the other records were not read." if sampled else "Ready to train on."
+        return "\n".join([*lines, ready if self.ok else "Fix the errors before training."])
 
 
 @dataclass(frozen=True)
@@ -122,8 +128,12 @@ class _Inspector:
 
     def _image(self, record: Record, notes: list[tuple[str, str]]) -> list[int]:
         image, recipe = record.load_image(), self.recipe
-        canvas = with_prompt(image, recipe.prompt if record.prompt is None else record.prompt, recipe.font, record.name)
-        scale = patch_grid(canvas.size, recipe)[1] * recipe.patch_size / image.width
+        prompt = recipe.prompt if record.prompt is None else record.prompt
+        scale = (
+            patch_grid(size_with_prompt(image.size, prompt, recipe.font, record.name), recipe)[1]
+            * recipe.patch_size
+            / image.width
+        )
         if scale < LEGIBLE_SCALE:
             notes.append(
                 ("illegible", f"{record.name} is {image.width}×{image.height}, and is seen at {scale:.0%} of that.")
@@ -161,20 +171,27 @@ def _hash(content: bytes) -> int:
 
 def run(config: CheckConfig) -> Audit:
     parts_of_data = find_sources(config.data, config.text_format)
-    sources = [Records.joined(parts_of_data)]
-    if config.val_data is not None:
-        sources.append(Records.joined(find_sources(config.val_data, config.text_format, "--val-data")))
+    wholes = [Records.joined(parts_of_data)]
+    if config.val_data is None:
+        val_size = defaults_for(len(wholes[0])).val_size
+        in_validation = [np.concatenate([_set_aside(part, val_size) for part in parts_of_data.values()])]
+    else:
+        wholes.append(Records.joined(find_sources(config.val_data, config.text_format, "--val-data")))
+        in_validation = [np.full(len(whole), whole is wholes[1]) for whole in wholes]
+    picks = [whole.pick(config.sample or len(whole), config.seed) for whole in wholes]
+    sources = [whole.subset(picked) for whole, picked in zip(wholes, picks, strict=True)]
     folder = ModelFolder.open(config.model, weights=False)
     codec = folder.codec.extended(read_tokens(str(config.vocab), folder.codec) if config.vocab else [])
     recipe = config.recipe(folder.recipe)
 
-    audit = Audit(count=sum(map(len, sources)))
+    audit = Audit(count=sum(map(len, sources)), total=sum(map(len, wholes)))
+    for message in (message for whole in wholes for message in whole.unpaired):
+        audit.note("unpaired", message)
     parts = [np.zeros((0, 5), np.int64)]
     with progress("Checking", audit.count) as bar:
         for records in sources:
-            for message in records.unpaired:
-                audit.note("unpaired", message)
-            for figures, notes in map_chunks(_Inspector(records, codec, recipe), len(records), CHUNK, config.workers):
+            chunk = max(1, min(LONGEST_CHUNK, len(records) // (CHUNKS_A_CORE * usable_cores())))
+            for figures, notes in map_chunks(_Inspector(records, codec, recipe), len(records), chunk, config.workers):
                 parts.append(figures)
                 for code, message in notes:
                     audit.note(code, message)
@@ -189,17 +206,15 @@ def run(config: CheckConfig) -> Audit:
     audit.byte_share = float(in_bytes.sum() / max(characters.sum(), 1))
     if audit.byte_share < NOTABLE_BYTE_SHARE:
         audit.counts.pop("bytes", None)
-    in_validation = np.arange(audit.count) >= len(sources[0])
-    if config.val_data is None:
-        in_validation = np.concatenate([_set_aside(part) for part in parts_of_data.values()])
-    _note_duplicates(audit, sources, in_validation, inputs, targets)
+    marks = np.concatenate([marked[picked] for marked, picked in zip(in_validation, picks, strict=True)])
+    _note_duplicates(audit, sources, marks, inputs, targets)
     return audit
 
 
-def _set_aside(records: Records) -> np.ndarray:
+def _set_aside(records: Records, val_size: int) -> np.ndarray:
     """Marks the records that `train` would validate on."""
     can_split = len(np.unique(records.keys)) > 1
-    return np.isin(records.keys, records.split(TrainConfig.val_size)[1].keys if can_split else [])
+    return np.isin(records.keys, records.split(val_size)[1].keys if can_split else [])
 
 
 def _note_duplicates(

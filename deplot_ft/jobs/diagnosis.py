@@ -20,10 +20,9 @@ from deplot_ft.judging.findings import Finding, Verdict
 from deplot_ft.judging.gate import judge_alone
 from deplot_ft.judging.settings import tokenizer_findings
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.model.runners import default_device, runner_for
+from deplot_ft.model.runners import runner_for
 from deplot_ft.model.weights import load_model
 from deplot_ft.model.world import World
-from deplot_ft.ranks import Place
 from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
 
 SCREENING_CHARTS = 4
@@ -55,9 +54,8 @@ class Diagnosis:
 
 
 class _Patient:
-    def __init__(self, folder: ModelFolder, records: Records) -> None:
-        self.folder, self.records = folder, records
-        self.world = World(Place(), default_device())
+    def __init__(self, folder: ModelFolder, records: Records, world: World) -> None:
+        self.folder, self.records, self.world = folder, records, world
         self.model = load_model(folder).to(self.world.device)
 
     def examiner(self, recipe: Recipe) -> Examiner:
@@ -85,9 +83,10 @@ class _Patient:
 
 
 def run(config: DiagnoseConfig) -> Diagnosis:
+    world = World.join(config.device)
     records = open_records(config.data, config.text_format).sample(config.count, seed=0)
     folder = ModelFolder.open(config.model)
-    patient, recipe = _Patient(folder, records), config.recipe(folder.recipe)
+    patient, recipe = _Patient(folder, records, world), config.recipe(folder.recipe)
     log.info(f"Reading {len(records)} charts with {folder.name} as it is")
     before = patient.examine(recipe)
     cured_recipe, after, cures = _try_cures(patient, recipe, before)

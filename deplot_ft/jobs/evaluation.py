@@ -134,10 +134,10 @@ def _run_model(config: EvaluateConfig, records: Records) -> tuple[Evidence, list
     from deplot_ft.jobs.reader import MEMORY_ADVICE, ChartReader
     from deplot_ft.judging.examine import Examiner
     from deplot_ft.judging.settings import inference_findings
-    from deplot_ft.model.memory import out_of_memory_advice
     from deplot_ft.model.world import World
+    from deplot_ft.runtime.memory import out_of_memory_advice
 
-    world = World.join()
+    world = World.join(config.device)
     reader = world.main_first(lambda: ChartReader(config, world.device))
     log.info(f"Evaluating {reader.folder.name} on {plural(len(records), 'chart')}, with {world.describe()}")
     with out_of_memory_advice(MEMORY_ADVICE):

@@ -19,6 +19,8 @@ from deplot_ft.model.export import save_model
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import Model, load_model, quiet_transformers, set_vocabulary_rows, sound_config
+from deplot_ft.ranks import Place
+from deplot_ft.runtime.devices import claim_device
 
 WEIGHT_KEYS = ("model", "model_state_dict", "state_dict")
 _WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")
@@ -27,6 +29,7 @@ _WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")
 def run(config: ImportConfig) -> str:
     source, out = Path(config.checkpoint).expanduser(), Path(config.out).expanduser()
     require_vacant(out)
+    device = claim_device(config.device, Place())
     quiet_transformers()
     if source.is_dir() or (not source.exists() and not source.suffix):
         base = ModelFolder.open(config.checkpoint, flag="The checkpoint")
@@ -45,7 +48,7 @@ def run(config: ImportConfig) -> str:
 
     with atomic_folder(out.resolve()) as scratch:
         tokenizer.save_pretrained(scratch)
-        save_model(scratch, model, Codec.load(scratch, rows, recipe), recipe, base.as_base(), tokenizer)
+        save_model(scratch, model.to(device), Codec.load(scratch, rows, recipe), recipe, base.as_base(), tokenizer)
     return f"Wrote {out}. To see whether it reads charts: deplot-ft diagnose --model {out} --data YOUR_DATA"
 
 

@@ -24,7 +24,7 @@ CHARTS_BETWEEN_GATHERS = 32
 
 
 def run(config: PredictConfig) -> None:
-    world = World.join()
+    world = World.join(config.device)
     images = world.on_main(lambda: name_images([Path(image).expanduser() for image in config.images]))
     reader = world.main_first(lambda: ChartReader(config, world.device))
     world.together(lambda: _check_model(reader))

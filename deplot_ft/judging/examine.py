@@ -1,34 +1,39 @@
 """Runs a model over labelled charts, on every process, and collects the evidence."""
 
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from PIL.Image import Image
 from torch import Tensor
 
 from deplot_ft.config import Metric
 from deplot_ft.console import progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import to_patches
-from deplot_ft.data.records import Records
+from deplot_ft.data.records import Record, Records
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
-from deplot_ft.model.generation import Runner
+from deplot_ft.model.generation import Encode, Runner
 from deplot_ft.model.world import World
+from deplot_ft.parallel import map_ahead, threads_to_feed
 from deplot_ft.recipe import Recipe
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examiner:
     runner: Runner
     codec: Codec
     recipe: Recipe
     world: World
-    encode: Callable[[Tensor], Tensor] | None = None
+    encode: Encode | None = None
     """Replaces the runner's encoder with a cache."""
-    checkpoint: Callable[[], None] = lambda: None
+    check_stop: Callable[[], None] = lambda: None
     """Called often; raises to cut the work short."""
+    decoding_seconds: float = 0.0
+    """The part of the last `examine` that depends on how long the outputs were."""
 
     def examine(self, records: Records, metric: Metric | None = None) -> Evidence:
         targets = self.world.together(lambda: self._probe_targets(records))
@@ -36,14 +41,15 @@ class Examiner:
 
         def my_outcomes() -> list[Outcome]:
             mine = self.world.my_share(len(records))
-            images = (self._encode_and_probe(records, index, targets, losses) for index in mine)
-            outcomes = []
+            images, outcomes = self._encode_and_probe(records, mine, targets, losses), []
+            self.decoding_seconds = -time.monotonic()
             with progress("Reading charts", len(mine)) as bar:
-                for position, written in self.runner.generate(images, self.recipe.max_tokens, self.checkpoint):
+                for position, written in self.runner.generate(images, self.recipe.max_tokens, self.check_stop):
                     record = records[mine[position]]
                     text, table = self.codec.decode(written.tokens), written.to_table(self.codec)
                     outcomes.append(Outcome.of(mine[position], record, text, table, metric))
                     bar.advance()
+            self.decoding_seconds += time.monotonic()
             return outcomes
 
         outcomes = [outcome for part in self.world.gather(self.world.together(my_outcomes)) for outcome in part]
@@ -53,12 +59,8 @@ class Examiner:
         """The swap probe alone, without generating."""
         targets = self.world.together(lambda: self._probe_targets(records))
         losses: dict[int, tuple[float, float]] = {}
-
-        def probe_mine() -> None:
-            for index in list(targets)[self.world.rank :: self.world.size]:
-                self._encode_and_probe(records, index, targets, losses)
-
-        self.world.together(probe_mine)
+        mine = list(targets)[self.world.rank :: self.world.size]
+        self.world.together(lambda: list(self._encode_and_probe(records, mine, targets, losses)))
         return self._gather_probe(losses)
 
     def _probe_targets(self, records: Records) -> dict[int, tuple[list[int], list[int]]]:
@@ -80,18 +82,23 @@ class Examiner:
     def _encode_and_probe(
         self,
         records: Records,
-        index: int,
+        indices: Sequence[int],
         targets: dict[int, tuple[list[int], list[int]]],
         losses: dict[int, tuple[float, float]],
-    ) -> Tensor:
-        self.checkpoint()
-        record = records[index]
-        patches = to_patches(record.load_image(), self.recipe, record.prompt, record.name)
-        image = (self.encode or self.runner.encode)(patches)
-        if index in targets:
-            own, other = (-sum(row) / len(row) for row in self.runner.log_probs(image, targets[index]))
-            losses[index] = (own, other)
-        return image
+    ) -> Iterator[Tensor]:
+        def cut(loaded: tuple[Record, Image]) -> Tensor:
+            return to_patches(loaded[1], self.recipe, loaded[0].prompt, loaded[0].name)
+
+        images = ((record, record.load_image()) for record in map(records.fetch, indices))
+        encoded = (self.encode or self.runner.encode)(map_ahead(cut, images, threads_to_feed(self.world.device.type)))
+        for index in indices:
+            self.check_stop()
+            started, image = time.monotonic(), next(encoded)
+            if index in targets:
+                own, other = (-sum(row) / len(row) for row in self.runner.log_probs(image, targets[index]))
+                losses[index] = (own, other)
+            self.decoding_seconds -= time.monotonic() - started
+            yield image
 
     def _gather_probe(self, mine: dict[int, tuple[float, float]]) -> SwapProbe:
         own, of_next = zip(

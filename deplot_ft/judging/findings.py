@@ -77,7 +77,7 @@ CATALOG = {
     "foreign_script": ("The model has not learnt this script, or its token ids are shifted.", _DIAGNOSE),
     "no_table": ("A young model, the wrong prompt, or row breaks that were learnt as `<unk>`.", _DIAGNOSE),
     "low_score": ("The model has not learnt these charts yet.", "Train on them, or for longer."),
-    "few_references": ("A verdict needs ten different references.", "Give more, and more varied, validation charts."),
+    "few_references": ("A verdict needs ten different references.", "Give more varied --val-data, or more --val-size."),
     # Settings
     "lr_out_of_range": ("Published fine-tunes use 1e-5 to 5e-5; 0.01 blinds the model.", "Leave --lr at its default."),
     "few_patches": (
@@ -86,6 +86,18 @@ CATALOG = {
     ),
     "long_warmup": ("The rate never reaches its peak.", "Lower --warmup-steps, or leave it out."),
     "fp16": ("This model's activations can overflow fp16.", "Use --precision bf16 or fp32."),
+    # The plan
+    "disk_too_small": (
+        "Checkpoints, best/, final/ and a frozen encoder's cache all go into --out.",
+        "Choose an --out on a larger disk, or lower --keep-last, --keep-best or --cache-gb.",
+    ),
+    "slow_on_cpu": ("No GPU is in use.", "Train on a GPU, or pass --freeze encoder --lora 16, or fewer --steps."),
+    "idle_gpus": ("Each process drives one GPU.", "Pass --processes with the number of GPUs."),
+    "idle_processes": ("--batch-size is shared among all processes.", "Raise --batch-size, or lower --processes."),
+    "slow_evaluations": ("Each one generates every validation table.", "Raise --eval-every, or lower --val-size."),
+    "slow_checkpoints": ("They are written too often.", "Raise --save-every and --save-minutes."),
+    "unused_data": ("The run is short for its data.", "Raise --steps, or give --epochs 1 instead."),
+    "many_epochs": ("The run is long for its data, and may overfit.", "Lower --steps or --epochs, or set --patience."),
     # Diagnosis
     "config_flags": ("Old configs carry flags that are wrong for Pix2Struct.", "Save the model again without them."),
     "unk_row_break": (

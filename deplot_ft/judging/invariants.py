@@ -82,7 +82,7 @@ def check_decoder(loss: TokenLoss, runner: Runner, sample: Sample, codec: Codec)
 
 
 def first_tokens(runner: Runner, patches: torch.Tensor) -> Generation:
-    return next(iter(runner.generate([runner.encode(patches)], thresholds.TOKENS_COMPARED)))[1]
+    return next(iter(runner.generate(runner.encode([patches]), thresholds.TOKENS_COMPARED)))[1]
 
 
 def check_export(path: Path, runner: Runner, codec: Codec, recipe: Recipe, image: Image.Image) -> list[Finding]:
@@ -99,7 +99,7 @@ def check_export(path: Path, runner: Runner, codec: Codec, recipe: Recipe, image
             "tokenizer_mismatch", f"The saved tokenizer lacks or moves {len(lost):,} tokens, such as {lost[0]!r}."
         )
 
-    model = Model.from_pretrained(path).eval()
+    model = Model.from_pretrained(path, use_kernels=False).eval()
     if model.config.tie_word_embeddings or model.decoder.lm_head.weight is model.decoder.embed_tokens.weight:
         return _failed("tied_head", "The saved config ties the output head to the embedding.")
     live = first_tokens(runner, to_patches(image, recipe))

@@ -55,6 +55,11 @@ def write_evaluation_report(
 
     worst = sorted(evidence.outcomes, key=lambda outcome: outcome.scores["score"])[:CHARTS_SHOWN]
     drawn = (("loss", "Training loss"), ("score", evidence.score_name), ("image_gain", "Loss saved by the image"))
+    # Scores from before a change of the validation targets do not belong on one curve with later ones.
+    since = max((row["step"] for row in log_rows if row.get("targets_changed")), default=0)
+    log_rows = [
+        row for row in log_rows if "verdict" not in row or row["step"] > since or row.get("targets_changed", not since)
+    ]
     curves = [_curve(label, log_rows, key) for key, label in (*drawn, ("lr", "Learning rate"))]
     summary = "\n".join([f"{evidence.summary()} on {len(evidence.outcomes):,} charts", *evidence.source_summaries()])
     write_report(folder, heading, summary, list(map(card, worst)), len(evidence.outcomes), judgement, curves)

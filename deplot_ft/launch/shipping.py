@@ -17,6 +17,8 @@ from typing import Any
 from deplot_ft.config import DATA_SETTINGS, PATH_SETTINGS, TrainConfig, flag, local_path, storable, to_flags, with_paths
 from deplot_ft.errors import BadInput
 
+OLDEST_PYTHON_MINOR = 11
+
 
 def changed_settings(config: TrainConfig) -> dict[str, Any]:
     """Those that differ from the defaults. A config file is folded in, so it need not travel."""
@@ -88,15 +90,27 @@ class Shipment:
 
 
 def _requirements(extras: Sequence[str]) -> list[str]:
-    """At the versions that are installed here, so that both machines compute alike."""
+    """At the versions that are installed here, so that both machines compute alike.
+
+    Where one of them needs a later Python than we do, an older Python gets the range that we support instead.
+    """
     core = [line for line in metadata.requires("deplot-ft") or () if "extra ==" not in line]
-    pinned = []
-    for name in sorted({*(re.split(r"[^\w.-]", line)[0] for line in core), *extras}):
+    ranges = {name: name for name in extras} | {re.split(r"[^\w.-]", line)[0]: line for line in core}
+    requirements = []
+    for name, supported in sorted(ranges.items()):
         try:
-            pinned.append(f"{name}=={metadata.version(name).partition('+')[0]}")  # Without torch's "+cpu".
+            installed = metadata.metadata(name)
         except metadata.PackageNotFoundError:
-            pinned.append(name)
-    return pinned
+            requirements.append(supported)
+            continue
+        pin = f"{name}=={installed['Version'].partition('+')[0]}"  # Without torch's "+cpu".
+        floor = re.search(r">= ?3\.(\d+)", installed["Requires-Python"] or "")
+        if floor and int(floor[1]) > OLDEST_PYTHON_MINOR:
+            python = f"'3.{floor[1]}'"
+            requirements += [f"{pin}; python_version >= {python}", f"{supported}; python_version < {python}"]
+        else:
+            requirements.append(pin)
+    return requirements
 
 
 def safe_name(name: str) -> str:

@@ -1,6 +1,8 @@
 """`launch sky`: a SkyPilot managed job, which recovers from pre-emption and gives its machines back when it ends."""
 
 import re
+import sys
+import sysconfig
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +18,16 @@ HOME = "~/deplot-ft"
 PORT = 29_500
 SPOT_SAVE_MINUTES = 10
 IDLE_MINUTES = 10
-FIND_PYTHON = """python=python3
-if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+# This machine's Python, so that the versions pinned here exist there.
+FIND_PYTHON = f"""python=python3
+if ! python3 -c 'import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})'; then
   python3 -m pip install --quiet uv
-  python3 -m uv python install 3.11
-  python=$(python3 -m uv python find 3.11)
+  python3 -m uv python install {sysconfig.get_python_version()}
+  python=$(python3 -m uv python find {sysconfig.get_python_version()})
 fi
 """
+# A machine that is paid for its GPUs must not train on its CPU.
+REQUIRE_GPU = "$( ((SKYPILOT_NUM_GPUS_PER_NODE == 0)) || echo --device=cuda)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +92,7 @@ class SkyLaunch(Settings):
             '--nproc-per-node="$((SKYPILOT_NUM_GPUS_PER_NODE > 0 ? SKYPILOT_NUM_GPUS_PER_NODE : 1))" '
             f'--master-addr="$(head -n 1 <<< "$SKYPILOT_NODE_IPS")" --master-port="${{MASTER_PORT:-{PORT}}}"'
         )
+        device = "" if "device" in settings else REQUIRE_GPU
         return {
             "name": f"deplot-ft-{name or 'run'}",
             "num_nodes": self.nodes,
@@ -94,7 +100,7 @@ class SkyLaunch(Settings):
             "file_mounts": mounts,
             "setup": f"set -e\ncd {HOME}\n{FIND_PYTHON}{shipment.setup_script()}",
             "run": f'cd {HOME}\nexport PYTHONPATH="$PWD/package${{PYTHONPATH:+:$PYTHONPATH}}"\n'
-            f"{shipment.environment}/bin/python {torchrun} {train_words(settings)}\n",
+            f"{shipment.environment}/bin/python {torchrun} {train_words(settings)} {device}\n",
         }
 
 

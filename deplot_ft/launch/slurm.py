@@ -66,6 +66,8 @@ class SlurmLaunch(Settings):
     def batch_file(self, config: TrainConfig, out: Path) -> str:
         settings = {**changed_settings(config), "out": str(out), "resume": True}
         settings.pop("processes", None)
+        if self.gpus_per_node:
+            settings.setdefault("device", "cuda")
         cpus = self.cpus_per_task or (8 if self.gpus_per_node else None)
         options = {
             "job_name": safe_name(out.name),

@@ -24,7 +24,7 @@ def main(folder: Path) -> None:
         from deplot_ft.model.world import start_group
 
         job, config = pickle.loads((folder / JOB_FILE).read_bytes())
-        start_group(place, (folder / RENDEZVOUS_FILE).as_uri())
+        start_group(place, config.device, (folder / RENDEZVOUS_FILE).as_uri())
         result = job(config)
     except BaseException as error:
         with atomic_file(folder / f"{ERROR_FILE}-{place.rank}") as scratch:

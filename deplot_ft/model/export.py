@@ -9,7 +9,7 @@ from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2Stru
 from deplot_ft.data.codec import EOS, PAD, UNK, Codec
 from deplot_ft.data.fonts import font_file
 from deplot_ft.files import write_text, write_versioned
-from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION
+from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION, weights_fingerprint
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model
 from deplot_ft.recipe import FONT_FILE, Recipe
@@ -48,7 +48,8 @@ def save_model(
     Pix2StructProcessor(image_processor, tokenizer).save_pretrained(folder)
     image_processor.save_pretrained(folder)  # Where releases before transformers 5 look.
     recipe.save(folder, font_file(recipe.font))
-    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, {**provenance, "vocabulary": codec.fingerprint})
+    fingerprints = {"vocabulary": codec.fingerprint, "weights": weights_fingerprint(folder)}
+    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, provenance | fingerprints)
     card = _TEMPLATES.get_template("model_card.md.jinja").render(
         recipe=recipe, font_file=FONT_FILE, vocabulary_size=len(codec), **provenance
     )

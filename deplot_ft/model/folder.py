@@ -61,15 +61,7 @@ class ModelFolder:
 
     @cached_property
     def weights_fingerprint(self) -> str:
-        """Tells models apart wherever they are stored, from 256 samples of their files."""
-        digest = hashlib.sha256()
-        for path in _weight_files(self.path):
-            size = path.stat().st_size
-            with path.open("rb") as file:
-                for sample in range(256):
-                    file.seek(size * sample // 256)
-                    digest.update(file.read(4096))
-        return digest.hexdigest()[:16]
+        return weights_fingerprint(self.path)
 
     @property
     def harmful_flags(self) -> list[str]:
@@ -84,6 +76,18 @@ class ModelFolder:
     def announce_repairs(self) -> None:
         for flag in self.harmful_flags:
             log.warning(f"The config of {self.name} says {flag}, which is wrong for Pix2Struct. Repaired in memory.")
+
+
+def weights_fingerprint(folder: Path) -> str:
+    """Tells models apart wherever they are stored, from 256 samples of their files."""
+    digest = hashlib.sha256()
+    for path in _weight_files(folder):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for sample in range(256):
+                file.seek(size * sample // 256)
+                digest.update(file.read(4096))
+    return digest.hexdigest()[:16]
 
 
 def _weight_files(path: Path) -> list[Path]:

@@ -12,6 +12,9 @@ from deplot_ft.data.codec import Codec
 from deplot_ft.tables.table import ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells
 
 DOUBTFUL_BELOW = 0.9
+CPU_SLOTS = 8  # Charts decoded at once. Each holds 170 MB of cache at 2,048 patches.
+
+Encode = Callable[[Iterable[Tensor]], Iterator[Tensor]]
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,13 @@ class Generation:
 
 
 class Runner(Protocol):
-    def encode(self, patches: Tensor) -> Tensor:
-        """One image's patches to the encoder's output."""
+    def encode(self, images: Iterable[Tensor]) -> Iterator[Tensor]:
+        """Each image's patches to the encoder's output, taking no more than a batch ahead."""
 
     def generate(
-        self, images: Iterable[Tensor], max_tokens: int, checkpoint: Callable[[], None] = ...
+        self, images: Iterable[Tensor], max_tokens: int, check_stop: Callable[[], None] = ...
     ) -> Iterator[tuple[int, Generation]]:
-        """Greedy outputs for encoded images, with their positions, as they finish. `checkpoint` may raise to stop."""
+        """Greedy outputs for encoded images, with their positions, as they finish. `check_stop` may raise to stop."""
 
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
         """Teacher forcing: each target token's log-probability, given one encoded image."""

@@ -31,6 +31,22 @@ def inference_network(architecture: Architecture, weights: Mapping[str, Tensor],
     return _PackedNetwork(architecture, weights, fast) if packs else Network(architecture, weights)
 
 
+class RoundedNetwork(Network):
+    """Matrix products in bf16 or fp16, as under autocast. Like `_PackedNetwork`, it copies weights on first use."""
+
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], dtype: torch.dtype) -> None:
+        super().__init__(architecture, weights)
+        self.dtype = dtype
+        self.rounded: dict[str, Tensor] = {}
+
+    def linear(self, name: str, inputs: Tensor) -> Tensor:
+        if f"{name}.weight" == HEAD:  # Rounded logits would tie, and blur the confidence.
+            return super().linear(name, inputs)
+        if name not in self.rounded:
+            self.rounded[name] = self.weights[f"{name}.weight"].detach().to(self.dtype)
+        return F.linear(inputs.to(self.dtype), self.rounded[name])
+
+
 class _PackedNetwork(Network):
     """Copies each weight into oneDNN's layout on first use, so it must not outlive a change of the weights."""
 

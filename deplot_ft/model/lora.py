@@ -53,3 +53,19 @@ def merged_weights(model: Any) -> dict[str, Tensor]:
         elif ".lora_" not in name:
             weights[name] = weight
     return weights
+
+
+@torch.no_grad()
+def load_merged_weights(model: Any, merged: dict[str, Tensor]) -> None:
+    """The inverse of `merged_weights`: what each matrix has gained has the adapters' rank, so an SVD recovers them."""
+    for name, weight in model.state_dict().items():
+        if adapted := re.fullmatch(r"(.*)\.base_layer\.weight", name):
+            layer = model.get_submodule(adapted[1])
+            down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+            gained = merged[f"{adapted[1]}.weight"].to(weight.device) - weight
+            directions = torch.linalg.svd(gained, full_matrices=False).Vh[: len(down)]
+            length = down.norm(dim=1).mean()  # Kept as it starts, so that the same rate suits it.
+            down[: len(directions)] = directions * length
+            up[:, : len(directions)] = gained @ directions.T / (SCALE * length)
+        elif ".lora_" not in name:
+            weight.copy_(merged[name])

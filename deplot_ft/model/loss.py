@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.collator import IGNORED, Batch
-from deplot_ft.model.encoder_cache import EncoderCache
+from deplot_ft.model.generation import Encode
 from deplot_ft.model.kernels import training_linear
-from deplot_ft.model.network import Architecture, Network, patch_bias
+from deplot_ft.model.network import Architecture, Network
 from deplot_ft.model.weights import Model
 
 
@@ -34,11 +34,11 @@ class TokenLoss(nn.Module):
         model: Model,
         autocast: torch.dtype | None = None,
         recompute: bool = False,
-        cache: EncoderCache | None = None,
+        frozen_encoder: Encode | None = None,
         compiled: bool = False,
     ) -> None:
         super().__init__()
-        self.model, self.autocast, self.cache = model, autocast, cache
+        self.model, self.autocast, self.frozen_encoder = model, autocast, frozen_encoder
         architecture = Architecture.of(model.config.to_dict())
         # transformers runs what our network does not: dropout, and other activations.
         self.network = None
@@ -54,26 +54,26 @@ class TokenLoss(nn.Module):
     def token_losses(self, batch: Batch) -> Tensor:
         """(batch, tokens), and zero on padding."""
         device = self.model.device
-        mask = batch["attention_mask"]
+        patches, counts = batch["flattened_patches"], batch["attention_mask"].count_nonzero(1).tolist()
         # Found on the CPU: asking a GPU how many tokens are real would stall it.
         real = (batch["labels"] != IGNORED).flatten().nonzero()[:, 0].to(device, non_blocking=True)
         labels = batch["labels"].to(device, non_blocking=True)
-        encoded = self._cached_encodings(batch) if self.cache else None
+        encoded = list(self.frozen_encoder(_unpadded(patches, counts))) if self.frozen_encoder else None
         with torch.autocast(device.type, self.autocast, enabled=self.autocast is not None):
             if self.network:
-                bias = patch_bias(mask, device)
-                if encoded is None:
-                    encoded = self.network.encode(batch["flattened_patches"].to(device, non_blocking=True), bias)
-                logits = self.network.logits(self.network.decode(labels, encoded, bias).flatten(0, 1)[real])
+                encoded = encoded or list(self.network.encode_each(_unpadded(patches, counts)))
+                logits = self.network.logits(
+                    self.network.decode(labels, torch.cat(encoded), counts).flatten(0, 1)[real]
+                )
             else:
                 logits = self._plain_logits(batch, labels, encoded).flatten(0, 1)[real].float()
         losses = F.cross_entropy(logits, labels.flatten()[real], reduction="none")
         return losses.new_zeros(labels.numel()).index_put((real,), losses).view_as(labels)
 
-    def _plain_logits(self, batch: Batch, labels: Tensor, encoded: Tensor | None) -> Tensor:
+    def _plain_logits(self, batch: Batch, labels: Tensor, encoded: list[Tensor] | None) -> Tensor:
         return self.model(
             flattened_patches=batch["flattened_patches"].to(labels.device) if encoded is None else None,
-            encoder_outputs=None if encoded is None else (encoded,),
+            encoder_outputs=None if encoded is None else (pad_sequence(encoded, batch_first=True),),
             attention_mask=batch["attention_mask"].to(labels.device),
             decoder_input_ids=F.pad(
                 labels[:, :-1].clamp(min=0), (1, 0), value=self.model.config.decoder_start_token_id
@@ -81,7 +81,6 @@ class TokenLoss(nn.Module):
             use_cache=False,
         ).logits
 
-    def _cached_encodings(self, batch: Batch) -> Tensor:
-        assert self.cache
-        samples = zip(batch["flattened_patches"], batch["attention_mask"].count_nonzero(1).tolist(), strict=True)
-        return pad_sequence([self.cache.encode(patches[:count]) for patches, count in samples], batch_first=True)
+
+def _unpadded(patches: Tensor, counts: list[int]) -> list[Tensor]:
+    return [image[:count] for image, count in zip(patches, counts, strict=True)]

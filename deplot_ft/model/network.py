@@ -1,11 +1,11 @@
 """Pix2Struct's arithmetic over a dict of weights, shared by training and generation.
 
-Its plain twin is `Pix2StructForConditionalGeneration.forward`. This one uses fused kernels, builds no mask where
-nothing is padded, and runs without importing transformers, which takes longer than reading a chart.
+Its plain twin is `Pix2StructForConditionalGeneration.forward`. This one uses fused kernels, never pads or masks
+patches, and runs without importing transformers, which takes longer than reading a chart.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -55,7 +55,7 @@ class Architecture:
             return None
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
     """Takes and gives (batch, tokens, heads, width). Pix2Struct does not scale its attention scores."""
     dtype = torch.float32 if query.is_cpu else query.dtype  # The CPU's kernel is slower in bf16.
     query, key, value = (part.transpose(1, 2).to(dtype) for part in (query, key, value))
@@ -64,9 +64,15 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Te
         return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
 
 
-def patch_bias(mask: Tensor, device: torch.device) -> Tensor | None:
-    """Hides padded patches. The mask is still on the CPU, so looking at it does not stall a GPU."""
-    return None if bool((mask == 1).all()) else mask.log()[:, None, None, :].to(device, non_blocking=True)
+def _attend_by_chart(query: Tensor, key: Tensor, value: Tensor, queries: Sequence[int], keys: Sequence[int]) -> Tensor:
+    """The charts lie end to end, as (tokens, heads, width), each with its own number of queries and keys.
+
+    Padding them to one length would need a mask, and a mask rules out flash attention.
+    """
+    if len(set(keys)) == 1:
+        return attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
+    charts = zip(query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1), strict=True)
+    return torch.cat([attend(*chart) for chart in charts], dim=1)[0]
 
 
 def _gate(gate: Tensor, values: Tensor) -> Tensor:
@@ -78,6 +84,9 @@ def _rms_norm(hidden: Tensor, weight: Tensor, eps: float) -> Tensor:
 
 
 class Network:
+    dtype = torch.float32
+    """Of the keys and values that generation keeps."""
+
     def __init__(
         self, architecture: Architecture, weights: Mapping[str, Tensor], recompute: bool = False, compiled: bool = False
     ) -> None:
@@ -90,10 +99,22 @@ class Network:
     def device(self) -> torch.device:
         return self.weights[EMBEDDING].device
 
+    @property
+    def cache_shape(self) -> tuple[int, int, int]:
+        """The decoder's layers, heads and head width."""
+        shape = self.architecture
+        return shape.decoder_layers, self.weights[_POSITION_BIAS].shape[1], shape.decoder_head_width
+
     def linear(self, name: str, inputs: Tensor) -> Tensor:
         return F.linear(inputs, self.weights[f"{name}.weight"])
 
-    def encode(self, patches: Tensor, bias: Tensor | None = None) -> Tensor:
+    def encode_each(self, images: Sequence[Tensor]) -> Sequence[Tensor]:
+        counts = [len(image) for image in images]
+        patches = torch.cat([image.to(self.device, non_blocking=True) for image in images])
+        return self.encode(patches, counts).split(counts)
+
+    def encode(self, patches: Tensor, counts: Sequence[int]) -> Tensor:
+        """Takes and gives the patches of several charts end to end."""
         weights, prefix = self.weights, "encoder.embeddings"
         # Row and column ids share the tensor with the pixels, and bf16 rounds integers above 256.
         rows, columns, pixels = patches[..., 0].long(), patches[..., 1].long(), patches[..., 2:]
@@ -103,33 +124,39 @@ class Network:
             + F.embedding(columns, weights[f"{prefix}.column_embedder.weight"])
         )
         for layer in range(self.architecture.encoder_layers):
-            hidden = self._run(self._encoder_layer, layer, hidden, bias)
+            hidden = self._run(self._encoder_layer, layer, hidden, counts)
         return self._norm("encoder.layernorm", hidden)
 
-    def _encoder_layer(self, layer: int, hidden: Tensor, bias: Tensor | None) -> Tensor:
+    def _encoder_layer(self, layer: int, hidden: Tensor, counts: Sequence[int]) -> Tensor:
         prefix = f"encoder.encoder.layer.{layer}"
         normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
-        hidden = hidden + self._self_attention(f"{prefix}.attention", normed, partial(attend, bias=bias))
+        attend_self = partial(_attend_by_chart, queries=counts, keys=counts)
+        hidden = hidden + self._self_attention(f"{prefix}.attention", normed, attend_self)
         return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
 
-    def decode(self, labels: Tensor, encoded: Tensor, bias: Tensor | None = None) -> Tensor:
-        """Teacher forcing: the state from which each label is predicted. Padding must be on the right."""
+    def decode(self, labels: Tensor, encoded: Tensor, counts: Sequence[int]) -> Tensor:
+        """Teacher forcing: the state from which each label is predicted. Padding must be on the right.
+
+        There is one chart for each row of labels, or one for all of them.
+        """
         inputs = F.pad(labels[:, :-1].clamp(min=0), (1, 0), value=self.architecture.start_token)
         positions = torch.arange(inputs.shape[1], device=inputs.device)
         causal_bias = self.position_bias(positions[None], len(positions))
         hidden = self.embed(inputs)
         for layer in range(self.architecture.decoder_layers):
-            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, bias)
+            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, counts)
         return hidden
 
     def _forced_layer(
-        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, bias: Tensor | None
+        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, counts: Sequence[int]
     ) -> Tensor:
-        # Several targets may share one image, whose keys and values are then computed once.
-        key, value = (part.expand(len(hidden), -1, -1, -1) for part in self.cross_keys_values(layer, encoded))
-        return self.decoder_layer(
-            layer, hidden, partial(attend, bias=causal_bias), partial(attend, key=key, value=value, bias=bias)
-        )
+        key, value = self.cross_keys_values(layer, encoded)
+        queries = [hidden.shape[:2].numel() // len(counts)] * len(counts)
+
+        def attend_image(query: Tensor) -> Tensor:
+            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts).unflatten(0, query.shape[:2])
+
+        return self.decoder_layer(layer, hidden, partial(attend, bias=causal_bias), attend_image)
 
     def embed(self, tokens: Tensor) -> Tensor:
         return F.embedding(tokens, self.weights[EMBEDDING])

@@ -55,7 +55,7 @@ class Optimizer:
         for view, weight, rows in self._slices:
             view.grad = None if weight.grad is None else weight.grad[rows]
         gradients = [weight.grad for weight in self.trained if weight.grad is not None]
-        norm = torch.nn.utils.get_total_norm(gradients) * gradient_scale
+        norm = torch.nn.utils.get_total_norm(gradients).to(loss.device) * gradient_scale
         clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1
         for group in self.inner.param_groups:
             group["lr"] = group["peak"] * rate_share

@@ -20,9 +20,10 @@ class PlainRunner:
         self.model, self.eos, self.batch_size = model, codec.eos_id, batch_size
 
     @torch.no_grad()
-    def encode(self, patches: Tensor) -> Tensor:
-        patches = patches[None].to(self.model.device)
-        return self.model.encoder(patches, attention_mask=patches.new_ones(patches.shape[:2]))[0][0]
+    def encode(self, images: Iterable[Tensor]) -> Iterator[Tensor]:
+        for image in images:
+            patches = image[None].to(self.model.device)
+            yield self.model.encoder(patches, attention_mask=patches.new_ones(patches.shape[:2]))[0][0]
 
     @torch.no_grad()
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
@@ -34,19 +35,19 @@ class PlainRunner:
         return rows
 
     def generate(
-        self, images: Iterable[Tensor], max_tokens: int, checkpoint: Callable[[], None] = lambda: None
+        self, images: Iterable[Tensor], max_tokens: int, check_stop: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[int, Generation]]:
         waiting = enumerate(images)
         while batch := list(islice(waiting, self.batch_size)):
             positions, encoded = zip(*batch, strict=True)
-            yield from zip(positions, self._generate(list(encoded), max_tokens, checkpoint), strict=True)
+            yield from zip(positions, self._generate(list(encoded), max_tokens, check_stop), strict=True)
 
     @torch.no_grad()
-    def _generate(self, images: list[Tensor], max_tokens: int, checkpoint: Callable[[], None]) -> list[Generation]:
+    def _generate(self, images: list[Tensor], max_tokens: int, check_stop: Callable[[], None]) -> list[Generation]:
         best_log_probs = []
 
         def note_best(_tokens: Any, logits: Tensor) -> Tensor:
-            checkpoint()
+            check_stop()
             best_log_probs.append(logits.log_softmax(-1).amax(-1))
             return logits
 

@@ -10,43 +10,56 @@ from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.model.engine import Engine
 from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
-from deplot_ft.model.generation import Runner
-from deplot_ft.model.kernels import inference_network
+from deplot_ft.model.generation import CPU_SLOTS, Runner
+from deplot_ft.model.gpu_engine import GpuEngine
+from deplot_ft.model.kernels import RoundedNetwork, inference_network
 from deplot_ft.model.lora import merged_weights
-from deplot_ft.model.network import EMBEDDING, HEAD, Architecture
+from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
 from deplot_ft.recipe import Recipe
-
-CHARTS_AT_ONCE = {"cpu": 8, "cuda": 32}  # Each holds 170 MB of cache at 2,048 patches.
-
-
-def default_device() -> torch.device:
-    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
 def load_runner(
-    folder: ModelFolder, recipe: Recipe, device: torch.device, batch_size: int | None = None, fast: bool = False
+    folder: ModelFolder,
+    recipe: Recipe,
+    device: torch.device,
+    slots: int | None = None,
+    rounding: torch.dtype | None = None,
 ) -> Runner:
     folder.announce_repairs()
     if (architecture := Architecture.of(folder.config)) and (weights := _ready_weights(folder, architecture)):
-        network = inference_network(architecture, {name: w.to(device).float() for name, w in weights.items()}, fast)
-        return Engine(network, folder.codec, batch_size or CHARTS_AT_ONCE[device.type], recipe.max_patches)
+        weights = {name: weight.to(device).float() for name, weight in weights.items()}
+        return _engine(architecture, weights, folder.codec, recipe, slots, rounding)
     from deplot_ft.model.weights import load_model
 
-    return runner_for(load_model(folder).to(device), folder.codec, recipe, batch_size, fast)
+    return runner_for(load_model(folder).to(device), folder.codec, recipe, slots, rounding)
 
 
-def runner_for(model: Any, codec: Codec, recipe: Recipe, batch_size: int | None = None, fast: bool = False) -> Runner:
-    """Runs a transformers model as its weights stand now."""
-    batch_size = batch_size or CHARTS_AT_ONCE[model.device.type]
+def runner_for(
+    model: Any, codec: Codec, recipe: Recipe, slots: int | None = None, rounding: torch.dtype | None = None
+) -> Runner:
+    """Runs a transformers model as its weights stand now, in fp32 unless `rounding` names another type."""
     if architecture := Architecture.of(model.config.to_dict()):
-        return Engine(
-            inference_network(architecture, merged_weights(model), fast), codec, batch_size, recipe.max_patches
-        )
+        return _engine(architecture, merged_weights(model), codec, recipe, slots, rounding)
     from deplot_ft.model.plain import PlainRunner
 
-    if fast:
-        log.warning("--fast does not apply to this architecture. Going on in full precision.")
-    return PlainRunner(model, codec, batch_size)
+    if rounding:
+        log.warning("Generation with this architecture runs in fp32 only.")
+    return PlainRunner(model, codec, slots or CPU_SLOTS)
+
+
+def _engine(
+    architecture: Architecture,
+    weights: dict[str, torch.Tensor],
+    codec: Codec,
+    recipe: Recipe,
+    slots: int | None,
+    rounding: torch.dtype | None,
+) -> Engine:
+    if weights[EMBEDDING].is_cpu:
+        return Engine(inference_network(architecture, weights, bool(rounding)), codec, slots, recipe.max_patches)
+    exact = Network(architecture, weights)
+    network = RoundedNetwork(architecture, weights, rounding) if rounding else exact
+    return GpuEngine(network, exact, codec, slots, recipe.max_patches)
 
 
 def _ready_weights(folder: ModelFolder, architecture: Architecture) -> dict[str, torch.Tensor] | None:

@@ -39,7 +39,11 @@ def load_model(folder: ModelFolder, dropout: float = 0.0) -> Model:
     quiet_transformers()
     try:
         model, report = Model.from_pretrained(
-            folder.path, config=sound_config(folder.config, dropout), dtype=torch.float32, output_loading_info=True
+            folder.path,
+            config=sound_config(folder.config, dropout),
+            dtype=torch.float32,
+            output_loading_info=True,
+            use_kernels=False,  # Or the first `train()` on a GPU would download kernels from the hub.
         )
     except Exception as error:  # safetensors, torch and transformers each have their own.
         raise BadInput(

@@ -3,7 +3,6 @@
 import atexit
 import logging
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,6 +17,8 @@ from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.parallel import usable_cores
 from deplot_ft.ranks import Place, find_place
+from deplot_ft.runtime.devices import claim_device, unexpected_cpu
+from deplot_ft.runtime.interfaces import follow_nccl
 
 T = TypeVar("T")
 
@@ -31,10 +32,12 @@ class World:
     device: torch.device
 
     @classmethod
-    def join(cls) -> "World":
+    def join(cls, choice: str = "auto") -> "World":
         """Joins the caller's process group, or the one that the launcher's variables describe, or stands alone."""
         place = _place_in_group() if dist.is_initialized() else find_place()
-        device = _claim_device(place)
+        device = claim_device(choice, place)
+        if place.rank == 0 and (warning := unexpected_cpu(choice, device)):
+            log.warning(warning)
         reuse_freed_memory()
         if place.size == 1:
             return cls(place, device)
@@ -44,8 +47,9 @@ class World:
             threads = max(1, min(torch.get_num_threads(), usable_cores() // place.local_size))
             os.environ["OMP_NUM_THREADS"] = str(threads)
             torch.set_num_threads(threads)
+        follow_nccl(across_gpu_nodes=device.type == "cuda" and place.size > place.local_size)
         if not dist.is_initialized():
-            start_group(place)
+            start_group(place, choice)
         _control_group(dist.group.WORLD)
         return cls(place, device)
 
@@ -61,10 +65,13 @@ class World:
     def is_main(self) -> bool:
         return self.rank == 0
 
+    @property
+    def hardware(self) -> str:
+        return torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
+
     def describe(self) -> str:
-        hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
         joined = f", joined by {dist.get_backend()}" if self.size > 1 else ""
-        return f"{plural(self.size, 'process', 'processes')} on {hardware}{joined}"
+        return f"{plural(self.size, 'process', 'processes')} on {self.hardware}{joined}"
 
     def my_share(self, count: int) -> range:
         return range(self.rank, count, self.size)
@@ -89,8 +96,7 @@ class World:
             rank = failures.index(first)
             if rank > 0:
                 first.args = (f"On rank {rank}: {first}",)
-            first.shared = True
-            raise first
+            raise first.on_every_rank()
         return result
 
     def on_main(self, work: Callable[[], T]) -> T:
@@ -114,14 +120,14 @@ class World:
         return tensors
 
 
-def start_group(place: Place, rendezvous: str = "env://") -> None:
+def start_group(place: Place, choice: str, rendezvous: str = "env://") -> None:
     """Left to Accelerate, processes without a GPU would each believe that they are alone."""
     if rendezvous == "env://" and not {"MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
         raise BadInput(
             f"This is process {place.rank} of {place.size}, but MASTER_ADDR and MASTER_PORT do not say where they "
             "meet. Set both, or start the job with --processes, torchrun or srun."
         )
-    backend = "nccl" if _claim_device(place).type == "cuda" else "gloo"
+    backend = "nccl" if claim_device(choice, place).type == "cuda" else "gloo"
     dist.init_process_group(backend, rendezvous, rank=place.rank, world_size=place.size)
     atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
 
@@ -131,18 +137,6 @@ def _place_in_group() -> Place:
     on_gpu = torch.cuda.is_available()
     local_rank = int(os.environ.get("LOCAL_RANK", torch.cuda.current_device() if on_gpu else rank))
     return Place(rank, size, local_rank, int(os.environ.get("LOCAL_WORLD_SIZE", size)))
-
-
-def _claim_device(place: Place) -> torch.device:
-    if not torch.cuda.is_available() or re.fullmatch("1|true|yes", os.environ.get("ACCELERATE_USE_CPU", ""), re.I):
-        return torch.device("cpu")
-    gpus = torch.cuda.device_count()
-    if place.size > 1:
-        # Slurm may show each task only its own GPU.
-        if place.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
-            raise BadInput(f"LOCAL_RANK {place.local_rank} has no GPU: there are {gpus}. Start one process for each.")
-        torch.cuda.set_device(place.local_rank % gpus)
-    return torch.device("cuda", torch.cuda.current_device())
 
 
 @cache

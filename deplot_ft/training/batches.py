@@ -12,15 +12,18 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
+from deplot_ft.console import log, plural, size
 from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import ChartDataset, Sample
-from deplot_ft.errors import BadRecord
+from deplot_ft.errors import BadRecord, RemovedRecord
 from deplot_ft.model.world import World
 from deplot_ft.parallel import usable_cores
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.training.schedule import Schedule
 
 MOST_DEFAULT_WORKERS = 8
+BATCHES_A_WORKER, BATCHES_IN_HAND = 2, 3  # The loader's prefetching; and those in use, looked ahead at, or in transit.
 CPU_ACTIVATION_BYTES = 2**30  # Larger batches gain a CPU nothing.
 TYPICAL_LONG_TARGET = 512
 
@@ -64,14 +67,16 @@ class _Tolerant(torch.utils.data.Dataset):
 
     dataset: ChartDataset
 
-    def __getitem__(self, key: tuple[int, int]) -> tuple[int, Sample | str]:
+    def __getitem__(self, key: tuple[int, int]) -> tuple[int, Sample | str | None]:
         index, epoch = key
         try:
             return index, self.dataset.sample(index, epoch)
+        except RemovedRecord:
+            return index, None
         except BadRecord as error:
             return index, str(error)
 
-    def collate(self, items: list[tuple[int, Sample | str]]) -> MicroBatch:
+    def collate(self, items: list[tuple[int, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
             Collator()(samples) if samples else weightless_batch(self.dataset.recipe),
@@ -86,20 +91,37 @@ def weightless_batch(recipe: Recipe) -> Batch:
     return Collator()([Sample("", torch.ones(1, 2 + 3 * recipe.patch_size**2), torch.tensor([IGNORED]))])
 
 
-def make_loader(dataset: ChartDataset, sampler: MicroBatchSampler, world: World, workers: int | None) -> DataLoader:
-    on_gpu = world.device.type == "cuda"
-    if workers is None:
-        workers = min(MOST_DEFAULT_WORKERS, usable_cores() // world.place.local_size - 1) if on_gpu else 0
+def make_loader(dataset: ChartDataset, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
     tolerant = _Tolerant(dataset)
     return DataLoader(
         tolerant,
         batch_sampler=sampler,
         collate_fn=tolerant.collate,
-        num_workers=max(workers, 0),
-        pin_memory=on_gpu,
+        num_workers=workers,
+        pin_memory=world.device.type == "cuda",
+        # Python 3.14's default would pickle the data and the transform, and run the user's script again.
+        multiprocessing_context="fork" if workers else None,
         worker_init_fn=_leave_signals_to_the_trainer,
         generator=torch.Generator(),  # Or starting the loader would draw from the stream that dropout uses.
     )
+
+
+def fitting_workers(asked: int | None, recipe: Recipe, micro_batch: int, world: World) -> int:
+    """Workers hand their batches over through shared memory, and when that runs out the loader hangs."""
+    processes = world.place.local_size
+    if asked is None:
+        spare_cores = max(0, usable_cores() // processes - 1)
+        asked = min(MOST_DEFAULT_WORKERS, spare_cores) if world.device.type == "cuda" else 0
+    one_each = processes * micro_batch * recipe.max_patches * (3 + 3 * recipe.patch_size**2) * 4
+    needed, free = (asked * BATCHES_A_WORKER + BATCHES_IN_HAND) * one_each, free_shared_bytes()
+    if not asked or needed <= free:
+        return asked
+    workers = max(0, int(free / one_each - BATCHES_IN_HAND) // BATCHES_A_WORKER)
+    log.warning(
+        f"/dev/shm has {size(free)} free, so there is room for {plural(workers, 'loader worker')} instead of {asked}, "
+        f"which may slow training. In Docker, start the container with --shm-size={math.ceil(2 * needed / 2**30)}g."
+    )
+    return workers
 
 
 def _leave_signals_to_the_trainer(_worker: int) -> None:

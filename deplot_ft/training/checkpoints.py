@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import NewerFormat, atomic_folder, read_versioned, write_versioned
 from deplot_ft.training.state import RunState, ranking
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "checkpoint.json"
+PRUNED_MARK = ".pruned"
 _NAME = re.compile(r"step-(\d{8,})")
 _LEFTOVER = re.compile(r"\.step-\d{8,}\.(partial|replaced|pruned)")
 
@@ -36,10 +37,10 @@ class Checkpoints:
         return sorted(int(name[1]) for name in names if name)
 
     def save(
-        self, state: RunState, write_model: Callable[[Path], None], files: dict[str, dict[str, torch.Tensor]]
+        self, state: RunState, write_model: Callable[[Path, int], None], files: dict[str, dict[str, torch.Tensor]]
     ) -> None:
         with atomic_folder(self.path(state.step)) as scratch:
-            write_model(scratch)
+            write_model(scratch, state.step)
             for name, tensors in files.items():
                 save_file(tensors, scratch / name)
             checksums = {file.name: _checksum(file) for file in sorted(scratch.iterdir())}
@@ -50,6 +51,7 @@ class Checkpoints:
         scored = sorted((reading for reading in state.history if reading.step in steps), key=ranking, reverse=True)
         kept = {*steps[-keep_last:], *(reading.step for reading in scored[:keep_best])}
         for step in set(steps) - kept:
+            (self.folder / PRUNED_MARK).touch()
             # Renamed first, so that a half-deleted folder is never taken for a checkpoint.
             shutil.rmtree(self.path(step).rename(self.folder / f".{self.path(step).name}.pruned"))
 
@@ -59,36 +61,48 @@ class Checkpoints:
             if _LEFTOVER.fullmatch(leftover.name):
                 shutil.rmtree(leftover)
         damaged: dict[Path, str] = {}
+        is_incomplete = False
         for step in reversed(self.steps()):
             try:
                 state = self._verified(self.path(step))
             except NewerFormat:
                 raise
             except (BadInput, KeyError, TypeError, AttributeError) as error:
-                damaged[self.path(step)] = str(error)
+                damaged[self.path(step)], is_incomplete = str(error), isinstance(error, _Incomplete)
                 continue
-            for path, fault in damaged.items():
-                aside = path.rename(path.with_name(f"{path.name}.damaged-{uuid.uuid4().hex[:6]}"))
-                log.warning(f"Checkpoint {path} is damaged: {fault} It is now {aside.name}; using step {step} instead.")
+            _set_aside(damaged, f"using step {step} instead")
             return state
-        if damaged:
+        # A pre-emption in mid-upload of the very first checkpoint: there has been no other, so nothing is lost.
+        is_first = len(damaged) == 1 and not (self.folder / PRUNED_MARK).exists()
+        if damaged and not (is_first and is_incomplete):
             faults = " ".join(damaged.values())
             raise BadInput(
                 f"Every checkpoint in {self.folder} is damaged: {faults} Restore one, or remove them to start over."
             )
+        _set_aside(damaged, "starting from step 0")
         return None
 
     def _verified(self, path: Path) -> RunState:
-        manifest = read_versioned(path / MANIFEST, FORMAT_VERSION)
-        for name, checksum in manifest["crc32"].items():
+        def require(name: str) -> Path:
             if not (path / name).is_file():
-                raise BadInput(f"{path / name} is missing.")
-            if _checksum(path / name) != checksum:
+                raise _Incomplete(f"{path / name} is missing.")
+            return path / name
+
+        manifest = read_versioned(require(MANIFEST), FORMAT_VERSION)
+        for name, checksum in manifest["crc32"].items():
+            if _checksum(require(name)) != checksum:
                 raise BadInput(f"{path / name} has changed since it was written.")
         return RunState.from_json(manifest["state"])
 
-    def tensors(self, step: int, file: str) -> dict[str, torch.Tensor]:
-        return load_file(self.path(step) / file)
+
+class _Incomplete(BadInput):
+    """A file of the checkpoint is not there."""
+
+
+def _set_aside(damaged: dict[Path, str], consequence: str) -> None:
+    for path, fault in damaged.items():
+        aside = path.rename(path.with_name(f"{path.name}.damaged-{uuid.uuid4().hex[:6]}"))
+        log.warning(f"Checkpoint {path} is damaged: {fault} It is now {aside.name}; {consequence}.")
 
 
 def _checksum(path: Path) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from deplot_ft.console import duration, plural, size
 from deplot_ft.judging.findings import Finding, Verdict
 
 
@@ -38,3 +39,37 @@ class TrainResult:
     def from_json(cls, out: Path, content: dict[str, Any]) -> "TrainResult":
         findings = tuple(Finding(f["code"], f["evidence"], f["example"], f["fatal"]) for f in content["findings"])
         return cls(**{**content, "out": out, "findings": findings})
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What `train` returns with `plan=True`."""
+
+    steps: int
+    validation_count: int
+    seconds: float
+    """With start-up, evaluations and checkpoints. For a resumed run, what is left."""
+    peak_memory_bytes: int
+    """On one GPU, or in one process."""
+    disk_bytes: int
+    """The run folder at its fullest."""
+    train_count: int
+    batch_size: int
+    epochs: float
+    evaluations: int
+    device: str
+    processes: int
+    findings: tuple[Finding, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "findings": [finding.to_json() for finding in self.findings]}
+
+    def __str__(self) -> str:
+        lines = [
+            f"Plan: {plural(self.steps, 'step')} of {plural(self.batch_size, 'sample')}, which is {self.epochs:.3g} "
+            f"epochs of {plural(self.train_count, 'chart')}; {plural(self.evaluations, 'evaluation')} on "
+            f"{plural(self.validation_count, 'validation chart')}",
+            f"  About {duration(self.seconds)} on {self.device}, {size(self.peak_memory_bytes)} of memory for each "
+            f"process, and {size(self.disk_bytes)} of disk",
+        ]
+        return "\n".join([*lines, *(f"  {finding}" for finding in self.findings)])

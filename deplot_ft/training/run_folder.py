@@ -6,21 +6,71 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
 
-from deplot_ft.config import CONFIG_VERSION, flag
+from deplot_ft.config import CONFIG_VERSION, TrainConfig, flag
+from deplot_ft.console import log
 from deplot_ft.errors import BadInput
-from deplot_ft.files import LOCK_FILE, locked, read_versioned, recover_folder, write_text, write_versioned
+from deplot_ft.files import LOCK_FILE, atomic_file, locked, read_versioned, recover_folder, write_text, write_versioned
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": []}  # Not in every run.json.
-RUN_FILE, SETTINGS_FILE, LOG_FILE = "run.json", "settings.toml", "metrics.jsonl"
+RUN_FILE, SETTINGS_FILE, LOG_FILE, SPLIT_FILE = "run.json", "settings.toml", "metrics.jsonl", "split.safetensors"
+VERSION_1_VAL_SIZE = 128
+MOST_UNVERIFIED_LOSS = 0.1
 OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", "best", "final", "report.html", "encoder-cache")
 LOCK_WAIT_SECONDS = 3  # The processes of a killed run take a moment to go.
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """What a run folder says of its run. Empty before the run begins."""
+
+    identity: dict[str, Any] = field(default_factory=dict)
+    result: dict[str, Any] = field(default_factory=dict)
+    val_size: int = VERSION_1_VAL_SIZE
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def with_its_defaults(self, config: TrainConfig) -> TrainConfig:
+        """What the user leaves out stays as it was, whatever the default has become."""
+        if not self.identity:
+            return config
+        had = {"val_size": self.val_size, **{name: self.identity[name] for name in ("batch_size", "warmup_steps")}}
+        if config.epochs is None:
+            had["steps"] = self.identity["steps"]
+        return replace(config, **{name: value for name, value in had.items() if getattr(config, name) is None})
+
+    def may_have_lost_records(self, identity: dict[str, Any]) -> bool:
+        """Version 1 stored no list of its records, so a slightly smaller count is all the evidence there is."""
+        if self.arrays or not self.identity:
+            return False
+        was, now = (each["data"]["count"] + each["val_data"]["count"] for each in (self.identity, identity))
+        return 0 < was - now <= MOST_UNVERIFIED_LOSS * was
+
+    def require_same(self, identity: dict[str, Any], folder: "RunFolder") -> None:
+        """A run may grow longer. Any other change would spoil it."""
+        earlier = _WHERE_UNRECORDED | (self.identity or identity)
+        earlier["steps"] = max(earlier["steps"], identity["steps"])
+        if has_lost := self.may_have_lost_records(identity):
+            earlier |= {name: identity[name] for name in ("data", "val_data")}
+        if changes := [name for name, value in identity.items() if earlier[name] != value]:
+            told = (f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes)
+            raise BadInput(
+                f"--out {folder.path} holds a run that this would spoil: {'; '.join(told)}. Put that back, or start a "
+                f"new run from {folder.best}."
+            )
+        if has_lost:
+            log.warning(
+                "The data has lost records. This run stored no list of them, so the rest of its epoch is shuffled anew "
+                "and may repeat or miss some."
+            )
 
 
 @dataclass(frozen=True)
@@ -74,27 +124,28 @@ class RunFolder:
         """`identity`, and `result` once the run has ended for good. Empty before a run begins."""
         return read_versioned(self.path / RUN_FILE, FORMAT_VERSION) if (self.path / RUN_FILE).exists() else {}
 
-    def require_same_run(self, identity: dict[str, Any]) -> None:
-        earlier = _WHERE_UNRECORDED | self.record().get("identity", identity)
-        changes = [
-            f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(value)}"
-            for name, value in identity.items()
-            if earlier[name] != value
-        ]
-        if changes:
-            raise BadInput(
-                f"--out {self.path} holds a run that this would spoil: {'; '.join(changes)}. Put that back, or start a "
-                f"new run from {self.best}."
-            )
+    def stored(self) -> StoredRun:
+        record, arrays = self.record(), {}
+        with suppress(OSError, SafetensorError):  # Without it the run goes on, but cannot tell which records are gone.
+            arrays = load_file(self.path / SPLIT_FILE)
+        known = {name: record[name] for name in ("identity", "result", "val_size") if name in record}
+        return StoredRun(**known, arrays=arrays if record else {})
 
-    def begin(self, identity: dict[str, Any], settings: dict[str, Any], log_bytes: int) -> None:
-        write_versioned(self.path / RUN_FILE, FORMAT_VERSION, {"identity": identity})
-        write_text(self.path / SETTINGS_FILE, tomli_w.dumps({"format_version": CONFIG_VERSION, **settings}))
-        with (self.path / LOG_FILE).open("ab") as file:
-            file.truncate(min(log_bytes, file.tell()))
+    def begin(
+        self, identity: dict[str, Any], settings: dict[str, Any], arrays: dict[str, np.ndarray], log_bytes: int
+    ) -> None:
+        self.update(identity=identity, val_size=settings["val_size"], result=None)
+        write_text(self.path / SETTINGS_FILE, tomli_w.dumps({"format_version": CONFIG_VERSION, **settings}), True)
+        with atomic_file(self.path / SPLIT_FILE, durable=True) as scratch:
+            save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, scratch)
+        with (self.path / LOG_FILE).open("a+b") as file:
+            file.seek(0)
+            file.truncate(file.read(log_bytes).rfind(b"\n") + 1)  # A bucket may hold an older copy, cut anywhere.
 
-    def end(self, result: dict[str, Any]) -> None:
-        write_versioned(self.path / RUN_FILE, FORMAT_VERSION, {**self.record(), "result": result})
+    def update(self, **entries: Any) -> None:
+        """Of run.json. None removes an entry."""
+        record = {name: value for name, value in (self.record() | entries).items() if value is not None}
+        write_versioned(self.path / RUN_FILE, FORMAT_VERSION, record)
 
     def log(self, row: dict[str, Any]) -> None:
         # JSON has no NaN.

@@ -15,6 +15,10 @@ class RunState:
     skipped_this_epoch: int = 0
     log_bytes: int = 0
     """The length of metrics.jsonl. Rows beyond it belong to steps that will be taken again."""
+    references: str | None = None
+    """A hash of the validation targets that the history was scored on."""
+    loss_scale: float = 64.0
+    """Keeps fp16's gradients in range. Small, because our loss is a sum over tokens and not a mean."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -24,8 +28,13 @@ class RunState:
         return cls(**{**content, "history": [Reading(**reading) for reading in content["history"]]})
 
     @property
-    def best(self) -> Reading:
-        return max(self.history, key=ranking)
+    def evaluations_since_peak(self) -> int:
+        """By the score alone; the loss decides only while the score has yet to move."""
+        if not self.is_evaluated:
+            return 0
+        has_moved = any(reading.merit for reading in self.history)
+        peak = max(self.history, key=lambda reading: reading.merit if has_moved else -reading.loss)
+        return sum(reading.step > peak.step for reading in self.history)
 
     @property
     def is_evaluated(self) -> bool:

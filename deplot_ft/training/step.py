@@ -2,35 +2,53 @@
 
 import math
 import os
-from collections.abc import Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState, PartialState
-from accelerate.utils import DataLoaderConfiguration, GradientAccumulationPlugin
+from accelerate.state import AcceleratorState, GradientState, PartialState
+from accelerate.utils import DataLoaderConfiguration, GradientAccumulationPlugin, patch_environment
+from torch import Tensor
 
-from deplot_ft.data.collator import IGNORED, Batch
+from deplot_ft.console import log, plural
+from deplot_ft.data.collator import IGNORED
 from deplot_ft.errors import BadInput
-from deplot_ft.model.loss import TokenLoss
-from deplot_ft.model.optim import Optimizer
 from deplot_ft.model.world import World
-from deplot_ft.training.batches import MicroBatch
-from deplot_ft.training.stop import Stop
+from deplot_ft.runtime.memory import is_out_of_memory
+from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_workers, make_loader, weightless_batch
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.state import RunState
+
+LOSS_SCALES, STEPS_TO_RAISE_SCALE = (2.0**-10, 2.0**16), 2000
 
 
-def make_accelerator(world: World) -> Accelerator:
+@contextmanager
+def own_accelerate_state() -> Iterator[None]:
+    """Accelerate keeps one state for the whole process. The caller's may believe that it is alone, and is put back."""
+    states = [owner._shared_state for owner in (PartialState, AcceleratorState, GradientState)]
+    callers = [dict(state) for state in states]
+    for state in states:
+        state.clear()
+    try:
+        yield
+    finally:
+        for state, earlier in zip(states, callers, strict=True):
+            state.clear()
+            state.update(earlier)
+
+
+def _make_accelerator(world: World) -> Accelerator:
     """Precision and accumulation are ours, so whatever `accelerate config` says of them is overruled."""
     for plugin in ("DEEPSPEED", "FSDP", "MEGATRON_LM"):
         if os.environ.get(f"ACCELERATE_USE_{plugin}", "").lower() == "true":
             raise BadInput(
                 f"Accelerate is set to use {plugin}, which this model does not need. Launch with --multi_gpu."
             )
-    # Accelerate keeps its first view of the world for good, and an earlier one may believe that it is alone.
-    AcceleratorState._reset_state(reset_partial_state=True)
     PartialState(cpu=world.device.type == "cpu")
     accelerator = Accelerator(
         cpu=world.device.type == "cpu",
@@ -53,58 +71,152 @@ class StepStats:
     skipped: list[str]
     suspects: list[str]
     """The samples to blame if the step is not finite."""
+    is_out_of_memory: bool
+    samples_per_second: float
 
     @property
     def is_finite(self) -> bool:
         return not self.tokens or all(map(math.isfinite, (self.loss, *self.grad_norms)))
 
+    def __str__(self) -> str:
+        return f"loss {self.loss:.4f}  {self.samples_per_second:.3g} samples/s"
 
-@dataclass(frozen=True)
+
 class Stepper:
-    accelerator: Any
-    prepared: TokenLoss
-    optimizer: Optimizer
-    world: World
-    stop: Stop
+    """Owns the loader. Close it to end the loader's workers."""
 
-    def settle(self, weightless: Batch) -> None:
-        """DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
+    def __init__(self, learner: Learner, state: RunState) -> None:
+        self.learner, self.state, self.world, self.setup = learner, state, learner.world, learner.setup
+        self.sampler = MicroBatchSampler(self.setup.schedule, state.step + 1, self.world.size, learner.micro_batch())
+        self.workers = fitting_workers(
+            self.setup.config.workers, self.setup.recipe, self.sampler.micro_batch, self.world
+        )
+        self.last: StepStats | None = None
+        self._batches: Generator[MicroBatch, None, None] | None = None
 
-        Spending that exchange on nothing makes a resumed run's first step round like an unbroken run's.
-        """
+        self.accelerator = _make_accelerator(self.world)
+        # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
+        with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
+            # The model is in place. Accelerate's move to "cpu:0" would copy it, away from the views of its new rows.
+            self.prepared = self.accelerator.prepare(learner.loss, device_placement=[False])
+        self._has_gradient: set[Tensor] = set()
         if self.world.size > 1:
-            self.accelerator.backward(self.prepared(weightless).sum())
-            self.optimizer.discard_gradients()
+            for weight in self._trained_weights():
+                weight.register_post_accumulate_grad_hook(self._has_gradient.add)
+            # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
+            # Spending that exchange on nothing makes a resumed run's first step round like an unbroken run's.
+            self._exchange_nothing()
+            learner.optimizer.discard_gradients()
+        self._announce()
 
-    def step(self, batches: Iterable[MicroBatch], rounds: int, rate_share: float, entropy: list[int]) -> StepStats:
+    def step(self, step: int) -> StepStats:
+        """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
+        state, is_scaled = self.state, self.learner.precision == "fp16"
+        scale = state.loss_scale if is_scaled else 1.0
+        while True:
+            stats = self._attempt(step, scale)
+            if stats.is_out_of_memory:
+                self._halve_micro_batch()
+            elif is_scaled and math.isfinite(stats.loss) and not stats.is_finite and scale > LOSS_SCALES[0]:
+                scale /= 2
+            else:
+                break
+            self.close()
+        if is_scaled and stats.is_finite:
+            state.loss_scale = min(scale * (1 if step % STEPS_TO_RAISE_SCALE else 2), LOSS_SCALES[1])
+        state.step, self.last = step, stats
+        return stats
+
+    def close(self) -> None:
+        if self._batches:
+            self._batches.close()
+        self._batches = None
+
+    def _attempt(self, step: int, scale: float) -> StepStats:
+        started, schedule, world = time.monotonic(), self.setup.schedule, self.world
+        rounds = self.sampler.rounds(len(schedule.global_batch(step)))
+        self.learner.model.train()
+        batches = islice(self._batches_from(step), rounds)
         # The random state is a function of the step and the rank, so a checkpoint need not hold it.
-        torch.manual_seed(int(np.random.SeedSequence([*entropy, self.world.rank]).generate_state(1)[0]))
-        losses, tokens = [], 0
+        torch.manual_seed(int(np.random.SeedSequence([self.setup.config.seed, step, world.rank]).generate_state(1)[0]))
+        losses, tokens, is_short = [], 0, False
         names: list[str] = []
         indices: list[int] = []
         skipped: list[str] = []
         for number, batch in enumerate(batches, start=1):
             if number > 1:  # A step can outlast a launcher's patience; weights change only at its end.
-                self.world.together(self.stop.check)
-            with nullcontext() if number == rounds else self.accelerator.no_sync(self.prepared):
-                sample_losses = self.prepared(batch.tensors)
-                self.accelerator.backward(sample_losses.sum())
-            losses.append(sample_losses.detach()[: len(batch.names)])
+                world.together(self.learner.stop.check)
+            sample_losses = self._backward(batch, scale, exchanges=number == rounds)
+            if sample_losses is None:
+                sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
+            losses.append(sample_losses[: len(batch.names)])
             tokens += int((batch.tensors["labels"] != IGNORED).sum())
             names, indices, skipped = names + batch.names, indices + batch.indices, skipped + batch.skipped
 
         own_losses = torch.cat(losses)
-        totals = torch.stack([own_losses.sum(), own_losses.new_full((), tokens)])
+        # NaN keeps every rank from applying the step.
+        totals = torch.stack([own_losses.sum() + (math.nan if is_short else 0), own_losses.new_full((), tokens)])
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.optimizer.update(rate_share, self.world.size / token_count, loss)
+        norm = self.learner.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
             [torch.stack([loss, token_count, norm]), own_losses]
         ).tolist()
         guilty = [name for name, value in zip(names, each, strict=True) if not math.isfinite(value)]
-        norms, *lists = zip(*self.world.gather((norm_value, indices, skipped, guilty, names)), strict=True)
+        norms, shorts, *lists = zip(*world.gather((norm_value, is_short, indices, skipped, guilty, names)), strict=True)
         indices, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
-        return StepStats(loss_value, int(all_tokens), list(norms), indices, skipped, guilty or names)
+        speed = len(indices) / (time.monotonic() - started)
+        return StepStats(loss_value, int(all_tokens), [*norms], indices, skipped, guilty or names, any(shorts), speed)
+
+    def _backward(self, batch: MicroBatch, scale: float, exchanges: bool) -> Tensor | None:
+        """Each sample's loss, or None if memory ran out."""
+        self._has_gradient.clear()
+        losses = None
+        try:
+            with nullcontext() if exchanges else self.accelerator.no_sync(self.prepared):
+                losses = self.prepared(batch.tensors)
+                self.accelerator.backward(losses.sum() * scale)
+            return losses.detach()
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+        # The other ranks are waiting in the exchange, so this one must still play its part in it.
+        has_begun_backward, losses = losses is not None, None
+        if exchanges and self.world.size > 1:
+            if has_begun_backward:
+                rest = [weight for weight in self._trained_weights() if weight not in self._has_gradient]
+                torch.autograd.backward([weight.sum() for weight in rest])
+            else:
+                self._exchange_nothing()
+        return None
+
+    def _exchange_nothing(self) -> None:
+        self.accelerator.backward(self.prepared(weightless_batch(self.setup.recipe)).sum())
+
+    def _trained_weights(self) -> list[Tensor]:
+        return [weight for weight in self.learner.model.parameters() if weight.requires_grad]
+
+    def _halve_micro_batch(self) -> None:
+        if self.setup.config.micro_batch or self.sampler.micro_batch == 1:
+            raise torch.OutOfMemoryError
+        self.sampler = replace(self.sampler, micro_batch=math.ceil(self.sampler.micro_batch / 2))
+        log.warning(f"Out of memory. Going on with a micro-batch of {self.sampler.micro_batch}, for the same result.")
+
+    def _batches_from(self, step: int) -> Iterator[MicroBatch]:
+        if self._batches is None:
+            loader = make_loader(self.learner.dataset, replace(self.sampler, first_step=step), self.world, self.workers)
+            self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
+        return self._batches
+
+    def _announce(self) -> None:
+        schedule = self.setup.schedule
+        split = (
+            plural(self.world.size, "process", "processes"),
+            f"up to {plural(self.sampler.micro_batch, 'sample')}",
+            plural(self.sampler.rounds(schedule.batch_size), "pass", "passes"),
+        )
+        length = f"{plural(schedule.total_steps, 'step')}, {schedule.steps_per_epoch:,} an epoch"
+        log.info(f"A batch of {schedule.batch_size} is {' × '.join(split)}, in {self.learner.precision}; {length}")

@@ -19,7 +19,8 @@ class Interrupted(DeplotError):
 
 class Stop:
     def __init__(self, max_minutes: float | None) -> None:
-        self._deadline = None if max_minutes is None else time.monotonic() + 60 * max_minutes
+        self.started = time.monotonic()
+        self._deadline = None if max_minutes is None else self.started + 60 * max_minutes
         self._signal: signal.Signals | None = None
 
     @property

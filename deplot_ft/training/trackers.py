@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 
 PROJECT = "deplot-ft"
+_RUN_ID = {"wandb": "id", "mlflow": "info.run_id", "clearml": "id", "trackio": "name"}
 
 
 def require_trackers(names: Sequence[str]) -> None:
@@ -22,21 +24,32 @@ def require_trackers(names: Sequence[str]) -> None:
 class Trackers:
     """For the main process alone."""
 
-    def __init__(self, names: Sequence[str], run: Path, settings: dict[str, Any], first_step: int) -> None:
+    def __init__(
+        self, names: Sequence[str], run: Path, settings: dict[str, Any], first_step: int, run_ids: dict[str, str]
+    ) -> None:
+        """`run_ids` has what each tracker called this run at an earlier start."""
+        self.run_ids = dict(run_ids)
         self._live: dict[str, Any] = dict.fromkeys(names)
         plain_settings = {key: str(value) if isinstance(value, tuple) else value for key, value in settings.items()}
 
         def start(name: str) -> None:
+            known = self.run_ids.get(name)
             options: dict[str, dict[str, Any]] = {
                 # `purge_step` hides the steps that a resumed run is about to take again.
                 "tensorboard": {"run_name": "tensorboard", "logging_dir": run, "purge_step": first_step},
-                "wandb": {"run_name": PROJECT, "name": run.name, "dir": str(run)},
-                "mlflow": {"experiment_name": PROJECT, "run_name": run.name},
-                "clearml": {"run_name": PROJECT, "task_name": run.name},
-                "trackio": {"run_name": PROJECT, "name": run.name},
+                "wandb": {"run_name": PROJECT, "name": run.name, "dir": str(run), "id": known, "resume": "allow"},
+                "mlflow": {"experiment_name": PROJECT, "run_name": run.name, "run_id": known},
+                # 0 continues the task without shifting its step numbers.
+                "clearml": {"run_name": PROJECT, "task_name": run.name}
+                | {"reuse_last_task_id": known or False, "continue_last_task": 0 if known else False},
+                "trackio": {"run_name": PROJECT, "name": known or run.name, "resume": "allow" if known else "never"},
             }
             self._live[name] = LOGGER_TYPE_TO_CLASS[name](**options[name])
             self._live[name].start()
+            if name in _RUN_ID:
+                self.run_ids[name] = attrgetter(_RUN_ID[name])(self._live[name].tracker)
+            if known and name == "mlflow":
+                return  # It refuses a new value for a parameter, such as more steps.
             self._live[name].store_init_configuration(plain_settings)
 
         self._each(start)

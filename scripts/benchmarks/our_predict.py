@@ -1,18 +1,30 @@
-"""What `deplot-ft predict` does, printing token ids as plain_predict.py does.
-
-Usage: our_predict.py MODEL exact|fast MAX_TOKENS IMAGE...
-"""
+"""What `deplot-ft predict` does, printing what plain_predict.py prints. Its one argument is predict.py's job."""
 
 import json
 import sys
+import time
 
 from deplot_ft import ChartReader
-from deplot_ft.data.images import load_image
-from deplot_ft.data.patches import to_patches
+from deplot_ft.model import drafts
+
+
+def main(images: list[str], model: str, max_tokens: int, precision: str, rounds: int, use_drafts: bool) -> None:
+    if not use_drafts:
+        drafts.LONGEST_DRAFT = 0
+    reader, written = ChartReader.from_pretrained(model, max_tokens=max_tokens, precision=precision), {}
+    generate = reader.runner.generate
+
+    def noting_tokens(*arguments):
+        for position, generation in generate(*arguments):
+            written[position] = generation.tokens
+            yield position, generation
+
+    reader.runner.generate = noting_tokens
+    for _ in range(rounds):
+        started = time.perf_counter()
+        reader.read(images)
+    print(json.dumps([time.perf_counter() - started, [written[position] for position in range(len(images))]]))
+
 
 if __name__ == "__main__":
-    name, mode, max_tokens, *paths = sys.argv[1:]
-    reader = ChartReader.from_pretrained(name, fast=mode == "fast")
-    encoded = (reader.runner.encode(to_patches(load_image(path), reader.recipe)) for path in paths)
-    written = dict(reader.runner.generate(encoded, int(max_tokens)))
-    print(json.dumps([written[position].tokens for position in range(len(paths))]))
+    main(**json.loads(sys.argv[1]))

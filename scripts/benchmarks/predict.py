@@ -1,10 +1,12 @@
-"""Times prediction against plain `generate`, each in a fresh process, loading included."""
+"""Times prediction against plain `generate`, each in a fresh process."""
 
 import json
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import tyro
 from floor import decoder_flops, encoder_flops, peak_flops
@@ -12,32 +14,52 @@ from floor import decoder_flops, encoder_flops, peak_flops
 PATCHES = 2048
 
 
-def timed(script: str, *arguments: object) -> tuple[float, list[list[int]]]:
-    command = [sys.executable, Path(__file__).with_name(script), *arguments]
-    started = time.perf_counter()
-    output = subprocess.run(list(map(str, command)), check=True, capture_output=True).stdout
-    return time.perf_counter() - started, json.loads(output)
+@dataclass(frozen=True)
+class Timing:
+    process_seconds: float
+    reading_seconds: float
+    """Of the last round, from image files to tokens."""
+    tokens: list[list[int]]
 
 
-def main(
-    images: tyro.conf.Positional[tuple[Path, ...]],
-    model: str = "google/deplot",
-    batch_sizes: tuple[int, ...] = (1, 4, 8, 16),
-    max_tokens: int = 1024,
-) -> None:
-    runs = {
-        f"generate, batch {size}": timed("plain_predict.py", model, size, max_tokens, *images) for size in batch_sizes
-    }
-    best, expected = min(runs.values())
-    for mode in ("exact", "fast"):
-        runs[f"deplot-ft, {mode}"] = timed("our_predict.py", model, mode, max_tokens, *images)
-    flops, peak = sum(encoder_flops(PATCHES) + decoder_flops(PATCHES, len(row)) for row in expected), peak_flops()
-    print(f"{flops / 1e9:.0f} GFLOP at {peak / 1e9:.0f} GFLOP/s are a floor of {flops / peak:.1f} s")
-    for name, (seconds, tokens) in runs.items():
-        same = sum(ours == theirs for ours, theirs in zip(tokens, expected, strict=True))
-        speed = sum(map(len, tokens)) / seconds
-        print(f"{name:20} {seconds:6.1f} s  {best / seconds:.2f}×  {speed:.1f} tokens/s  same: {same}/{len(images)}")
+@dataclass(frozen=True)
+class Benchmark:
+    images: tyro.conf.Positional[tuple[str, ...]]
+    model: str = "google/deplot"
+    batch_sizes: tuple[int, ...] = (1, 4, 8, 16)
+    max_tokens: int = 1024
+    precision: Literal["fp32", "bf16"] = "fp32"
+    rounds: int = 1
+    """Times that each process reads the images. With 2, the reading time is that of a warm process."""
+    drafts: bool = True
+    """Turn them off for a random model, whose loops make every draft right."""
+
+    def timings(self) -> dict[str, Timing]:
+        plain = {
+            f"generate, batch {size}": self._time("plain_predict.py", batch_size=size) for size in self.batch_sizes
+        }
+        return {**plain, "deplot-ft": self._time("our_predict.py", use_drafts=self.drafts)}
+
+    def _time(self, script: str, **more: object) -> Timing:
+        job = {name: getattr(self, name) for name in ("images", "model", "max_tokens", "precision", "rounds")}
+        command = [sys.executable, Path(__file__).with_name(script), json.dumps(job | more)]
+        started = time.perf_counter()
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+        return Timing(time.perf_counter() - started, *json.loads(output))
+
+    def run(self) -> None:
+        runs = self.timings()
+        best = min(list(runs.values())[:-1], key=lambda run: run.process_seconds)
+        flops = sum(encoder_flops(PATCHES) + decoder_flops(PATCHES, len(row)) for row in best.tokens)
+        peak = peak_flops()
+        print(f"{flops / 1e9:.0f} GFLOP at {peak / 1e9:.0f} GFLOP/s are a floor of {flops / peak:.1f} s")
+        for name, run in runs.items():
+            same = sum(ours == theirs for ours, theirs in zip(run.tokens, best.tokens, strict=True))
+            print(
+                f"{name:20} {run.process_seconds:6.1f} s  {best.process_seconds / run.process_seconds:.2f}×  "
+                f"without loading {run.reading_seconds:6.1f} s  same tokens: {same}/{len(self.images)}"
+            )
 
 
 if __name__ == "__main__":
-    tyro.cli(main)
+    tyro.cli(Benchmark).run()

@@ -17,10 +17,11 @@ from deplot_ft.judging.examine import Examiner
 from deplot_ft.model.encoder_cache import EncoderCache
 from deplot_ft.model.runners import runner_for
 from deplot_ft.model.world import World
-from deplot_ft.training.batches import MicroBatchSampler, make_loader
-from deplot_ft.training.inputs import Inputs
 from deplot_ft.training.learner import Learner
-from deplot_ft.training.step import Stepper, make_accelerator
+from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.setup import Setup
+from deplot_ft.training.state import RunState
+from deplot_ft.training.step import Stepper
 from deplot_ft.training.stop import Stop
 
 WAYS = {
@@ -38,16 +39,15 @@ TICKS = 1000  # The schedule runs on the clock, so that every way gets its whole
 def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
     files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
     demo = read_config(Path(__file__).parents[2] / "configs" / "demo.toml")
-    config = TrainConfig(**{**demo, **files, "lr": 5e-5, "steps": TICKS, **WAYS[way]})
-    world, stop, inputs = World.join(), Stop(None), Inputs.resolve(config)
-    learner = Learner(inputs, world, stop, home / way)
-    stepper = Stepper(make_accelerator(world), learner.loss.train(), learner.optimizer, world, stop)
-    batches = make_loader(learner.dataset, MicroBatchSampler(inputs.schedule, 1, 1, config.batch_size), world, 0)
+    config = TrainConfig(**{**demo, **files, "lr": 5e-5, "lora": None, "steps": TICKS, **WAYS[way]})
+    world, setup = World.join(), Setup.resolve(config)
+    learner = Learner(setup, world, Stop(None), home / way)
+    stepper, rate_share = Stepper(learner, RunState()), Schedule.rate_share
+    Schedule.rate_share = lambda own, _: rate_share(own, max(round(TICKS * spent / seconds), own.warmup_steps // 2))
 
-    started, spent, steps = time.monotonic(), 0.0, 0
-    for steps, batch in enumerate(batches, start=1):
-        tick = max(round(TICKS * spent / seconds), inputs.schedule.warmup_steps // 2)
-        stepper.step([batch], 1, inputs.schedule.rate_share(tick), [config.seed, steps])
+    started, spent = time.monotonic(), 0.0
+    for steps in range(1, TICKS):
+        stepper.step(steps)
         spent = time.monotonic() - started
         if spent + spent / steps / 2 > seconds:
             break
@@ -55,13 +55,13 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
 
     scores = []
     for records, recipe in (
-        (inputs.validation, inputs.recipe),
-        (open_records(real_charts), replace(inputs.base.recipe, max_tokens=512)),
+        (setup.validation, setup.recipe),
+        (open_records(real_charts), replace(setup.base.recipe, max_tokens=512)),
     ):
-        runner = runner_for(learner.model.eval(), inputs.codec, recipe)
+        runner = runner_for(learner.model.eval(), setup.codec, recipe)
         shared = EncoderCache(runner.encode, home / "stock-encoder", 1e9, world.device)
         encode = shared.encode if config.freeze == "encoder" else None
-        scores.append(Examiner(runner, inputs.codec, recipe, world, encode).examine(records).score)
+        scores.append(Examiner(runner, setup.codec, recipe, world, encode).examine(records).score)
     return (
         f"{way:15} {steps:4} steps  {spent:4.0f} s  {gigabytes:.1f} GB  Korean {scores[0]:5.1f}  real {scores[1]:5.1f}"
     )

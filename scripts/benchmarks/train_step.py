@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -48,7 +49,7 @@ class Benchmark:
     def plain_model(self):
         from transformers import Pix2StructForConditionalGeneration
 
-        return Pix2StructForConditionalGeneration.from_pretrained(self.model).to(DEVICE).train()
+        return Pix2StructForConditionalGeneration.from_pretrained(self.model, use_kernels=False).to(DEVICE).train()
 
     def repeat(self, step: Callable[[], object]) -> list[float]:
         ticks = [now()]
@@ -101,22 +102,20 @@ class Benchmark:
 
     def ours(self, **settings: object) -> list[float]:
         from deplot_ft.model.world import World
-        from deplot_ft.training.batches import MicroBatch
-        from deplot_ft.training.inputs import Inputs
         from deplot_ft.training.learner import Learner
-        from deplot_ft.training.step import Stepper, make_accelerator
+        from deplot_ft.training.setup import Setup
+        from deplot_ft.training.state import RunState
+        from deplot_ft.training.step import Stepper
         from deplot_ft.training.stop import Stop
 
-        world, stop = World.join(), Stop(None)
         with tempfile.TemporaryDirectory() as out:
-            settings |= {"model": self.model, "max_patches": self.max_patches, "precision": self.precision}
-            learner = Learner(
-                Inputs.resolve(TrainConfig(data=self.records(), out=out, **settings)), world, stop, Path(out)
-            )
-            stepper = Stepper(make_accelerator(world), learner.loss.train(), learner.optimizer, world, stop)
-            samples = self.samples()
-            batch = MicroBatch(Collator()(samples), [], [sample.name for sample in samples], [])
-            return self.repeat(lambda: stepper.step([batch], 1, 1.0, [0]))
+            settings |= {name: getattr(self, name) for name in ("model", "max_patches", "precision", "batch_size")}
+            data, state, samples = self.records()[: self.batch_size], RunState(), self.samples()
+            config = TrainConfig(data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings)
+            learner = Learner(Setup.resolve(config), World.join(), Stop(None), Path(out))
+            learner.dataset.sample = lambda index, epoch: samples[index]  # Ready-made, as the baselines' are.
+            with closing(Stepper(learner, state)) as stepper:
+                return self.repeat(lambda: stepper.step(state.step + 1))
 
     def frozen(self) -> list[float]:
         return self.ours(freeze="encoder")
@@ -143,9 +142,7 @@ class Benchmark:
         flops = 3 * (encoder_flops(self.max_patches) + decoder_flops(self.max_patches, tokens))
         print(f"A sample has {tokens} tokens, and needs {flops / 1e9:.0f} GFLOP forward and backward")
         for way in self.ways:
-            flags = to_flags({**vars(self), "ways": (way,), "child": True})
-            output = subprocess.run([sys.executable, __file__, *flags], check=True, stdout=subprocess.PIPE).stdout
-            results[way] = result = json.loads(output.splitlines()[-1])
+            results[way] = result = self.in_fresh_process(way)
             if way != "gradients":
                 ratios = (
                     f"{results[base][0] / result[0]:.2f}× {base}" for base in ("naive", "trainer") if base in results
@@ -153,6 +150,12 @@ class Benchmark:
                 result = f"{result[0]:6.3f} s a sample  {result[1]:.2f} GB  {'  '.join(ratios)}"
                 result += f"  floor {flops / peak_flops():.3f} s" if way != "frozen" else ""
             print(f"{way:10} {result}", flush=True)
+
+    def in_fresh_process(self, way: str) -> list[float] | str:
+        """Seconds a sample, and peak gigabytes."""
+        flags = to_flags({**vars(self), "ways": (way,), "child": True})
+        output = subprocess.run([sys.executable, __file__, *flags], check=True, stdout=subprocess.PIPE).stdout
+        return json.loads(output.splitlines()[-1])
 
     def measure(self, way: str) -> object:
         ticks = getattr(self, way)()

@@ -41,3 +41,11 @@ def test_a_folder_of_predictions_is_known_to_be_done(cli):
 @pytest.mark.parametrize("flags", [["--augment"], ["--lora", 4]], ids=str)
 def test_a_setting_that_the_run_did_not_record_counts_as_off(cli, flags):
     cli("train", "--config", "run/settings.toml", "--resume", *flags).refused(f"{flags[0]} was")
+
+
+def test_a_run_keeps_its_settings_where_the_defaults_have_changed(cli):
+    settings = Path("run/settings.toml").read_text().splitlines()
+    left_out = ("batch_size", "steps", "warmup_steps", "val_size")
+    Path("short.toml").write_text("\n".join(line for line in settings if not line.startswith(left_out)))
+    cli("train", "--config", "short.toml", "--resume").succeeded()
+    assert column("run", "loss") == pytest.approx(column("unbroken", "loss"), abs=1e-4)

@@ -66,3 +66,14 @@ def test_vocab_says_how_much_shorter_the_targets_get(cli, deplot, tmp_path):
     before, after = (len(codec.encode(text)) for codec in (deplot.codec, deplot.codec.extended(tokens)))
     assert f"from {before:.1f} to {after:.1f} tokens" in said
     cli("vocab", "--data", data, "--out", tmp_path / "tokens.txt").refused("exists")
+
+
+def test_a_sample_is_seeded_and_says_that_it_is_one(cli, untrained, tmp_path):
+    data = tiny.write_charts(tmp_path / "data", tiny.all_digits()[:40])
+    for image in (data / "images").iterdir():
+        image.write_bytes(b"corrupt")
+    check = ["check", "--data", data, "--model", untrained, "--sample", 5]
+    first, again, other = (cli(*check, "--json", "--seed", seed).json for seed in (0, 0, 1))
+    assert first == again != other
+    assert (first["count"], first["total"], first["findings"][0]["count"]) == (5, 40, 5)
+    assert "5 records, a sample of 40" in cli(*check).out

@@ -8,7 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
+from deplot_ft import TrainConfig
+from deplot_ft.launch.shipping import Shipment
 from tests.helpers import AWKWARD, BIN, ROOT, column, environment, free_port, require_programs, run
 
 PARSE = """
@@ -74,3 +77,13 @@ def test_the_tasks_commands_train_on_two_nodes(task_text, tmp_path):
     assert column(out, "step") == [1, 2, 3, 4, 5, 6]
     assert tomllib.loads((out / "settings.toml").read_text())["prompt"] == AWKWARD
     assert not list(tmp_path.rglob("pwned"))
+
+
+def test_a_version_that_needs_a_later_python_gives_way_on_an_older_one(tmp_path, monkeypatch):
+    (tmp_path / "numpy-9.0.dist-info").mkdir()
+    (tmp_path / "numpy-9.0.dist-info" / "METADATA").write_text("Name: numpy\nVersion: 9.0\nRequires-Python: >=3.13\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    asked = list(map(Requirement, Shipment.of(TrainConfig(data="charts", out="run"), "package").requirements))
+    for python, expected in (("3.11", ">=1.26"), ("3.13", "==9.0")):
+        there = [each for each in asked if not each.marker or each.marker.evaluate({"python_version": python})]
+        assert [str(each.specifier) for each in there if each.name == "numpy"] == [expected]

@@ -38,8 +38,8 @@ def test_gradients_agree_with_plain_autograds(model, autocast, least, most):
 
 
 def test_fast_encodes_in_bf16_to_nearly_the_same(model):
-    fast, exact = (runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast) for fast in (True, False))
-    assert 1e-5 < distance(fast.encode(SAMPLES[0].patches), exact.encode(SAMPLES[0].patches)) < 0.05
+    fast, exact = (runner_for(model, tiny.CODEC, tiny.RECIPE, rounding=kind) for kind in (torch.bfloat16, None))
+    assert 1e-5 < distance(*(next(runner.encode([SAMPLES[0].patches])) for runner in (fast, exact))) < 0.05
 
 
 @pytest.mark.parametrize(("has", "width", "expected"), [(True, 768, True), (True, 64, False), (False, 768, False)])

@@ -30,7 +30,7 @@ def model(trained):
 
 
 def generated(runner, max_tokens):
-    written = dict(runner.generate((runner.encode(sample.patches) for sample in SAMPLES), max_tokens))
+    written = dict(runner.generate(runner.encode(sample.patches for sample in SAMPLES), max_tokens))
     return [written[position] for position in range(len(SAMPLES))]
 
 
@@ -52,7 +52,7 @@ def test_the_engine_agrees_on_long_loops_where_drafts_are_accepted_and_the_cache
     with torch.no_grad():
         model.decoder.lm_head.weight[tiny.CODEC.eos_id] = 0
     engine, passes = Engine(Network(Architecture.of(model.config.to_dict()), model.state_dict()), tiny.CODEC, 4, 9), []
-    ours = dict(engine.generate([engine.encode(SAMPLES[0].patches)], 200, lambda: passes.append(1)))
+    ours = dict(engine.generate(engine.encode([SAMPLES[0].patches]), 200, lambda: passes.append(1)))
     assert len(passes) < 0.7 * len(ours[0].tokens)
     assert_same(generated(engine, 200), generated(PlainRunner(model, tiny.CODEC, 11), 200))
 
@@ -71,7 +71,9 @@ def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_t
     monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": True})
     model.decoder.final_layer_norm.weight.data[0] *= outlier
     model.decoder.lm_head.weight.data[:, 0] /= outlier
-    fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
+    fast, exact = (
+        generated(runner_for(model, tiny.CODEC, tiny.RECIPE, rounding=kind), 64) for kind in (torch.bfloat16, None)
+    )
     for one, other in zip(fast, exact, strict=True):
         if min(other.log_probs) > -0.3:  # A close call may go either way.
             assert one.tokens == other.tokens
@@ -81,14 +83,16 @@ def test_int8_writes_the_same_tokens_also_where_one_of_the_heads_inputs_dwarfs_t
 
 def test_fast_stays_exact_on_a_processor_without_bf16(model, monkeypatch):
     monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_f": True, "avx512_vnni": True})
-    fast, exact = (generated(runner_for(model, tiny.CODEC, tiny.RECIPE, fast=fast), 64) for fast in (True, False))
+    fast, exact = (
+        generated(runner_for(model, tiny.CODEC, tiny.RECIPE, rounding=kind), 64) for kind in (torch.bfloat16, None)
+    )
     assert fast == exact
 
 
 def test_teacher_forcing_agrees(model):
     targets = [sample.labels.tolist() for sample in SAMPLES[:3]] + [[1]]
     runners = (runner_for(model, tiny.CODEC, tiny.RECIPE), PlainRunner(model, tiny.CODEC, 1))
-    ours, theirs = (runner.log_probs(runner.encode(SAMPLES[1].patches), targets) for runner in runners)
+    ours, theirs = (runner.log_probs(next(runner.encode([SAMPLES[1].patches])), targets) for runner in runners)
     for one, other in zip(ours, theirs, strict=True):
         assert one == pytest.approx(other, abs=1e-3)
 
@@ -104,10 +108,10 @@ def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, path)
     batch, cache = Collator()(SAMPLES), None
     if path == "cached":
         model.encoder.requires_grad_(False)
-        cache = EncoderCache(runner_for(model, tiny.CODEC, tiny.RECIPE).encode, tmp_path, 1e9, model.device)
-        TokenLoss(model, cache=cache)(batch)
+        cache = EncoderCache(runner_for(model, tiny.CODEC, tiny.RECIPE).encode, tmp_path, 1e9, model.device).encode
+        TokenLoss(model, frozen_encoder=cache)(batch)
         assert len(list(tmp_path.iterdir())) == len(SAMPLES)
-    ours = TokenLoss(model, recompute=path == "recompute", cache=cache, compiled=path == "compiled")(batch)
+    ours = TokenLoss(model, recompute=path == "recompute", frozen_encoder=cache, compiled=path == "compiled")(batch)
     ours, theirs = ours.sum() / batch["labels"].ne(-100).sum(), model(**batch).loss
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(gradients(model, ours), gradients(model, theirs), atol=1e-4, rtol=1e-3)

@@ -55,6 +55,8 @@ def test_accelerate_launch_joins_two_processes_that_train_the_same_weights_as_on
     assert finished.err.count("2 processes on CPU, joined by gloo") == 1
     assert "A batch of 8 is 2 processes × up to 4 samples × 1 pass" in finished.err
     assert_agrees(tmp_path / "run", alone)
+    assert finished.err.count("warning: Running on the CPU") == 1
+    assert finished.err.index("warning: Running on the CPU") < finished.err.index("2 processes on CPU")
     assert "Warning" not in finished.err
     assert sum(column(alone, "samples")[:5]) == 37
 
@@ -109,6 +111,13 @@ def test_a_late_rank_still_gives_whole_checkpoints(cli, flags, tmp_path):
     run(*torchrun(2), FAULTS, "one_rank_late", "train", *flags, "--save-every", 1, "--stop-after", 2).succeeded()
     assert checkpoints(tmp_path / "run") == [1, 2]
     assert "damaged" not in cli("train", *flags, "--resume", "--stop-after", 3).succeeded().err
+
+
+@slow
+def test_one_rank_out_of_memory_halves_every_ranks_micro_batch(flags, alone, tmp_path):
+    finished = run(*torchrun(2), FAULTS, "out_of_memory_on_one_rank", "train", *flags).succeeded()
+    assert finished.err.count("Out of memory. Going on") == 2
+    assert_agrees(tmp_path / "run", alone)
 
 
 @slow

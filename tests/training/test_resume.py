@@ -99,7 +99,7 @@ def test_resuming_refuses_what_would_spoil_the_run_and_allows_the_rest(cli, quic
     data = shutil.copytree(few_charts, tmp_path / "moved")
     cli("train", *quick_run, "--stop-after", 2).succeeded()
     resume = ["train", *quick_run, "--resume", "--data", data]
-    for flag, value in {"--batch-size": 4, "--seed": 1, "--steps": 9, "--max-patches": 4, "--model": untrained}.items():
+    for flag, value in {"--batch-size": 4, "--seed": 1, "--steps": 5, "--max-patches": 4, "--model": untrained}.items():
         cli(*resume, flag, value).refused(f"{flag} was")
     for part, suffix in (("images", "png"), ("targets", "csv")):
         min((data / part).iterdir()).rename(data / part / f"renamed.{suffix}")
@@ -110,7 +110,7 @@ def test_resuming_refuses_what_would_spoil_the_run_and_allows_the_rest(cli, quic
         *resume, "--micro-batch", 2, "--eval-every", 3, "--save-every", 3, "--stop-after", 3, "--keep-last", 1
     ).succeeded()
     manifest = tmp_path / "run/checkpoints/step-00000003/checkpoint.json"
-    edit_json(manifest, lambda content: content.update(format_version=2))
+    edit_json(manifest, lambda content: content.update(format_version=3))
     cli(*resume).refused("Upgrade")
     manifest.unlink()
     cli(*resume).refused("Every checkpoint")

@@ -1,7 +1,9 @@
 """Training on one process."""
 
+import json
 import os
 import pty
+import random
 import re
 import resource
 import shutil
@@ -12,10 +14,13 @@ from contextlib import contextmanager, suppress
 
 import pytest
 import torch
+from accelerate import Accelerator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
 from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.state import RunState
+from deplot_ft.training.step import own_accelerate_state
 from tests import faults, tiny
 from tests.helpers import (
     DEPLOT_FT,
@@ -23,6 +28,7 @@ from tests.helpers import (
     column,
     environment,
     evaluations,
+    run,
     snapshot,
     training_rows,
     weight_gap,
@@ -289,3 +295,54 @@ def test_a_tracker_that_fails_never_ends_a_run(cli, quick_run, tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "tensorboard").write_text("a file in its folder's place")
     assert "tracker failed" in cli("train", *quick_run, "--tracker", "tensorboard").succeeded().err
+
+
+def test_fp16_scales_its_gradients_and_takes_an_overflowing_step_again(cli, quick_run, tmp_path, monkeypatch):
+    flags = [*quick_run, "--steps", 2, "--val-size", 2]
+    cli("train", *flags, "--out", tmp_path / "fp32").succeeded()
+    # Losses this small underflow fp16 unless they are scaled; the scale that the run starts with overflows it.
+    faults.wrap(monkeypatch, RunState, "__init__", lambda _, state: setattr(state, "loss_scale", 2.0**24))
+    assert "not applied" not in cli("train", *flags, "--precision", "fp16").succeeded().err
+    assert column(tmp_path / "run", "grad_norm") == pytest.approx(column(tmp_path / "fp32", "grad_norm"), rel=0.05)
+    manifest = json.loads((tmp_path / "run/checkpoints/step-00000002/checkpoint.json").read_text())
+    assert 1 < manifest["state"]["loss_scale"] < 2.0**24
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"), [(["--steps", 5], "no chart is seen twice"), (["--cache-gb", 6.5e-5], "would not pay")]
+)
+def test_a_cache_that_cannot_pay_holds_the_validation_charts_only(cli, quick_run, tmp_path, flags, said):
+    assert said in cli("train", *quick_run, "--freeze", "encoder", "--stop-after", 4, *flags).succeeded().err
+    assert len(list((tmp_path / "run" / "encoder-cache").iterdir())) == 24
+
+
+def test_a_random_transform_reaches_a_frozen_encoder_anew_in_each_epoch(trained, few_charts, unseen, tmp_path):
+    def dimmed(image):
+        level = random.uniform(0.5, 1)
+        return image.point(lambda value: value * level if value < 200 else value)
+
+    settings = {"model": trained, "data": few_charts, "val_data": unseen, "transform": dimmed, "log_every": 1}
+    for freeze in ("encoder", "none"):  # At a rate of 0, the losses differ only where the images do.
+        train(TrainConfig(out=tmp_path / freeze, freeze=freeze, lr=0, steps=12, stop_after=10, **settings))
+    assert column(tmp_path / "encoder", "loss") == pytest.approx(column(tmp_path / "none", "loss"), rel=1e-3)
+    assert len(list((tmp_path / "encoder" / "encoder-cache").iterdir())) == 24
+
+
+def test_the_callers_accelerate_state_is_left_as_it_was(trained, few_charts, tmp_path):
+    with own_accelerate_state():
+        accelerator = Accelerator(cpu=True, mixed_precision="bf16", gradient_accumulation_steps=4)
+        train(TrainConfig(model=trained, data=few_charts, out=tmp_path / "run", steps=1))
+        assert (accelerator.mixed_precision, accelerator.gradient_accumulation_steps) == ("bf16", 4)
+
+
+@pytest.mark.slow
+def test_a_resumed_run_is_one_run_in_wandb_and_mlflow(quick_run, tmp_path):
+    offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    store = {"MLFLOW_TRACKING_URI": (tmp_path / "mlruns").as_uri(), "MLFLOW_ALLOW_FILE_STORE": "true"}
+    command, env = [*DEPLOT_FT, "train", *quick_run, "--tracker", "wandb", "mlflow"], environment(**offline, **store)
+    for more in ([], ["--resume", "--steps", 8]):
+        assert "tracker failed" not in run(*command, *more, env=env, cwd=tmp_path).succeeded().err
+    parts = [folder.name.rpartition("-")[2] for folder in (tmp_path / "run" / "wandb").glob("offline-run-*")]
+    assert len(parts) == 2 and len(set(parts)) == 1
+    (losses,) = (tmp_path / "mlruns").rglob("metrics/loss")
+    assert len(losses.read_text().splitlines()) == 8

@@ -1,0 +1,90 @@
+"""Which device a process computes on, and why a GPU cannot be used."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import torch
+
+from deplot_ft.errors import BadInput
+from deplot_ft.ranks import Place
+
+_INSTALL = "`pip install uv && uv pip install --reinstall-package torch torch --torch-backend={}`"
+
+
+def claim_device(choice: str | torch.device, place: Place) -> torch.device:
+    """`choice` is auto, cpu, cuda or cuda:N."""
+    if not (named := re.fullmatch(r"(auto|cpu|cuda)(?::(\d+))?", str(choice))):
+        raise BadInput(f"The device {choice} is not supported. Use auto, cpu or cuda.")
+    if named[1] == "cpu" or (named[1] == "auto" and (_accelerate_wants_cpu() or not has_usable_gpu())):
+        return torch.device("cpu")
+    if not has_usable_gpu():
+        raise BadInput(f"--device cuda needs a GPU, but {why_no_gpu()} To run without one, pass --device cpu.")
+    gpus = torch.cuda.device_count()
+    index = int(named[2] or torch.cuda.current_device())
+    if place.size > 1:
+        # Slurm may show each task only its own GPU.
+        if place.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
+            raise BadInput(f"LOCAL_RANK {place.local_rank} has no GPU: there are {gpus}. Start one process for each.")
+        torch.cuda.set_device(index := place.local_rank % gpus)
+    elif index >= gpus:
+        raise BadInput(f"The device {choice} does not exist: there are {gpus} GPUs, counted from 0.")
+    # cuDNN plans its attention anew for each shape, and label and patch counts change with every batch.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    return torch.device("cuda", index)
+
+
+def has_usable_gpu() -> bool:
+    return torch.cuda.is_available() and not _is_too_old()
+
+
+def unexpected_cpu(choice: str | torch.device, device: torch.device) -> str | None:
+    """A warning, if `auto` has chosen the CPU where the user seems to count on a GPU."""
+    if choice != "auto" or device.type != "cpu" or _accelerate_wants_cpu():
+        return None
+    # `accelerate launch --multi_gpu` leaves no variable of its own, but only it sets both of these.
+    is_multi_gpu_launch = {"ACCELERATE_MIXED_PRECISION", "TORCHELASTIC_RUN_ID"} <= os.environ.keys()
+    if is_multi_gpu_launch or (not _are_gpus_hidden() and (torch.cuda.is_available() or _listed_gpu())):
+        return f"Running on the CPU, which is far slower than a GPU: {why_no_gpu()} --device cpu turns this notice off."
+    return None
+
+
+def why_no_gpu() -> str:
+    """The cause and the cure."""
+    if _are_gpus_hidden():
+        return "CUDA_VISIBLE_DEVICES hides every GPU. Unset it."
+    if torch.cuda.is_available():
+        cure = _INSTALL.format("cu126")
+        return f"torch {torch.__version__} no longer supports the {torch.cuda.get_device_name()}. Run {cure}."
+    gpu, cure = _listed_gpu(), _INSTALL.format("auto")
+    if not torch.version.cuda:
+        found = f"cannot use the {gpu}" if gpu else "`nvidia-smi` lists no GPU"
+        return f"torch {torch.__version__} is a CPU build, and {found}. On a machine with a GPU, run {cure}."
+    if gpu:
+        return f"the {gpu} cannot run this torch's CUDA {torch.version.cuda}. Update the driver, or run {cure}."
+    return "`nvidia-smi` lists no GPU. Check the NVIDIA driver; start a Docker container with `--gpus all`."
+
+
+def _accelerate_wants_cpu() -> bool:
+    return os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true", "yes")
+
+
+def _are_gpus_hidden() -> bool:
+    return os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+
+
+def _is_too_old() -> bool:
+    """`is_available` is true even for a GPU that this build has no kernels for, such as a V100 under CUDA 13."""
+    built_for = [int(number) for number in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
+    major, minor = torch.cuda.get_device_capability()
+    return 10 * major + minor < min(built_for, default=0)
+
+
+def _listed_gpu() -> str | None:
+    if not shutil.which("nvidia-smi"):
+        return None
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    listed = subprocess.run(query, capture_output=True, text=True)
+    first = listed.stdout.strip().partition("\n")[0]
+    return first.replace(", ", " with driver ") if first and not listed.returncode else None

@@ -1,0 +1,60 @@
+"""The model folders of a run, best/ and final/: what they scored, and whether they are whole."""
+
+import uuid
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from deplot_ft.console import log
+from deplot_ft.errors import BadInput
+from deplot_ft.files import NewerFormat
+from deplot_ft.judging.gate import Reading
+from deplot_ft.model.folder import PROVENANCE_FILE, WEIGHTS_FILE, ModelFolder
+from deplot_ft.recipe import FONT_FILE, RECIPE_FILE
+from deplot_ft.training.state import ranking
+
+_NEEDED = (WEIGHTS_FILE, PROVENANCE_FILE, RECIPE_FILE, FONT_FILE, "config.json", "generation_config.json")
+_NEEDED_BY_TRANSFORMERS = ("tokenizer.json", "tokenizer_config.json", "preprocessor_config.json")
+
+
+def stored_summary(folder: Path) -> Reading | None:
+    return Reading(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
+
+
+def make_way(best: Path, summary: Reading, references: str | None, targets_changed: bool) -> bool:
+    """Whether a model with this summary should replace best/, which may be ahead of the checkpoint that was resumed."""
+    if not (stored := stored_summary(best)):
+        return True
+    scored_on = ModelFolder.open(best).provenance.get("references")
+    if scored_on == references or (scored_on is None and not targets_changed):
+        return ranking(summary) > ranking(stored)
+    aside = _set_aside(best, f"step-{stored.step}")
+    log.warning(f"{best} was chosen on other validation targets. It is kept as {aside.name}.")
+    return True
+
+
+def set_aside_if_damaged(folder: Path) -> bool:
+    """A bucket uploads file by file, so after a pre-emption files may be missing, or from two exports."""
+    if not folder.exists() or not (fault := _fault_in(folder)):
+        return False
+    log.warning(f"{folder} is damaged: {fault} It is now {_set_aside(folder, 'damaged').name}, and is written anew.")
+    return True
+
+
+def _fault_in(folder: Path) -> str | None:
+    if missing := [name for name in (*_NEEDED, *_NEEDED_BY_TRANSFORMERS) if not (folder / name).is_file()]:
+        return f"{missing[0]} is missing."
+    try:
+        model = ModelFolder.open(folder)
+        with safe_open(folder / WEIGHTS_FILE, "numpy"):
+            is_match = model.provenance.get("weights") in (None, model.weights_fingerprint)
+        is_match &= model.provenance["vocabulary"] == model.codec.fingerprint
+    except NewerFormat:
+        raise
+    except (BadInput, SafetensorError) as error:
+        return str(error)
+    return None if is_match else f"its files are not those that {PROVENANCE_FILE} describes."
+
+
+def _set_aside(folder: Path, reason: str) -> Path:
+    return folder.rename(folder.with_name(f"{folder.name}.{reason}-{uuid.uuid4().hex[:6]}"))

@@ -1,0 +1,104 @@
+"""The checks before the first step and after each one, and what a fatal finding does to the run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from deplot_ft.console import log
+from deplot_ft.data.collator import Collator
+from deplot_ft.data.dataset import ChartDataset
+from deplot_ft.data.records import Records
+from deplot_ft.errors import BadInput
+from deplot_ft.judging import invariants, thresholds
+from deplot_ft.judging.evidence import SwapProbe
+from deplot_ft.judging.findings import Finding, GateClosed
+from deplot_ft.judging.settings import tokenizer_findings
+from deplot_ft.model.loss import TokenLoss
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.state import RunState
+from deplot_ft.training.step import StepStats
+
+SUSPECTS_NAMED = 8
+
+
+class Gate:
+    def __init__(self, learner: Learner, state: RunState) -> None:
+        self.learner, self.state = learner, state
+        self.setup, self.world, self.config = learner.setup, learner.world, learner.setup.config
+        self._warned: set[str] = set()
+        self._skipped: set[str] = set()
+
+    def enforce(self, findings: Sequence[Finding], always: bool = False) -> None:
+        """Raises if one is fatal, unless the user only wants warnings."""
+        fatal = [finding for finding in findings if finding.fatal]
+        if fatal and (always or self.config.gate == "stop"):
+            lines = "\n".join(f"  {finding}" for finding in fatal)
+            message = f"The verdict at step {self.state.step:,} is broken.\n{lines}"
+            raise GateClosed(message, tuple(findings)).on_every_rank()
+        for finding in fatal:
+            if finding.code not in self._warned:
+                self._warned.add(finding.code)
+                log.warning(f"broken, but going on because of --gate warn: {finding}")
+
+    def check_pipeline(self, sample: Records) -> None:
+        findings = self.world.on_main(lambda: self._pipeline_findings(sample.sample(thresholds.SAMPLES_CHECKED, 0)))
+        self.enforce(findings)
+        for finding in findings:
+            if not finding.fatal:
+                log.warning(str(finding))
+
+    def _pipeline_findings(self, records: Records) -> list[Finding]:
+        learner, codec = self.learner, self.setup.codec
+        dataset = ChartDataset(records, codec, self.setup.recipe, self.config.transform, self.config.seed)
+        samples = [dataset.sample(index, 0) for index in range(len(records))]
+        names = [sample.name for sample in samples]
+        targets = [records[index].references()[0].to_text() for index in range(len(records))]
+        images = [records[index].load_image() for index in range(len(records))]
+        # A crop of the patches serves as well, and spares the encoder's time.
+        small = replace(samples[0], patches=samples[0].patches[:64])
+        return tokenizer_findings(self.setup.base) + (
+            invariants.check_labels(Collator()(samples), names, targets, codec)
+            or invariants.check_images(samples, images)
+            or invariants.check_head(learner.model)
+            or invariants.check_decoder(TokenLoss(learner.model), learner.runner(exact=True), small, codec)
+        )
+
+    def check_pairing(self, sample: Records, probe: SwapProbe | None) -> None:
+        """Separate validation data can be sound while the training data is mispaired."""
+        if self.config.val_data is None or not probe or not probe.image_helps or probe.gain < thresholds.CLEAR_GAIN:
+            return
+        on_training = self.learner.examiner(of_training=True).probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
+        if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
+            evidence = (
+                f"The right image saves {probe.gain:.0%} of the loss on --val-data, but not on --data. {on_training}"
+            )
+            log.warning(str(Finding("mispaired", evidence)))
+
+    def check_step(self, stats: StepStats) -> None:
+        state, schedule = self.state, self.setup.schedule
+        planned = [index for index, _ in schedule.global_batch(state.step)]
+        self.enforce(invariants.check_step(planned, stats.indices, stats.grad_norms))
+        if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
+            state.skipped_this_epoch, self._skipped = 0, set()
+        # --weights may bring one record round many times.
+        state.skipped_this_epoch += len(set(stats.skipped) - self._skipped)
+        self._skipped.update(stats.skipped)
+        for message in stats.skipped:
+            log.warning(f"Step {state.step:,} skips a record: {message}")
+        if not stats.is_finite:
+            self._note_non_finite(stats)
+        count, share = state.skipped_this_epoch, self.config.max_bad_share
+        if stats.skipped and count > share * len(self.setup.training):
+            raise BadInput(
+                f"{count:,} records of this epoch are unusable, more than --max-bad-share {share:g} allows. The last: "
+                f"{stats.skipped[-1]} `deplot-ft check` lists them all. Repair or remove them, and pass --resume."
+            ).on_every_rank()
+
+    def _note_non_finite(self, stats: StepStats) -> None:
+        state, suspects = self.state, ", ".join(stats.suspects[:SUSPECTS_NAMED])
+        recent = [step for step in state.non_finite_steps if step > state.step - thresholds.NON_FINITE_WINDOW]
+        state.non_finite_steps = [*recent, state.step]
+        log.warning(f"Step {state.step:,} was not applied: its loss or gradient is not finite. Samples: {suspects}")
+        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.setup.schedule.total_steps):
+            steps = ", ".join(map(str, state.non_finite_steps))
+            evidence = f"Steps {steps} were not finite; none reached the weights. The last one's samples: {suspects}."
+            self.enforce([Finding("non_finite", evidence, fatal=True)], always=True)

@@ -1,0 +1,102 @@
+"""What each kind of work has cost so far, and so how long the run takes."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from deplot_ft.training.learner import Learner
+
+REMEMBERED = 2000  # Enough steps to hold the time left steady, and few enough to follow a lasting change.
+MEASURING_STEPS, MEASURING_SECONDS = 4, 5.0
+MOST_GROWTH = 4  # Outputs that stop at once say little about what a long one costs.
+
+Work = Literal["once", "step", "examine", "report", "export", "verify", "save"]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Seconds."""
+
+    steps: float
+    evaluations: float
+    checkpoints: float
+    other: float
+    checkpoint_count: int
+
+    @property
+    def total(self) -> float:
+        return self.steps + self.evaluations + self.checkpoints + self.other
+
+
+class Pace:
+    def __init__(self, learner: Learner, first_step: int, validation_count: int, started: float) -> None:
+        self.learner, self.schedule, self.config = learner, learner.setup.schedule, learner.setup.config
+        self.first_step, self.validation_count, self.started = first_step, validation_count, started
+        self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
+        self._first_examination = self._claimed = 0.0
+
+    @contextmanager
+    def timing(self, work: Work) -> Iterator[None]:
+        """Less any work timed inside it, and less the filling of a frozen encoder's cache, which is counted apart."""
+        started = self._unclaimed_time()
+        yield
+        self.seconds[work].append(seconds := self._unclaimed_time() - started)
+        self._claimed += seconds
+
+    def note_start(self) -> None:
+        self.seconds["once"].append(self._unclaimed_time() - self.started)
+
+    def adjust_examination(self, charts: int, decoding_seconds: float, growth: float) -> None:
+        """Scales the last one to the whole validation set, and to outputs as long as their references."""
+        scale, measured = self.validation_count / charts, self.seconds["examine"].pop()
+        if not self._first_examination and self.first_step == 0:
+            self._first_examination = scale * measured
+        elif len(self.seconds["report"]) == 1:
+            self.seconds["examine"].clear()  # A model that has trained says more about what is to come.
+        self.seconds["examine"].append(scale * (measured + decoding_seconds * (min(growth, MOST_GROWTH) - 1)))
+
+    @property
+    def is_measured(self) -> bool:
+        steps = self.seconds["step"]
+        return len(steps) >= MEASURING_STEPS and sum(steps) - steps[0] >= MEASURING_SECONDS
+
+    def left(self, step: int, cached: int | None = None) -> Forecast:
+        """After this step and its evaluation, with so many charts in each process's share of the cache."""
+        schedule, config, learner = self.schedule, self.config, self.learner
+        steps, evaluations = schedule.total_steps - step, schedule.evaluations_after(step)
+        # The first step also starts the loader and the optimizer.
+        timed = self.seconds["step"]
+        stepping = steps * ((sum(timed) - timed[0]) / (len(timed) - 1) if len(timed) > 1 else sum(timed))
+        evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
+        encoding = 0.0
+        if learner.cache and learner.cache.misses:
+            misses = learner.misses_to_come(steps, evaluations, cached)
+            encoding = misses * learner.cache.seconds_on_misses / learner.cache.misses
+
+        by_clock = (stepping + evaluating + encoding) / max(60 * config.save_minutes, 1e-9)
+        saves = min(steps, max(schedule.saves_after(step), 1 + int(by_clock)) + min(config.keep_best, evaluations))
+        saving = self._mean("save") or self._mean("export") * learner.checkpoint_bytes / learner.model_bytes
+        finishing = self._mean("export") + self._mean("verify")
+        return Forecast(stepping + encoding, evaluating, saves * saving, finishing, saves)
+
+    def whole(self) -> Forecast:
+        """From the start of this process to the end of the run."""
+        left, steps = self.left(self.first_step, cached=0), self.seconds["step"]
+        first = self._first_examination
+        if first:
+            first += self._mean("report") + self._mean("export") + self._mean("verify")
+        once = sum(self.seconds["once"]) + (max(0, steps[0] - fmean(steps)) if steps else 0)
+        return Forecast(
+            left.steps, left.evaluations + first, left.checkpoints, left.other + once, left.checkpoint_count
+        )
+
+    def _mean(self, work: Work) -> float:
+        return fmean(self.seconds[work] or [0.0])
+
+    def _unclaimed_time(self) -> float:
+        cache = self.learner.cache
+        return time.monotonic() - self._claimed - (cache.seconds_on_misses if cache else 0.0)

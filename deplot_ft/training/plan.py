@@ -1,0 +1,101 @@
+"""What a run will cost, and what about it looks unwise."""
+
+from pathlib import Path
+
+import torch
+
+from deplot_ft.console import duration, plural, size
+from deplot_ft.errors import BadInput
+from deplot_ft.files import free_bytes
+from deplot_ft.judging import thresholds
+from deplot_ft.judging.findings import Finding
+from deplot_ft.runtime.memory import peak_bytes
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.pace import Forecast, Pace
+from deplot_ft.training.result import Plan
+
+LOG_ROW_BYTES = 250
+WORTH_TUNING_SECONDS, LONG_ON_CPU_SECONDS = 60, 86_400
+OVERHEAD_SHARE = 0.25
+FEWEST_EPOCHS, MOST_EPOCHS = 0.5, 30
+
+
+def make_plan(pace: Pace, out: Path) -> Plan:
+    """Called on every rank. The main process's clock and disk count for all."""
+    learner, world, schedule = pace.learner, pace.learner.world, pace.schedule
+    memory = max(world.gather(peak_bytes(world.device)))
+
+    def on_main() -> Plan:
+        forecast = pace.whole()
+        disk = disk_bytes(learner, forecast.checkpoint_count)
+        return Plan(
+            steps=schedule.total_steps,
+            validation_count=pace.validation_count,
+            seconds=forecast.total,
+            peak_memory_bytes=memory,
+            disk_bytes=disk,
+            train_count=len(learner.setup.training),
+            batch_size=schedule.batch_size,
+            epochs=schedule.total_steps / schedule.steps_per_epoch,
+            evaluations=1 + schedule.evaluations_after(0),
+            device=world.hardware,
+            processes=world.size,
+            findings=(*disk_findings(out, disk), *_unwise(learner, forecast, pace.validation_count)),
+        )
+
+    return world.on_main(on_main)
+
+
+def disk_bytes(learner: Learner, checkpoint_count: int) -> int:
+    """At its fullest: an old checkpoint goes only once the new one is whole, and final/ comes after that."""
+    config, model, checkpoint = learner.setup.config, learner.model_bytes, learner.checkpoint_bytes
+    kept = config.keep_last + config.keep_best
+    while_saving = model + min(checkpoint_count, kept + 1) * checkpoint
+    at_the_end = 2 * model + min(checkpoint_count, kept) * checkpoint
+    log = LOG_ROW_BYTES * (learner.setup.schedule.total_steps // config.log_every)
+    return max(while_saving, at_the_end) + learner.cache_bytes + log + 8 * len(learner.setup.training)
+
+
+def disk_findings(out: Path, needed: int) -> list[Finding]:
+    held = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
+    room = free_bytes(out) + held
+    if needed <= room:
+        return []
+    return [
+        Finding("disk_too_small", f"The run needs {size(needed)}, and {out} has room for {size(room)}.", fatal=True)
+    ]
+
+
+def require_room(out: Path, needed: int) -> None:
+    for finding in disk_findings(out, needed):
+        raise BadInput(str(finding))
+
+
+def _unwise(learner: Learner, forecast: Forecast, validation_count: int) -> list[Finding]:
+    world, schedule, total = learner.world, learner.setup.schedule, forecast.total
+    epochs, is_overfit = schedule.total_steps / schedule.steps_per_epoch, bool(learner.setup.config.overfit)
+    gpus = torch.cuda.device_count() if world.device.type == "cuda" else 0
+    overhead = max(OVERHEAD_SHARE * total, OVERHEAD_SHARE * WORTH_TUNING_SECONDS)
+    checks = {
+        "slow_on_cpu": (not gpus and total > LONG_ON_CPU_SECONDS, f"On the CPU this takes {duration(total)}."),
+        "idle_gpus": (gpus > world.place.local_size, f"{world.place.local_size} of {gpus} GPUs are in use."),
+        "idle_processes": (
+            schedule.batch_size < world.size,
+            f"A batch of {schedule.batch_size} leaves some of the {world.size} processes without a sample.",
+        ),
+        "slow_evaluations": (
+            forecast.evaluations > overhead and schedule.evaluations_after(0) > 2,
+            f"Evaluations take {forecast.evaluations / total:.0%} of the time.",
+        ),
+        "slow_checkpoints": (
+            forecast.checkpoints > overhead and forecast.checkpoint_count > 1,
+            f"{plural(forecast.checkpoint_count, 'checkpoint')} take {forecast.checkpoints / total:.0%} of the time.",
+        ),
+        "few_references": (
+            validation_count < thresholds.MIN_DISTINCT_REFERENCES and not is_overfit,
+            f"The validation set has {plural(validation_count, 'chart')}.",
+        ),
+        "unused_data": (epochs < FEWEST_EPOCHS, f"The run sees {epochs:.1%} of the training data."),
+        "many_epochs": (epochs > MOST_EPOCHS and not is_overfit, f"The run sees each chart {epochs:,.0f} times."),
+    }
+    return [Finding(code, evidence) for code, (applies, evidence) in checks.items() if applies]

@@ -1,0 +1,45 @@
+"""Where a run goes on from, and what the user should know about that."""
+
+from dataclasses import replace
+
+from deplot_ft.console import log
+from deplot_ft.judging import thresholds
+from deplot_ft.judging.gate import Reading
+from deplot_ft.training import exports
+from deplot_ft.training.checkpoints import Checkpoints
+from deplot_ft.training.run_folder import RunFolder
+from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.state import RunState
+
+
+def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
+    """The newest whole checkpoint's state, or that of final/ if it is newer; and whether it is a checkpoint's."""
+    state, final = Checkpoints(folder.checkpoints).newest_whole() or RunState(), exports.stored_summary(folder.final)
+    if not final or final.step <= state.step:
+        return state, True
+    # Version 1 of the run folder keeps no checkpoint of a finished run's last step.
+    history = [
+        Reading(
+            row["step"],
+            row["score"],
+            row.get("custom", row["score"]),
+            row["val_loss"],
+            row["image_gain"],
+            sees=row["image_gain"] >= thresholds.MIN_IMAGE_GAIN,
+        )
+        for row in folder.log_rows()
+        if row.get("val_loss") is not None and row["step"] < final.step
+    ]
+    return RunState(final.step, [*history, final], log_bytes=folder.flushed_log_length()), False
+
+
+def announce_extension(schedule: Schedule, earlier_steps: int, step: int) -> None:
+    if schedule.total_steps <= earlier_steps:
+        return
+    earlier = Schedule(replace(schedule.config, steps=earlier_steps, epochs=None), schedule.source_sizes)
+    was, now = (schedule.config.lr * each.rate_share(min(step + 1, each.total_steps)) for each in (earlier, schedule))
+    log.info(
+        f"The run is extended from {earlier_steps:,} to {schedule.total_steps:,} steps. The learning rate now follows "
+        f"the longer schedule: at step {step + 1:,} it is {now:.2e} instead of {was:.2e}, and it falls to a tenth of "
+        "--lr at the new end."
+    )

@@ -1,0 +1,97 @@
+"""Which records a run trains and validates on. A resumed run keeps its first split, less any removed records."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from deplot_ft.config import TrainConfig
+from deplot_ft.console import log, plural
+from deplot_ft.data.records import Records
+from deplot_ft.data.sources import find_sources
+from deplot_ft.defaults import defaults_for
+from deplot_ft.errors import BadInput, BadRecord, first_of
+
+MOST_REMOVED_SHARE = 0.5  # With more gone, it is another data set.
+TARGETS_WATCHED = 400
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Split:
+    training: dict[str, Records]
+    validation: dict[str, Records]
+    """Each under its source's name."""
+    val_size: int
+    removed: int = 0
+
+    @classmethod
+    def of(cls, config: TrainConfig, stored: Arrays) -> "Split":
+        """`stored` is what `arrays` gave when the run began, or empty."""
+        sources = find_sources(config.data, config.text_format)
+        held_out = None if config.val_data is None else find_sources(config.val_data, config.text_format, "--val-data")
+        val_size = config.val_size or defaults_for(sum(map(len, sources.values()))).val_size
+        restored = None if config.overfit else cls._restored(sources, held_out, val_size, stored)
+
+        # Removing a bad image leaves its table without a partner.
+        unpaired = [message for part in (*sources.values(), *(held_out or {}).values()) for message in part.unpaired]
+        if len(unpaired) > (restored.removed if restored else 0):
+            raise BadInput(first_of(unpaired))
+        if restored:
+            log.warning(f"The data has lost {plural(restored.removed, 'record')}. The run goes on without them.")
+            return restored
+        if config.overfit:
+            few = {"": Records.joined(sources).sample(config.overfit, config.seed)}
+            return cls(few, few, val_size)
+        if held_out:
+            return cls(sources, {name: part.lowest(val_size) for name, part in held_out.items()}, val_size)
+        halves = {name: part.split(val_size) for name, part in sources.items()}
+        return cls({name: half[0] for name, half in halves.items()}, {n: h[1] for n, h in halves.items()}, val_size)
+
+    @classmethod
+    def _restored(
+        cls, sources: dict[str, Records], held_out: dict[str, Records] | None, val_size: int, stored: Arrays
+    ) -> "Split | None":
+        """The stored split, if records were removed and none added. Each keeps its place, so the order stays."""
+        sides = {"training": sources, "validation": held_out or sources}
+        if {*stored} - {"targets"} != {f"{side}-{n}" for side, parts in sides.items() for n in range(len(parts))}:
+            return None
+        restored: dict[str, dict[str, Records]] = {side: {} for side in sides}
+        found = dict.fromkeys(sides, 0)
+        for side, parts in sides.items():
+            for number, (name, part) in enumerate(parts.items()):
+                keys = stored[f"{side}-{number}"]
+                restored[side][name], present = part.in_order_of(keys)
+                if present < (1 - MOST_REMOVED_SHARE) * len(keys) and side == "training":
+                    return None
+                found[side] += present
+        removed = sum(len(part) for parts in restored.values() for part in parts.values()) - sum(found.values())
+        known = found["training"] + (0 if held_out else found["validation"])
+        if not removed or not found["validation"] or known < sum(map(len, sources.values())):
+            return None
+        return cls(restored["training"], restored["validation"], val_size, removed)
+
+    def arrays(self) -> Arrays:
+        sides = {"training": self.training, "validation": self.validation}
+        keys = {f"{side}-{n}": part.keys for side, parts in sides.items() for n, part in enumerate(parts.values())}
+        sample = Records.joined(self.training).sample(TARGETS_WATCHED, seed=0)
+        return {**keys, "targets": np.array([_checksum(sample, index) for index in range(len(sample))], np.uint32)}
+
+
+def changed_targets(before: Arrays, now: Arrays) -> str | None:
+    """A warning, if the training targets differ from those of the run's last start."""
+    old, new = before.get("targets", np.empty(0)), now["targets"]
+    if old.shape != new.shape or not (changed := np.count_nonzero((old != new) & (old > 0) & (new > 0))):
+        return None
+    return (
+        f"Training targets have changed since this run last started: {changed:,} of the {len(new):,} that were "
+        "compared. Training goes on with the new ones, so the loss may jump."
+    )
+
+
+def _checksum(records: Records, index: int) -> int:
+    try:
+        return zlib.crc32(records[index].references()[0].to_text().encode())
+    except BadRecord:
+        return 0

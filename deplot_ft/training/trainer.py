@@ -1,0 +1,196 @@
+"""The training loop."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from deplot_ft.config import TrainConfig
+from deplot_ft.console import log, progress
+from deplot_ft.data.records import Records
+from deplot_ft.errors import BadInput
+from deplot_ft.files import atomic_folder
+from deplot_ft.judging.findings import GateClosed
+from deplot_ft.training import exports
+from deplot_ft.training.checkpoints import Checkpoints
+from deplot_ft.training.gate import Gate
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.pace import Pace
+from deplot_ft.training.plan import make_plan
+from deplot_ft.training.result import TrainResult
+from deplot_ft.training.run_folder import RunFolder
+from deplot_ft.training.run_log import RunLog
+from deplot_ft.training.state import RunState, ranking
+from deplot_ft.training.step import Stepper
+from deplot_ft.training.stop import Interrupted
+from deplot_ft.training.validator import Validator, has_memorised
+
+
+class Trainer:
+    def __init__(self, learner: Learner, validation: Records, folder: RunFolder, state: RunState) -> None:
+        self.learner, self.folder, self.state = learner, folder, state
+        self.config, self.schedule = learner.setup.config, learner.setup.schedule
+        self.world, self.stop = learner.world, learner.stop
+        self.pace = Pace(learner, state.step, len(validation), self.stop.started)
+        self.stepper = Stepper(learner, state)
+        self.validator = Validator(learner, validation, state, self.pace)
+        self.gate = Gate(learner, state)
+        self.checkpoints = Checkpoints(folder.checkpoints)
+        self.log = RunLog(learner.setup, self.world, folder, state)
+        self.last_save, self.saved_step = time.monotonic(), state.step
+
+    def train(self) -> None:
+        for step in self.steps():
+            with self.pace.timing("step"):
+                stats = self.stepper.step(step)
+                self.log.step(stats)
+                self.gate.check_step(stats)
+            if self.schedule.evaluates_at(step):
+                self.evaluate()
+            if self.is_save_due():
+                self.save()
+
+    def run(self, sample: Records | None) -> TrainResult:
+        """`sample` is some of the training records, in a run that starts afresh."""
+        try:
+            self.begin(sample)
+            with closing(self.stepper):
+                self.train()
+            return self.finish()
+        except Interrupted as reason:
+            self.learner.optimizer.discard_gradients()
+            self.save()
+            log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
+            return self.result("stopped")
+        except BadInput as error:  # Too many bad records. The weights are sound.
+            if error.shared and self.state.skipped_this_epoch:
+                self.save()
+            raise
+        except GateClosed as error:
+            raise self.close_for_good(error) from None
+        finally:
+            self.log.trackers.finish()
+
+    def begin(self, sample: Records | None) -> None:
+        self.pace.note_start()
+        is_due = self.schedule.evaluates_at(self.state.step) and not self.state.is_evaluated
+        if is_due or self.log.write(lambda: not self.folder.best.exists() or self.validator.have_targets_changed()):
+            self.evaluate()
+        if sample and self.validator.last:
+            with self.pace.timing("once"):
+                self.gate.check_pairing(sample, self.validator.last.evidence.probe)
+
+    def steps(self) -> Iterator[int]:
+        state, schedule, is_planned = self.state, self.schedule, False
+        with progress("step", schedule.total_steps, state.step, lambda: self.pace.left(state.step).total) as bar:
+            while not self.is_done():
+                if self.config.stop_after is not None and state.step >= self.config.stop_after:
+                    raise Interrupted("--stop-after")
+                self.world.together(self.stop.check)
+                yield state.step + 1
+                bar.advance(detail=str(self.stepper.last), announce=schedule.logs_at(state.step))
+                if not is_planned and self.world.gather(self.pace.is_measured or self.is_done())[0]:
+                    self.announce_plan()
+                    is_planned = True
+
+    def announce_plan(self) -> None:
+        plan = make_plan(self.pace, self.folder.path)
+        log.info(str(plan))
+        for finding in plan.findings:
+            if finding.fatal and not self.is_done():
+                raise BadInput(f"{finding} Then pass --resume.").on_every_rank()
+
+    def evaluate(self) -> None:
+        validation, best = self.validator.validate(), self.folder.best
+        with self.pace.timing("report"):
+            self.log.validation(validation)
+        self.gate.enforce(validation.judgement.findings)
+        references, changed = self.state.references, validation.targets_changed
+        if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed)):
+            self.export(best, verify=self.state.step == 0)
+
+    def export(self, folder: Path, verify: bool) -> None:
+        """A folder that fails its check never replaces the one before it."""
+
+        def write() -> None:
+            with self.pace.timing("export"), atomic_folder(folder) as scratch:
+                self.validator.save(scratch)
+                if verify:
+                    with self.pace.timing("verify"):
+                        self.gate.enforce(self.validator.check_saved(scratch))
+
+        self.log.write(write)
+
+    def is_done(self) -> bool:
+        state, last = self.state, self.validator.last
+        if state.step >= self.schedule.total_steps:
+            return True
+        if self.config.overfit:
+            return bool(state.step and last and has_memorised(last.evidence))
+        return self.config.patience is not None and state.evaluations_since_peak >= self.config.patience
+
+    def is_save_due(self) -> bool:
+        state = self.state
+        ranked = sorted((summary for summary in state.history if summary.step), key=ranking, reverse=True)
+        is_among_best = any(summary.step == state.step for summary in ranked[: self.config.keep_best])
+        is_late = time.monotonic() - self.last_save >= 60 * self.config.save_minutes
+        asked = self.schedule.saves_at(state.step) or state.step == self.config.stop_after
+        return asked or is_among_best or self.world.gather(is_late)[0]  # One clock decides for all.
+
+    def save(self) -> None:
+        def write() -> None:
+            self.state.log_bytes = self.folder.flushed_log_length()
+            self.checkpoints.save(self.state, self.learner.save, self.learner.state_files())
+            self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
+
+        if self.state.step != self.saved_step:
+            with self.pace.timing("save"):
+                self.log.write(write)
+            self.last_save, self.saved_step = time.monotonic(), self.state.step
+            log.info(f"Saved {self.checkpoints.path(self.state.step)} in {self.pace.seconds['save'][-1]:.1f} s")
+
+    def finish(self) -> TrainResult:
+        if self.validator.last is None:  # Resumed from a checkpoint of the very last step.
+            self.gate.enforce(self.validator.validate().judgement.findings)
+        self.save()  # With the optimizer's state, the run can be extended.
+        self.export(self.folder.final, verify=True)
+        result = self.result("finished")
+        self.log.write(lambda: self.folder.update(result=result.to_json()))
+        if self.world.place.local_rank == 0:
+            shutil.rmtree(self.folder.encoder_cache, ignore_errors=True)
+        assert self.validator.last
+        early = "" if result.step == self.schedule.total_steps else " early"
+        log.info(
+            f"Finished{early} at step {result.step:,}, verdict {result.verdict}. "
+            f"{self.validator.last.evidence.score_name} went from {result.initial_score:.1f} to "
+            f"{result.final_score:.1f}; the best, {result.best_score:.1f} at step {result.best_step:,}, is in "
+            f"{result.best}"
+        )
+        return result
+
+    def close_for_good(self, error: GateClosed) -> GateClosed:
+        best = self.folder.best
+        kept = f"The best model so far is kept in {best}. " if self.log.write(best.exists) else ""
+        restart = self.folder.restart_command(min(self.config.lr / 10, TrainConfig.lr))
+        message = f"{error}\n{kept}To start again:\n  {restart}"
+        result = {"status": "broken", "message": message, "findings": [each.to_json() for each in error.findings]}
+        self.log.write(lambda: self.folder.update(result=result))
+        error.args = (message,)
+        return error
+
+    def result(self, status: Literal["finished", "stopped"]) -> TrainResult:
+        history, last = self.state.history, self.validator.last
+        best = self.log.write(lambda: exports.stored_summary(self.folder.best))
+        return TrainResult(
+            Path(self.config.out).expanduser(),
+            status,
+            self.state.step,
+            history[0].score if history else None,
+            history[-1].score if history else None,
+            best.score if best else None,
+            best.step if best else None,
+            last.judgement.verdict if last else None,
+            tuple(last.judgement.findings) if last else (),
+        )

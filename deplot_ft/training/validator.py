@@ -1,0 +1,141 @@
+"""Scores the model on the validation set, judges it against the run's history, and exports it."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from rich.cells import cell_len, set_cell_size
+
+from deplot_ft.console import log
+from deplot_ft.data.records import Records
+from deplot_ft.errors import BadRecord
+from deplot_ft.judging import invariants
+from deplot_ft.judging.evidence import Evidence
+from deplot_ft.judging.findings import Finding, Judgement, shortened
+from deplot_ft.judging.gate import Reading, judge_in_run
+from deplot_ft.runtime.memory import out_of_memory_advice
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.pace import Pace
+from deplot_ft.training.state import RunState
+
+SAMPLES_SHOWN, ROWS_SHOWN, COLUMN_WIDTH = 2, 6, 48
+MEMORY_ADVICE = (
+    "That was in validation, which already takes only as many charts at once as fit. End other programs on this "
+    "device, or free memory with --optimizer adafactor, --lora 16 or --freeze encoder."
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    records: Records
+    evidence: Evidence
+    judgement: Judgement
+    summary: Reading
+    targets_changed: bool
+
+
+class Validator:
+    def __init__(self, learner: Learner, records: Records, state: RunState, pace: Pace) -> None:
+        self.learner, self.records, self.state, self.pace = learner, records, state, pace
+        self.setup, self.config = learner.setup, learner.setup.config
+        self.last: Validation | None = None
+        self._explained: set[str] = set()
+
+    def have_targets_changed(self) -> bool:
+        tables = (self.records[index].references()[0] for index in range(len(self.records)))
+        return self.state.references not in (None, _digest(map(str, tables)))
+
+    def validate(self) -> Validation:
+        """Adds the result to the run's history. Acting on the verdict is the caller's part."""
+        state, is_last = self.state, self.state.step == self.setup.schedule.total_steps
+        diverged = invariants.check_weights_agree(self.learner.model, self.learner.world)
+        try:
+            evidence = self._examine()
+        except BadRecord:  # One has gone bad since the start.
+            self.records = self.setup.usable_validation(self.learner.world)
+            evidence = self._examine()
+
+        references = _digest(str(outcome.reference) for outcome in evidence.outcomes)
+        targets_changed = state.references not in (None, references)
+        if targets_changed:
+            log.warning(
+                "The validation targets have changed under this run, so its earlier scores are not compared with "
+                f"those from step {state.step:,} on."
+            )
+        history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
+        judgement, summary = judge_in_run(evidence, state.step, history, is_last)
+        if self.config.overfit and is_last and not has_memorised(evidence):
+            wrong = next(outcome for outcome in evidence.outcomes if outcome.scores["exact_match"] < 100)
+            share = (
+                f"Only {evidence.scores['exact_match']:.0f}% of the samples came back exactly; {wrong.name} did not."
+            )
+            diverged.append(Finding("overfit_failed", share, wrong.text, fatal=True))
+        if diverged:
+            judgement = Judgement("broken", [*diverged, *judgement.findings])
+        elif self.config.overfit and has_memorised(evidence):
+            judgement = Judgement("pass")
+        state.history, state.references = [*history, summary], references
+        self.last = Validation(self.records, evidence, judgement, summary, targets_changed)
+        self._announce(evidence, judgement)
+        return self.last
+
+    def save(self, folder: Path) -> None:
+        """The model, with its last scores."""
+        assert self.last
+        evidence = self.last.evidence
+        evaluation = {
+            "val_count": len(evidence.outcomes),
+            "scores": evidence.scores,
+            **evidence.source_scores(),
+            "verdict": self.last.judgement.verdict,
+            "reading": asdict(self.last.summary),
+            "references": self.state.references,
+        }
+        self.learner.save(folder, self.state.step, evaluation)
+
+    def check_saved(self, folder: Path) -> list[Finding]:
+        runner, image = self.learner.runner(exact=True), self.records[0].load_image()
+        return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
+
+    def _examine(self) -> Evidence:
+        examiner, codec = self.learner.examiner(), self.setup.codec
+        with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
+            evidence = examiner.examine(self.records, self.config.metric)
+        written = sum(len(codec.encode(outcome.text)) for outcome in evidence.outcomes)
+        expected = sum(len(codec.encode(outcome.reference.to_text())) for outcome in evidence.outcomes)
+        self.pace.adjust_examination(len(self.records), examiner.decoding_seconds, expected / written)
+        return evidence
+
+    def _announce(self, evidence: Evidence, judgement: Judgement) -> None:
+        log.info(f"step {self.state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}")
+        log.info("\n".join([*(f"  {line}" for line in evidence.source_summaries()), side_by_side(evidence)]))
+        for finding in judgement.findings:
+            if not finding.fatal:  # In full the first time, since a young model keeps its findings for a while.
+                is_known = finding.code in self._explained
+                log.info(f"  [{finding.code}] {finding.evidence}" if is_known else f"  {finding}")
+                self._explained.add(finding.code)
+
+
+def has_memorised(evidence: Evidence) -> bool:
+    return math.isclose(evidence.scores["exact_match"], 100)
+
+
+def _digest(tables: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(sorted(tables)).encode()).hexdigest()[:16]
+
+
+def side_by_side(evidence: Evidence) -> str:
+    """The same few charts each time, so that progress shows."""
+    lines = []
+    firsts = [part.outcomes[0] for part in evidence.by_source.values()]
+    for outcome in firsts or evidence.outcomes[:SAMPLES_SHOWN]:
+        left = [f"{outcome.name}: reference", *str(outcome.reference).split("\n")[:ROWS_SHOWN]]
+        right = ["prediction", *str(outcome.prediction).split("\n")[:ROWS_SHOWN]]
+        width = min(max(map(cell_len, left)), COLUMN_WIDTH)
+        for expected, written in zip_longest(left, right, fillvalue=""):
+            line = f"    {set_cell_size(expected, width)}  │  {shortened(written, COLUMN_WIDTH)}"
+            lines.append("".join(char if char.isprintable() else "?" for char in line))
+    return "\n".join(lines)

@@ -1,0 +1,61 @@
+"""Compares each fast path with its plain twin, on this machine's own device and kernels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+from deplot_ft import ChartDataset, Collator, ModelFolder
+from deplot_ft.data.collator import IGNORED
+from deplot_ft.model.encoder_cache import EncoderCache
+from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.plain import PlainRunner
+from deplot_ft.model.runners import runner_for
+from deplot_ft.model.weights import load_model
+
+CHARTS, TOKENS = 3, 24
+EXACT, ROUNDED = 1e-2, 0.2  # Of the twin's norm. Random weights amplify rounding more than trained ones do.
+
+
+def distance(ours: torch.Tensor, plain: torch.Tensor) -> float:
+    return float((ours - plain).norm() / plain.norm())
+
+
+def compare(
+    model_folder: Path, charts: Path, device: torch.device, scratch: Path
+) -> Iterator[tuple[str, float, float]]:
+    """Each path's name, its distance from its twin, and the largest distance allowed."""
+    folder = ModelFolder.open(model_folder)
+    model, dataset = load_model(folder).to(device), ChartDataset(charts, folder.codec, folder.recipe)
+    samples = [dataset[index] for index in range(CHARTS)]
+    batch, patches = Collator()(samples), [sample.patches for sample in samples]
+
+    def gradient(loss: torch.Tensor) -> torch.Tensor:
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, [*model.parameters()])])
+
+    plain = gradient(model(**{name: tensor.to(device) for name, tensor in batch.items()}).loss)
+    for name, options, most in (
+        ("Gradients in fp32", {}, EXACT),
+        ("Gradients with checkpointing", {"recompute": True}, EXACT),
+        ("Gradients in bf16", {"autocast": torch.bfloat16}, ROUNDED),
+    ):
+        ours = gradient(TokenLoss(model, **options)(batch).sum() / batch["labels"].ne(IGNORED).sum())
+        yield name, distance(ours, plain), most
+
+    twin = PlainRunner(model, folder.codec, CHARTS)
+    expected = list(twin.encode(patches))
+    for name, rounding, most in (("fp32", None, EXACT), ("bf16", torch.bfloat16, ROUNDED)):
+        if rounding and device.type == "cpu":
+            continue
+        runner = runner_for(model, folder.codec, folder.recipe, rounding=rounding)
+        yield f"Batched encoding in {name}", distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)), most
+        # The twin scores the engine's own tokens, so that a tie between two tokens cannot lead them apart.
+        written = dict(runner.generate(expected, TOKENS))
+        ours = [log_prob for index in range(CHARTS) for log_prob in written[index].log_probs]
+        forced = [p for index in range(CHARTS) for p in twin.log_probs(expected[index], [written[index].tokens])[0]]
+        yield f"Decoding in {name}", distance(torch.tensor(ours), torch.tensor(forced)), most
+
+    cache = EncoderCache(twin.encode, scratch, 1e9, device)
+    for _ in range(2):
+        cached = torch.cat([*cache.encode(patches)])
+    yield "The frozen encoder's cache", distance(cached, torch.cat(expected)), EXACT

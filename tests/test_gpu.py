@@ -1,0 +1,212 @@
+"""The GPU path, on the stand-in GPU and with the network off."""
+
+import pytest
+import torch
+
+from deplot_ft import ChartReader, Record, TrainConfig, train
+from deplot_ft.model import graphs
+from deplot_ft.model.decoder import Decoder
+from deplot_ft.model.kernels import RoundedNetwork
+from deplot_ft.training.step import Stepper
+from tests import faults, stand_in_gpu, tiny
+from tests.helpers import column, evaluations, weight_gap
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*pin_memory")
+DIGITS = tiny.all_digits()[700:721]
+SIZES = [(48, 48), (96, 48), (30, 100)]  # Their patch grids have 9, 8 and 5 patches.
+IMAGES = [tiny.draw(digits).resize(SIZES[number % 3]) for number, digits in enumerate(DIGITS)]
+
+
+@pytest.fixture
+def on_gpu(monkeypatch, trained, few_charts, unseen):
+    """`with on_gpu() as gpu`. The fixtures that train come first, so that they run on the plain CPU."""
+
+    class Session:
+        def __enter__(self):
+            self.patch = pytest.MonkeyPatch()
+            self.attempts = stand_in_gpu.cut_network(self.patch)
+            self.gpu = stand_in_gpu.StandInGpu(self.patch)
+            return self.gpu.__enter__()
+
+        def __exit__(self, *error):
+            self.gpu.__exit__(*error)
+            self.patch.undo()
+            assert self.attempts == []
+
+    return Session
+
+
+@pytest.fixture
+def flags(quick_run):
+    return [*quick_run, "--workers", 0, "--val-size", 10]
+
+
+def test_the_stand_in_catches_mixed_devices(on_gpu):
+    with on_gpu(), pytest.raises(AssertionError, match="mixes devices"):
+        torch.ones(2, device="cuda") + torch.ones(2)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [[], ["--freeze", "encoder", "--lora", 4, "--vocab", "korean"], ["--dropout", 0.1, "--optimizer", "adafactor"]],
+    ids=str,
+)
+def test_train_resume_evaluate_and_predict_run_offline(cli, on_gpu, flags, unseen, tmp_path, more):
+    with on_gpu():
+        first = cli("train", *flags, *more, "--device", "cuda", "--stop-after", 3).succeeded()
+        second = cli("train", *flags, *more, "--resume").succeeded()
+        scores = cli("evaluate", "--data", unseen, "--model", tmp_path / "run", "--json").succeeded()
+        image = min((unseen / "images").iterdir())
+        predicted = cli("predict", image, "--model", tmp_path / "run").succeeded()
+    assert "1 process on Stand-in GPU" in first.err and "in bf16" in first.err
+    assert "self-check" not in first.err + second.err + scores.err + predicted.err
+    assert column(tmp_path / "run", "step") == [1, 2, 3, 4, 5, 6]
+    assert scores.json["rms_f1"] > 95
+    assert predicted.out == (unseen / "targets" / f"{image.stem}.csv").read_text()
+
+
+def test_in_fp32_it_trains_the_cpus_weights_and_waits_once_a_step(cli, on_gpu, flags, tmp_path, monkeypatch):
+    cli("train", *flags, "--out", tmp_path / "cpu").succeeded()
+    waits, step = [], Stepper.step
+
+    def counted(stepper, number):
+        before, stats = gpu.waits, step(stepper, number)
+        waits.append(gpu.waits - before)
+        return stats
+
+    monkeypatch.setattr(Stepper, "step", counted)
+    with on_gpu() as gpu:
+        cli("train", *flags, "--precision", "fp32", "--micro-batch", 4).succeeded()
+    assert weight_gap(tmp_path / "run" / "final", tmp_path / "cpu" / "final") < 1e-4
+    assert waits[1:] == [1] * 5
+
+
+def test_training_attends_to_patches_without_a_mask_and_without_cudnn(on_gpu, trained, tmp_path, monkeypatch):
+    calls, training = [], []
+    faults.wrap(monkeypatch, Stepper, "__init__", lambda *_: training.append(torch.backends.cuda.cudnn_sdp_enabled()))
+
+    def watch(name, args, kwargs):
+        if name == "scaled_dot_product_attention" and args[0].requires_grad:
+            calls.append((args[1].shape[2], args[3] is not None))
+
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    data = [Record(image, tiny.table(digits)) for image, digits in zip(IMAGES, DIGITS, strict=True)]
+    with on_gpu() as gpu:
+        gpu.watch = watch
+        train(TrainConfig(model=trained, data=data, out=tmp_path / "run", steps=2, workers=0))
+    assert {call for call in calls if call[0] <= 9} == {(9, False), (8, False), (5, False)}
+    assert training == [False]
+
+
+def test_prediction_is_batched_in_bf16_and_replays_few_graphs(on_gpu, trained):
+    products = []
+    with on_gpu() as gpu:
+        gpu.watch = lambda name, args, _: name == "linear" and products.append((args[0].shape[0], args[1].dtype))
+        reader = ChartReader.from_pretrained(trained)
+        tables = reader.read(map(tiny.draw, DIGITS))
+        captured = len(gpu.graphs)
+        assert reader.read(map(tiny.draw, DIGITS)) == tables == list(map(tiny.table, DIGITS))
+    assert (8 * 9, torch.bfloat16) in products
+    assert 0 < captured == len(gpu.graphs) <= 4
+
+
+@pytest.mark.parametrize("slots", [None, 5])
+def test_graphs_write_what_the_cpu_writes(on_gpu, trained, slots, capsys):
+    expected = ChartReader.from_pretrained(trained).read(IMAGES)
+    with on_gpu() as gpu:
+        tables = ChartReader.from_pretrained(trained, precision="fp32", batch_size=slots).read(IMAGES)
+    assert gpu.graphs and capsys.readouterr().err == ""
+    assert tables == expected
+    assert [table.confidence for table in tables] == pytest.approx([t.confidence for t in expected], abs=1e-3)
+
+
+def test_validation_takes_the_runs_precision_and_as_many_slots_as_fit(cli, on_gpu, flags, tmp_path, monkeypatch):
+    decoders = []
+    faults.wrap(monkeypatch, Decoder, "__init__", lambda _, made, *__: decoders.append(made.image_cache))
+    with on_gpu() as gpu:
+        for name, free_bytes in (("roomy", 10**9), ("tight", 400_000)):
+            gpu.free_bytes = free_bytes
+            cli("train", *flags, "--steps", 1, "--out", tmp_path / name).succeeded()
+    assert [cache.shape[2] for cache in decoders if cache.dtype == torch.bfloat16] == [10, 10, 3, 3]
+    assert evaluations(tmp_path / "tight")[0]["rms_f1"] == evaluations(tmp_path / "roomy")[0]["rms_f1"]
+
+
+def test_a_frozen_encoder_runs_in_batches_in_the_runs_precision(cli, on_gpu, flags):
+    rows = set()
+
+    def watch(name, args, _):
+        if name == "linear" and args[1].shape == (128, 64) and args[0].ndim == 2:  # In the encoder's feed-forward.
+            rows.add((len(args[0]), args[1].dtype))
+
+    with on_gpu() as gpu:
+        gpu.watch = watch
+        cli("train", *flags, "--freeze", "encoder", "--batch-size", 6, "--steps", 8).succeeded()
+    assert (6 * 9, torch.bfloat16) in rows
+
+
+def stale_inputs(patch):
+    patch.setattr(graphs._Graph, "replay", lambda graph, *_: (graph.graph.replay(), count(graph), graph.output)[2])
+
+    def count(graph):
+        graph.replays += 1
+
+
+def wait_in_the_pass(patch):
+    faults.wrap(patch, Decoder, "_forward", lambda chosen, *_: (chosen.tolist(), chosen)[1])
+
+
+def faulty_bf16(part):
+    def fault(patch):
+        spoil = lambda product, _, name, inputs: product.flip(-1) if name.startswith(part) else product  # noqa: E731
+        faults.wrap(patch, RoundedNetwork, "linear", spoil)
+
+    return fault
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (stale_inputs, "CUDA graphs failed their self-check (a replay differs"),
+        (wait_in_the_pass, "CUDA graphs failed their self-check (tolist is not permitted"),
+        (faulty_bf16("encoder"), "the encoder failed its self-check"),
+        (faulty_bf16("decoder"), "the decoder failed its self-check"),
+    ],
+)
+def test_a_path_that_fails_its_self_check_gives_way_to_its_twin(on_gpu, trained, monkeypatch, capsys, fault, said):
+    fault(monkeypatch)
+    with on_gpu():
+        tables = ChartReader.from_pretrained(trained).read(map(tiny.draw, DIGITS[:6]))
+    assert tables == list(map(tiny.table, DIGITS[:6]))
+    assert capsys.readouterr().err.count(said) == 1
+
+
+def test_an_automatic_micro_batch_halves_itself_and_ends_on_the_same_weights(cli, on_gpu, flags, tmp_path):
+    def watch(name, args, _):
+        if name == "linear" and torch.is_grad_enabled() and args[0].ndim == 3 and len(args[0]) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    flags = [*flags, "--precision", "fp32"]
+    with on_gpu() as gpu:
+        cli("train", *flags, "--out", tmp_path / "roomy").succeeded()
+        gpu.watch = watch
+        assert "micro-batch of 2" in cli("train", *flags).succeeded().err
+        chosen = cli("train", *flags, "--micro-batch", 4, "--out", tmp_path / "chosen")
+    assert weight_gap(tmp_path / "run" / "final", tmp_path / "roomy" / "final") < 1e-4
+    assert chosen.status == 1 and "Lower --micro-batch" in chosen.err
+
+
+def test_the_cpu_can_be_chosen_and_a_gpu_without_kernels_is_named(cli, on_gpu, trained, unseen, monkeypatch):
+    evaluate = ["evaluate", "--data", unseen, "--model", trained]
+    with on_gpu(), monkeypatch.context() as patch:
+        chosen = cli(*evaluate, "--device", "cpu").succeeded().err
+        patch.setattr(torch.cuda, "get_device_capability", lambda: (7, 0))
+        cli(*evaluate, "--device", "cuda").refused("no longer supports", "cu126")
+    assert "on CPU" in chosen and "warning" not in chosen
+
+
+def test_the_plan_gives_the_gpus_memory_and_names_idle_gpus(cli, on_gpu, flags, monkeypatch):
+    with on_gpu(), monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "device_count", lambda: 4)
+        plan = cli("train", *flags, "--plan", "--json").succeeded().json
+    assert plan["peak_memory_bytes"] == 1234
+    assert [finding["code"] for finding in plan["findings"]] == ["idle_gpus"]
