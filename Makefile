@@ -37,8 +37,10 @@ test: lint
 	.venv/sky/bin/pip install --quiet skypilot==0.14.1
 	touch $@
 
+# A failure's output stays in runs/test-slow until the next time.
 test-slow: setup .venv/sky/.ready
-	$(PYTEST) -m slow
+	mkdir -p runs/test-slow
+	$(PYTEST) -m slow --junitxml runs/test-slow/results.xml -o junit_logging=all
 
 format: setup
 	$(BIN)/ruff format .

@@ -4,22 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deplot_ft.api import evaluate, train
-    from deplot_ft.config import TrainConfig
-    from deplot_ft.data.collator import Collator
-    from deplot_ft.data.dataset import ChartDataset
-    from deplot_ft.data.records import Record
-    from deplot_ft.errors import BadInput, BrokenRun, DeplotError
-    from deplot_ft.jobs.reader import ChartReader
-    from deplot_ft.model.folder import ModelFolder
-    from deplot_ft.tables import Table
+    from deplot_ft.api import evaluate as evaluate
+    from deplot_ft.api import train as train
+    from deplot_ft.config import TrainConfig as TrainConfig
+    from deplot_ft.data.collator import Collator as Collator
+    from deplot_ft.data.dataset import ChartDataset as ChartDataset
+    from deplot_ft.data.records import Record as Record
+    from deplot_ft.errors import BadInput as BadInput
+    from deplot_ft.errors import BrokenRun as BrokenRun
+    from deplot_ft.errors import DeplotError as DeplotError
+    from deplot_ft.inference.reader import ChartReader as ChartReader
+    from deplot_ft.model.folder import ModelFolder as ModelFolder
+    from deplot_ft.tables import Table as Table
 
 # Imported on first use, so that `import deplot_ft` is instant and leaves torch and CUDA alone.
 _HOMES = {
     "BadInput": "errors",
     "BrokenRun": "errors",
     "ChartDataset": "data.dataset",
-    "ChartReader": "jobs.reader",
+    "ChartReader": "inference.reader",
     "Collator": "data.collator",
     "DeplotError": "errors",
     "ModelFolder": "model.folder",
@@ -29,20 +32,7 @@ _HOMES = {
     "evaluate": "api",
     "train": "api",
 }
-__all__ = [
-    "BadInput",
-    "BrokenRun",
-    "ChartDataset",
-    "ChartReader",
-    "Collator",
-    "DeplotError",
-    "ModelFolder",
-    "Record",
-    "Table",
-    "TrainConfig",
-    "evaluate",
-    "train",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

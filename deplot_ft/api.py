@@ -1,14 +1,16 @@
-"""The jobs that can run on several processes. Each imports torch only in the processes that do the work."""
+"""Runs the jobs, on one process or several. Only the processes that do the work import torch."""
 
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from deplot_ft.config import EvaluateConfig, PredictConfig, TrainConfig
-from deplot_ft.launch.local import run_on_processes
+from deplot_ft.config import EvaluateConfig, TrainConfig
+from deplot_ft.runtime.processes import run_on_processes
+from deplot_ft.runtime.signals import Stop
 from deplot_ft.training.result import Plan, TrainResult
-from deplot_ft.training.stop import Stop
 
 if TYPE_CHECKING:
-    from deplot_ft.jobs.evaluation import Evaluation
+    from deplot_ft.jobs.evaluate import Evaluation
 
 
 def train(config: TrainConfig) -> TrainResult | Plan:
@@ -19,28 +21,21 @@ def train(config: TrainConfig) -> TrainResult | Plan:
 def evaluate(data: Any, model: Any = None, **settings: Any) -> "Evaluation":
     """Scores a model, or `predictions=`. The settings are the flags of `deplot-ft evaluate`, and `metric`."""
     config = EvaluateConfig(data=data, model=EvaluateConfig.model if model is None else model, **settings)
-    return run_on_processes(_evaluate, config, config.processes)
+    return run_job("evaluate", config)
 
 
-def predict(config: PredictConfig) -> None:
-    run_on_processes(_predict, config, config.processes)
+def run_job(command: str, config: Any) -> Any:
+    """Each command is the `run` of the module in jobs/ that has its name."""
+    if command == "train":
+        return train(config)
+    return run_on_processes(partial(_run, command), config, getattr(config, "processes", 1))
 
 
 def _train(config: TrainConfig) -> TrainResult | Plan:
     stop = Stop(config.max_minutes)
     with stop.listening():
-        from deplot_ft.jobs import training
-
-        return training.run(config, stop)
+        return _run("train", config, stop)
 
 
-def _evaluate(config: EvaluateConfig) -> "Evaluation":
-    from deplot_ft.jobs import evaluation
-
-    return evaluation.run(config)
-
-
-def _predict(config: PredictConfig) -> None:
-    from deplot_ft.jobs import prediction
-
-    prediction.run(config)
+def _run(command: str, *arguments: Any) -> Any:
+    return import_module(f"deplot_ft.jobs.{command.replace('-', '_')}").run(*arguments)

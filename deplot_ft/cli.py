@@ -6,94 +6,53 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import NoReturn
 
+import deplot_ft
 from deplot_ft import config as configs
 from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.flags import parse, parse_training, pick_command
-from deplot_ft.ranks import find_place, has_joined
+from deplot_ft.runtime.processes import collect_garbage_rarely
+from deplot_ft.runtime.ranks import find_ranks, has_joined
+from deplot_ft.settings import Settings
 
 INTERRUPTED = 130
 WAIT_FOR_MAIN_SECONDS = 5
 
-
-def _train(words: Sequence[str]) -> int:
-    config = parse_training(words)
-    result = import_module("deplot_ft.api").train(config)
-    if config.plan or config.json:
-        _show(result, config.json)
-    return 0
-
-
-def _predict(words: Sequence[str]) -> int:
-    config = parse(configs.PredictConfig, "predict", words)
-    import_module("deplot_ft.api").predict(config)
-    return 0
-
-
-def _evaluate(words: Sequence[str]) -> int:
-    config = parse(configs.EvaluateConfig, "evaluate", words)
-    evaluation = import_module("deplot_ft.api").evaluate(**vars(config))
-    _show(evaluation, config.json)
-    return int(evaluation.verdict == "broken")
-
-
-def _check(words: Sequence[str]) -> int:
-    config = parse(configs.CheckConfig, "check", words)
-    audit = import_module("deplot_ft.jobs.audit").run(config)
-    _show(audit, config.json)
-    return 0 if audit.ok else BadInput.exit_status
-
-
-def _diagnose(words: Sequence[str]) -> int:
-    config = parse(configs.DiagnoseConfig, "diagnose", words)
-    diagnosis = import_module("deplot_ft.jobs.diagnosis").run(config)
-    _show(diagnosis, config.json)
-    return int(diagnosis.verdict == "broken")
-
-
-def _writes_files(settings: type, command: str, job: str) -> Callable[[Sequence[str]], int]:
-    def run(words: Sequence[str]) -> int:
-        config: Any = parse(settings, command, words)
-        print(import_module(f"deplot_ft.jobs.{job}").run(config))
-        return 0
-
-    return run
-
-
-def _launch(words: Sequence[str]) -> int:
-    return import_module("deplot_ft.launch.command").run(words)
-
-
-def _show(result: Any, as_json: bool) -> None:
-    if find_place().rank == 0:
-        print(json.dumps(result.to_json(), indent=2) if as_json else result)
-
-
-COMMANDS: dict[str, tuple[Callable[[Sequence[str]], int], str | None]] = {
-    "train": (_train, configs.TrainConfig.__doc__),
-    "predict": (_predict, configs.PredictConfig.__doc__),
-    "evaluate": (_evaluate, configs.EvaluateConfig.__doc__),
-    "check": (_check, configs.CheckConfig.__doc__),
-    "vocab": (_writes_files(configs.VocabConfig, "vocab", "vocabulary"), configs.VocabConfig.__doc__),
-    "synth": (_writes_files(configs.SynthConfig, "synth", "synth"), configs.SynthConfig.__doc__),
-    "diagnose": (_diagnose, configs.DiagnoseConfig.__doc__),
-    "import-checkpoint": (
-        _writes_files(configs.ImportConfig, "import-checkpoint", "legacy"),
-        configs.ImportConfig.__doc__,
-    ),
-    "launch": (_launch, "Train under Slurm, over ssh, or on a cloud."),
+COMMANDS: dict[str, type[Settings]] = {
+    "train": configs.TrainConfig,
+    "predict": configs.PredictConfig,
+    "evaluate": configs.EvaluateConfig,
+    "check": configs.CheckConfig,
+    "vocab": configs.VocabConfig,
+    "synth": configs.SynthConfig,
+    "diagnose": configs.DiagnoseConfig,
+    "import-checkpoint": configs.ImportConfig,
 }
+
+
+def _run_command(words: Sequence[str]) -> int:
+    summaries = {name: settings.__doc__ for name, settings in COMMANDS.items()}
+    summaries["launch"] = "Train under Slurm, over ssh, or on a cloud."
+    command = pick_command(words, summaries, prog="deplot-ft", description=deplot_ft.__doc__)
+    if command == "launch":
+        return import_module("deplot_ft.launch.command").run(words[1:])
+    config = parse_training(words[1:]) if command == "train" else parse(COMMANDS[command], command, words[1:])
+    result = import_module("deplot_ft.api").run_job(command, config)
+    if find_ranks().rank == 0:
+        if getattr(config, "json", False):
+            print(json.dumps(result.to_json(), indent=2))
+        elif result is not None and (command != "train" or getattr(config, "plan", False)):
+            print(result)
+    return getattr(result, "exit_status", 0)
 
 
 def run(words: Sequence[str]) -> int:
     """Gives the exit status: 0 done, 1 the model or the run is broken, 2 bad input."""
-    summaries = {name: summary for name, (_, summary) in COMMANDS.items()}
     try:
-        command = pick_command(words, summaries, prog="deplot-ft", description=import_module("deplot_ft").__doc__)
-        return COMMANDS[command][0](words[1:])
+        return _run_command(words)
     except SystemExit as error:  # The parser has spoken.
         _let_main_speak_first()
         return int(error.code or 0)
@@ -117,7 +76,7 @@ def run(words: Sequence[str]) -> int:
 def _report(error: DeplotError) -> None:
     # Before the ranks have met, each has only read the same flags and files, and has met the same fault.
     is_shared = error.shared or not has_joined()
-    rank = find_place().rank
+    rank = find_ranks().rank
     if rank == 0:
         print(f"error: {error}", file=sys.stderr, flush=True)
     elif is_shared:
@@ -128,11 +87,12 @@ def _report(error: DeplotError) -> None:
 
 def _let_main_speak_first() -> None:
     """A launcher ends every rank as soon as one fails."""
-    if find_place().rank > 0:
+    if find_ranks().rank > 0:
         time.sleep(WAIT_FOR_MAIN_SECONDS)
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
+    collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A table is UTF-8, in a pipe as in a file.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:

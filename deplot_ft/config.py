@@ -4,16 +4,16 @@ import difflib
 import math
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import tyro
-from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text, require_version
-from deplot_ft.recipe import Recipe
+from deplot_ft.recipe import RecipeSettings
+from deplot_ft.settings import DATA_SETTINGS, PYTHON_ONLY, Settings, require_type, setting
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat
 
@@ -28,23 +28,17 @@ _ONE_PATH = tyro.constructors.PrimitiveConstructorSpec[Any](
     str_from_instance=lambda value: [str(value)],
 )
 Location = Annotated[str | Path, _ONE_PATH]
-PATH_JOINT = "\0"  # No path holds it. `flags.parse` hands tyro several paths as one word.
 _PATHS = replace(
     _ONE_PATH,
+    nargs="*",
     metavar="PATH [PATH ...]",
-    instance_from_str=lambda words: tuple(words[0].split(PATH_JOINT)) if PATH_JOINT in words[0] else words[0],
+    instance_from_str=lambda words: words[0] if len(words) == 1 else tuple(words),
 )
 DataSource = Annotated[object, _PATHS]  # From Python also a sequence of records, or a dict of named sources.
-DATA_SETTINGS = ("data", "val_data")
 PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 Metric = Callable[[Table, Table], float]
 ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie"]
 Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
-
-
-def setting(default: Any, least: float = -math.inf, below: float = math.inf, shapes_weights: bool = False) -> Any:
-    """`shapes_weights` marks what must not change when a run is resumed."""
-    return field(default=default, metadata={"least": least, "below": below, "shapes_weights": shapes_weights})
 
 
 def paths_in(value: object) -> tuple[str, ...]:
@@ -59,41 +53,12 @@ def local_path(name: str, typed: str) -> Path | None:
     return path if (path.is_file() if name in ("vocab", "font") else path.exists()) else None
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    def __post_init__(self) -> None:
-        for declared in fields(self):
-            value = getattr(self, declared.name)
-            if isinstance(value, list) and declared.type is not DataSource:
-                object.__setattr__(self, declared.name, value := tuple(value))
-            _check_type(flag(declared.name), value, declared.type)
-            least, below = declared.metadata.get("least", -math.inf), declared.metadata.get("below", math.inf)
-            if isinstance(value, int | float) and not least <= value < below:
-                allowed = f"of at least {least}" + (f" and below {below}" if below < math.inf else "")
-                raise BadInput(f"{flag(declared.name)} is {value}. Give a number {allowed}.")
-
-
-def _check_type(where: str, value: Any, annotation: Any) -> None:
-    try:
-        if not callable(value):
-            check_type(value, annotation, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
-        if isinstance(value, bool) and annotation is not bool:
-            raise TypeCheckError("is true or false")
-    except TypeCheckError as error:
-        cause = " ".join(str(error).split())
-        raise BadInput(f"{where} cannot be {value!r} ({cause}). See --help for what it takes.") from None
-
-
 @dataclass(frozen=True, kw_only=True)
 class TextSettings(Settings):
     encoding: str = setting(TextFormat.encoding, shapes_weights=True)
     """The encoding of tables and manifests."""
     decimal: Literal["auto", "point", "comma"] = setting(TextFormat.decimal, shapes_weights=True)
-    """The decimal mark in CSV files. `auto` refuses a file that leaves it in doubt."""
+    """The decimal mark in CSV files. `auto` refuses a file where 1,234 could mean either."""
 
     @property
     def text_format(self) -> TextFormat:
@@ -103,27 +68,13 @@ class TextSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class DataSettings(TextSettings):
     data: DataSource
-    """A folder with images/ and targets/, or another source: see docs/data.md. Several are joined."""
+    """A folder with images/ and targets/, a manifest, or another source (see docs/data.md). Takes several."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(Settings):
+class ModelSettings(RecipeSettings):
     model: Location = DEFAULT_MODEL
-    """A hub name, a model folder, or a run folder (its best/)."""
-    max_patches: int | None = None
-    """Patches an image. Default: the model's own count."""
-    sparsity: int | None = None
-    """Keep equal patches once in each square of N×N; costs accuracy unless trained in. Default: the model's own."""
-    prompt: str | None = None
-    """Text drawn above the image; '' for none. Default: the model's own."""
-    font: str | None = None
-    """The prompt's font: arimo, nanum-gothic or a file. Default: the model's own."""
-    max_tokens: int | None = None
-    """The longest target or output. Default: the model's own, or 1024."""
-
-    def recipe(self, saved: Recipe) -> Recipe:
-        names = ("max_patches", "sparsity", "prompt", "font", "max_tokens")
-        return saved.overridden(**{name: getattr(self, name) for name in names})
+    """A hub name, a model folder, or a run folder (its best/ is used)."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,23 +84,35 @@ class DeviceSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReaderSettings(DeviceSettings, ModelSettings):
+class ProcessSettings(DeviceSettings):
+    processes: int = setting(1, least=1)
+    """Processes to start on this machine, one for each GPU."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonSettings(Settings):
+    json: bool = False
+    """Print the result as one JSON object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU; on a GPU as many as fit, up to 128."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """`auto` is bf16 on a GPU that has it, and fp32 elsewhere. Only fp32 gives exactly what transformers gives."""
     fast: bool = False
-    """Round to int8 and bf16, on a CPU with AVX-512 bf16. A close call between two tokens may go the other way."""
+    """The same as --precision bf16. Faster on a device that has bf16; output may differ slightly."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(DeviceSettings, ModelSettings, DataSettings):
+class TrainConfig(JsonSettings, ProcessSettings, ModelSettings, DataSettings):
     """Fine-tune a model."""
 
     out: Location
     """The run folder."""
     val_data: DataSource = None
-    """Charts to score on, each source on its own. Default: a tenth of --data, picked by the hash of each name."""
+    """The validation set. Takes several sources, each also scored on its own. Default: a tenth of --data."""
     val_size: int | None = setting(None, least=1)
     """The most validation charts from each source. Default: 128 to 512, by the size of --data."""
     weights: tuple[float, ...] = ()
@@ -164,55 +127,53 @@ class TrainConfig(DeviceSettings, ModelSettings, DataSettings):
     epochs: float | None = setting(None, least=1e-9)
     """Passes over the data. Default: 3 down to 1, by the size of --data, unless --steps is given."""
     batch_size: int | None = setting(None, least=1)
-    """Samples a step, over all processes. Default: 8 to 32, by the size of --data."""
+    """Samples in each step, over all processes. Default: 8 to 32, by the size of --data."""
     optimizer: Literal["adamw", "adafactor"] = setting("adamw", shapes_weights=True)
-    """Adafactor is transformers', without parameter scaling, so it takes the same rates as AdamW."""
+    """Adafactor needs less memory. It runs without parameter scaling, so the same --lr suits both."""
     lr: float = setting(5e-5, least=0, shapes_weights=True)
-    """The peak learning rate. It falls along a cosine to a tenth."""
+    """The peak learning rate. After the warm-up it falls along a cosine to a tenth of this."""
     new_token_lr: float = setting(2e-2, least=0, shapes_weights=True)
-    """The peak rate of the rows that --vocab adds."""
+    """The peak learning rate of the embeddings and output rows of the tokens that --vocab adds."""
     warmup_steps: int | None = setting(None, least=0)
-    """Default: 5% of the steps, at most 1000."""
+    """Steps over which the learning rate rises to its peak. Default: 5% of the steps, at most 1000."""
     weight_decay: float = setting(0.0, least=0, shapes_weights=True)
-    """Decoupled, on matrices only."""
+    """Decoupled weight decay. Norms and embeddings are left out."""
     clip: float = setting(1.0, least=0, shapes_weights=True)
     """The largest gradient norm; 0 for no limit."""
     dropout: float = setting(0.0, least=0, below=1, shapes_weights=True)
-    """In the decoder. With it on, the weights depend on the number of processes."""
+    """The decoder's dropout rate. With it on, the weights depend on the number of processes."""
     freeze: Literal["none", "encoder"] = setting("none", shapes_weights=True)
-    """A frozen encoder reads each chart once, unless --augment is on; its outputs are kept on disk."""
+    """`encoder` trains only the decoder, and caches the encoder's outputs on disk. It cannot learn new letters."""
     lora: int | None = setting(None, least=1, shapes_weights=True)
-    """Train adapters of this rank, and new vocabulary rows, and nothing else. They are merged on export."""
+    """Train only LoRA adapters of this rank, and any new tokens. The saved model has them merged in."""
     seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
     """Decides the order of the samples, dropout, augmentation and the adapters' first values."""
     overfit: int | None = setting(None, least=1, shapes_weights=True)
-    """Memorise this many samples and generate them back, as a proof of the pipeline."""
+    """Test the pipeline: overfit on this many samples, and fail unless they are generated exactly."""
 
-    processes: int = setting(1, least=1)
-    """Processes to start on this machine, one for each GPU."""
     micro_batch: int | None = setting(None, least=1)
-    """The most samples that a device takes at once. Default: from its memory, and halved if that runs out."""
+    """The most samples in one forward pass. Default: from the device's memory, and halved if that runs out."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """Of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
+    """The precision of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
     gradient_checkpointing: bool = False
     """Recompute activations: far less memory, a third more time."""
     compile: bool = False
     """Fuse the norms and gates with torch.compile."""
     workers: int | None = setting(None, least=0)
-    """Loader workers a process. Default: none on a CPU, up to 8 on a GPU."""
+    """Data loader workers for each process. Default: none on a CPU, up to 8 on a GPU."""
     cache_gb: float = setting(20.0, least=0)
-    """Disk for a frozen encoder's outputs, 6 MB a chart at 2048 patches."""
+    """The most disk for a frozen encoder's cached outputs. Each chart takes 6 MB at 2048 patches."""
 
     eval_every: int | None = setting(None, least=1)
     """Steps between evaluations. Default: at 16, 32, 64 and so on, then every 2048."""
     log_every: int = setting(10, least=1)
     """Steps between rows of metrics.jsonl."""
     tracker: tuple[Tracker, ...] = ()
-    """Also log to these."""
+    """Experiment trackers to log to, besides metrics.jsonl."""
     gate: Literal["stop", "warn"] = "stop"
-    """What the verdict `broken` does."""
+    """Whether to stop, or only warn, when the checks during training find the model broken."""
     max_bad_share: float = setting(0.01, least=0, below=1)
-    """The share of unusable records that is skipped and logged."""
+    """The largest share of unusable records to skip. With more, the run stops."""
 
     save_every: int | None = setting(None, least=1)
     """Steps between checkpoints."""
@@ -223,18 +184,16 @@ class TrainConfig(DeviceSettings, ModelSettings, DataSettings):
     keep_best: int = setting(0, least=0)
     """Best-scoring checkpoints to keep as well. best/ is always kept."""
     resume: bool = False
-    """Go on from the newest checkpoint in --out, or start if there is none. Takes more --steps or --epochs."""
+    """Continue from the newest checkpoint in --out, or start if there is none. More --steps or --epochs extend it."""
     stop_after: int | None = setting(None, least=1)
-    """End at this step with a checkpoint, leaving the schedule as it is."""
+    """Save a checkpoint and stop at this step. The learning rate schedule is not shortened."""
     max_minutes: float | None = setting(None, least=0)
-    """End after this time with a checkpoint."""
+    """Save a checkpoint and stop after this many minutes."""
     patience: int | None = setting(None, least=1)
-    """Finish after this many evaluations without a better score."""
+    """Early stopping: finish after this many evaluations without a better score."""
 
     plan: bool = False
     """Do not train: take a few steps, and estimate the run's time, memory and disk. Writes nothing under --out."""
-    json: bool = False
-    """Print the plan, or the result, as one JSON object."""
 
     transform: tyro.conf.Suppress[Callable[[Any], Any] | None] = None
     """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
@@ -252,7 +211,7 @@ class TrainConfig(DeviceSettings, ModelSettings, DataSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictConfig(ReaderSettings):
+class PredictConfig(ProcessSettings, ReaderSettings):
     """Read charts into tables."""
 
     images: tyro.conf.Positional[tuple[Location, ...]]
@@ -260,14 +219,12 @@ class PredictConfig(ReaderSettings):
     out: Location | None = None
     """A folder for <stem>.csv each. Run again, it skips what is done. Default: print."""
     format: Literal["csv", "jsonl", "md"] = "csv"
-    """JSONL and Markdown mark doubtful cells."""
-    processes: int = setting(1, least=1)
-    """Processes to start on this machine, one for each GPU."""
+    """The output format. JSONL and Markdown also mark the cells that the model is unsure of."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluateConfig(ReaderSettings, DataSettings):
-    """Score a model, or saved predictions, and give the gate's verdict."""
+class EvaluateConfig(JsonSettings, ProcessSettings, ReaderSettings, DataSettings):
+    """Score a model, or saved predictions, and say whether the output can be trusted."""
 
     predictions: Location | None = None
     """A folder of <stem>.csv or <stem>.txt to score in place of a model."""
@@ -275,20 +232,16 @@ class EvaluateConfig(ReaderSettings, DataSettings):
     """An earlier --json output. Fails if the score has dropped by more than sampling noise."""
     out: Location | None = None
     """A new folder for report.html, evaluation.json and the predictions."""
-    json: bool = False
-    """Print one JSON object."""
-    processes: int = setting(1, least=1)
-    """Processes to start on this machine, one for each GPU."""
     metric: tyro.conf.Suppress[Metric | None] = None
     """Scores (reference, prediction); reported as `custom`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckConfig(ModelSettings, DataSettings):
-    """Audit data, without loading weights."""
+class CheckConfig(JsonSettings, ModelSettings, DataSettings):
+    """Find unusable and suspect records, without loading weights."""
 
     val_data: DataSource = None
-    """Audited too, and searched for charts that are also in --data."""
+    """A validation set to check too. It is searched for charts that are also in --data."""
     vocab: Location | None = None
     """Count target lengths with these tokens added."""
     sample: int | None = setting(None, least=1)
@@ -296,9 +249,7 @@ class CheckConfig(ModelSettings, DataSettings):
     seed: int = setting(0, least=0, below=2**32)
     """Decides which records --sample picks."""
     workers: int | None = setting(None, least=1)
-    """Default: one for each core."""
-    json: bool = False
-    """Print one JSON object."""
+    """Processes to use. Default: one for each core."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -308,7 +259,7 @@ class VocabConfig(DataSettings):
     out: Location
     """The file to write."""
     model: Location = DEFAULT_MODEL
-    """Whose tokenizer to extend."""
+    """The model whose tokenizer the tokens are for."""
     size: int = setting(4000, least=1)
     """The most tokens to propose."""
     min_count: int = setting(2, least=1)
@@ -326,7 +277,7 @@ class SynthConfig(TextSettings):
     seed: int = setting(0, least=0)
     """The same seed draws the same charts."""
     language: Literal["en", "ko"] = "en"
-    """Of the labels."""
+    """The language of the labels."""
     words: Location | None = None
     """Your own labels, one a line, in place of a language's."""
     tables: Location | None = None
@@ -334,23 +285,21 @@ class SynthConfig(TextSettings):
     font: str | None = None
     """arimo, nanum-gothic or a file. Default: every built-in font that has the letters."""
     kinds: tuple[ChartKind, ...] = get_args(ChartKind)
-    """Drawn in turn."""
+    """The kinds of chart to draw, in equal numbers."""
     labels: int | None = setting(None, least=4)
-    """Use only the first so many row labels."""
+    """Use only this many different row labels."""
     simple: bool = False
     """One style, as in the demo: three to five bars with printed values, 500×260 pixels."""
     workers: int | None = setting(None, least=1)
-    """Default: one for each core."""
+    """Processes to use. Default: one for each core."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiagnoseConfig(DeviceSettings, ModelSettings, DataSettings):
-    """Name why a model writes gibberish, and whether its weights can be saved."""
+class DiagnoseConfig(JsonSettings, DeviceSettings, ModelSettings, DataSettings):
+    """Find out why a model writes gibberish, and whether it can be repaired."""
 
     count: int = setting(12, least=2)
-    """Charts to probe with."""
-    json: bool = False
-    """Print one JSON object."""
+    """How many charts to test it on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -358,7 +307,7 @@ class ImportConfig(DeviceSettings):
     """Turn a .pt checkpoint from a hand-written loop into a model folder."""
 
     checkpoint: tyro.conf.Positional[Location]
-    """A state dict, bare or under the key `model`; or a model folder, to give it a recipe."""
+    """A state dict, bare or under the key `model`; or a model folder, to store its prompt and patch count."""
     out: Location
     """The new model folder."""
     base: Location = DEFAULT_MODEL
@@ -366,9 +315,9 @@ class ImportConfig(DeviceSettings):
     vocab: Location | None = None
     """The file whose lines were given to `add_tokens`."""
     vocab_offset: int = setting(50345, least=0)
-    """The first line that was given, counting from 0."""
+    """The first line of --vocab that was added, counting from 0."""
     max_patches: int | None = None
-    """The count that it was trained with. Default: the base's."""
+    """The patch count that it was trained with. Default: the base's."""
     prompt: str | None = None
     """The prompt that it was trained with; '' for none. Default: the base's."""
     row_break: Literal["newline", "unk"] | None = None
@@ -390,22 +339,15 @@ def read_config(path: Path) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if name not in types:
             close = difflib.get_close_matches(name, types, n=1)
-            cure = (
-                f"Did you mean {close[0]}?"
-                if close
-                else "`deplot-ft train --help` lists them; none goes in a [section]."
-            )
+            cure = f"Did you mean {close[0]}?" if close else "`train --help` lists them; none goes in a [section]."
             raise BadInput(f"{path} has the unknown setting {key!r}. {cure}")
         if name in settings:
             raise BadInput(f"{path} sets {name} twice. Keep one.")
         if isinstance(value, list) or name in ("tracker", "weights"):
             value = tuple(value) if isinstance(value, list) else (value,)
-        _check_type(f"{key} in {path}", value, str | tuple[str, ...] if name in DATA_SETTINGS else types[name])
+        require_type(f"{key} in {path}", value, str | tuple[str, ...] if name in DATA_SETTINGS else types[name])
         settings[name] = value
     return settings
-
-
-PYTHON_ONLY = ("transform", "metric")
 
 
 def storable(config: Settings) -> dict[str, Any]:
@@ -422,17 +364,3 @@ def storable(config: Settings) -> dict[str, Any]:
 
 def with_paths(value: str | tuple[str, ...], change: Callable[[str], str]) -> str | tuple[str, ...]:
     return change(value) if isinstance(value, str) else tuple(map(change, value))
-
-
-def to_flags(settings: Mapping[str, Any]) -> list[str]:
-    words = []
-    for name, value in settings.items():
-        if isinstance(value, bool):
-            words.append(flag(name if value else f"no_{name}"))
-        elif isinstance(value, tuple) and name in DATA_SETTINGS:
-            words += [f"{flag(name)}={path}" for path in value]
-        elif isinstance(value, tuple):
-            words += [flag(name), *map(str, value)]
-        else:
-            words.append(f"{flag(name)}={value}")
-    return words

@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 import tyro
 
 from deplot_ft import config as configs
-from deplot_ft.ranks import find_place
+from deplot_ft.errors import BadInput
+from deplot_ft.runtime.ranks import find_ranks
+from deplot_ft.settings import DATA_SETTINGS, flag, to_flags
 
 T = TypeVar("T")
 
-_LISTS = (*configs.DATA_SETTINGS, "tracker", "kinds", "weights")
+_LISTS = (*DATA_SETTINGS, "tracker", "kinds", "weights")
 
 
 def parse(settings: type[T], command: str, words: Sequence[str], description: str | None = None) -> T:
@@ -21,7 +23,7 @@ def parse(settings: type[T], command: str, words: Sequence[str], description: st
         prog=f"deplot-ft {command}",
         args=_with_lists_joined(words),
         description=description,
-        console_outputs=find_place().rank == 0,
+        console_outputs=find_ranks().rank == 0,
         config=(tyro.conf.DisallowNone, tyro.conf.OmitArgPrefixes),
     )
 
@@ -41,10 +43,10 @@ def _with_lists_joined(words: Sequence[str]) -> list[str]:
             taker = others if word.startswith("--") or word == "-h" else taker
             taker.append(word)
     for name, values in lists.items():
-        if values and name in configs.DATA_SETTINGS:
-            others.insert(0, f"{configs.flag(name)}={configs.PATH_JOINT.join(values)}")
-        else:
-            others += [configs.flag(name), *values]
+        if not values and name in DATA_SETTINGS:
+            raise BadInput(f"{flag(name)} has no value. Give a folder or a manifest.")
+        # After its flag, a path such as `-old` would be taken for another flag.
+        others += [flag(name), *(f"./{v}" if v.startswith("-") and name in DATA_SETTINGS else v for v in values)]
     return others
 
 
@@ -70,4 +72,4 @@ def parse_training(words: Sequence[str]) -> configs.TrainConfig:
         given |= {"steps", "epochs"}
     kept = {name: value for name, value in from_file.items() if name not in given and value != ()}
     description = "Fine-tune a model. With --config FILE.toml, settings come from that file, and flags override it."
-    return parse(configs.TrainConfig, "train", [*configs.to_flags(kept), *flags], description)
+    return parse(configs.TrainConfig, "train", [*to_flags(kept), *flags], description)

@@ -20,7 +20,7 @@ NUMBER_TOLERANCE = 0.1
 RELAXED_TOLERANCE = 0.05
 TABLE_METRICS = ("rms_precision", "rms_recall", "rms_f1", "rnss", "exact_match")
 
-Place = tuple[int, int]
+CellIndex = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class RmsMatch:
     precision: float
     recall: float
     f1: float
-    right_in_reference: frozenset[Place] = frozenset()
-    right_in_prediction: frozenset[Place] = frozenset()
+    right_in_reference: frozenset[CellIndex] = frozenset()
+    right_in_prediction: frozenset[CellIndex] = frozenset()
     """(row, column) of the cells that were paired with an equal value under a like key."""
 
 
@@ -37,7 +37,7 @@ class RmsMatch:
 class _Entry:
     key: str
     value: str
-    place: Place
+    place: CellIndex
 
 
 def score(references: Sequence[Table], prediction: Table) -> dict[str, float]:

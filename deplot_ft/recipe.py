@@ -1,18 +1,43 @@
 """The one frozen value that decides how an image and a table become tensors."""
 
+import hashlib
 import shutil
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from deplot_ft import limits
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_json, read_versioned, write_versioned
+from deplot_ft.fonts import font_file
+from deplot_ft.settings import Settings, setting
 
 DEPLOT_PROMPT = "Generate underlying data table of the figure below:"
 RECIPE_FILE = "recipe.json"
 FONT_FILE = "prompt-font.ttf"
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeSettings(Settings):
+    """The fields of the recipe that are flags. Resuming, the findings and the stored settings all follow this list."""
+
+    max_patches: int | None = setting(None, least=1, below=limits.MAX_PATCHES + 1)
+    """The most patches of 16×16 pixels that an image is scaled to. Default: the model's own count."""
+    sparsity: int | None = setting(None, least=1, below=limits.MAX_SPARSITY + 1)
+    """Drop duplicate patches within each square of N×N. Faster, but lowers accuracy. Default: the model's own."""
+    prompt: str | None = None
+    """Text drawn above the image; '' for none. Default: the model's own."""
+    font: str | None = None
+    """The prompt's font: arimo, nanum-gothic or a font file. Default: the model's own."""
+    max_tokens: int | None = setting(None, least=1, below=limits.MAX_TOKENS + 1)
+    """The longest target or output, in tokens. Default: the model's own, or 1024."""
+
+    def recipe(self, saved: "Recipe") -> "Recipe":
+        return saved.overridden(**{name: getattr(self, name) for name in FLAGS})
+
+
+FLAGS = tuple(declared.name for declared in fields(RecipeSettings))
 
 
 @dataclass(frozen=True)
@@ -30,21 +55,39 @@ class Recipe:
     max_tokens: int = limits.DEFAULT_MAX_TOKENS
 
     def __post_init__(self) -> None:
-        for flag, value, most in (
-            ("--max-patches", self.max_patches, limits.MAX_PATCHES),
-            ("--sparsity", self.sparsity, limits.MAX_SPARSITY),
-            ("--max-tokens", self.max_tokens, limits.MAX_TOKENS),
-        ):
-            if not 1 <= value <= most:
-                raise BadInput(f"{flag} is {value}. Give a number from 1 to {most:,}.")
+        RecipeSettings(**self.flags())  # Checks their ranges.
+
+    def prompt_for(self, own_prompt: str | None) -> str:
+        return self.prompt if own_prompt is None else own_prompt
+
+    def flags(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FLAGS}
+
+    def identity(self) -> dict[str, Any]:
+        """Every field, with the font by its content, so that the file may move."""
+        return {**asdict(self), "font": hashlib.sha256(font_file(self.font).read_bytes()).hexdigest()[:16]}
+
+    def differences(self, other: "Recipe") -> dict[str, tuple[Any, Any]]:
+        """The fields that change what the model sees or means, each with this value and the other."""
+        own, others = self.identity(), other.identity()
+        ignored = ("max_tokens",) if self.prompt or other.prompt else ("max_tokens", "font")
+        changed = (name for name in own if own[name] != others[name] and name not in ignored)
+        return {name: (getattr(self, name), getattr(other, name)) for name in changed}
+
+    def key(self) -> tuple[Any, ...]:
+        """Hashed into predictions.jsonl, so the order is fixed, and a later field counts only away from its default."""
+        released = ("prompt", "max_patches", "sparsity", "max_tokens", "row_break")
+        later = sorted(asdict(self).items() - asdict(Recipe()).items())
+        rest = (item for item in later if item[0] not in (*released, "font", "patch_size"))
+        return (*(getattr(self, name) for name in released), *rest)
 
     def overridden(self, **changes: Any) -> "Recipe":
         """A copy with the changes that are not None."""
         return replace(self, **{name: value for name, value in changes.items() if value is not None})
 
-    def save(self, folder: Path, font_file: Path) -> None:
+    def save(self, folder: Path) -> None:
         """The font is copied, since the model reads its exact pixels."""
-        shutil.copyfile(font_file, folder / FONT_FILE)
+        shutil.copyfile(font_file(self.font), folder / FONT_FILE)
         write_versioned(folder / RECIPE_FILE, FORMAT_VERSION, asdict(replace(self, font=FONT_FILE)))
 
     @classmethod

@@ -32,6 +32,11 @@ def wrap(patch, owner, name, change):
     patch.setattr(owner, name, lambda *args, **kwargs: change(original(*args, **kwargs), *args))
 
 
+def before(patch, owner, name, action):
+    original = getattr(owner, name)
+    patch.setattr(owner, name, lambda *args, **kwargs: (action(), original(*args, **kwargs))[1])
+
+
 def is_rank(rank):
     return os.environ.get("RANK") == str(rank)
 
@@ -75,6 +80,10 @@ def other_prompt_at_inference(patch):
 
 def other_patch_count_at_inference(patch):
     _after_saving(patch, lambda folder, _: edit_json(folder / "recipe.json", lambda r: r.update(max_patches=4)))
+
+
+def other_sparsity_at_inference(patch):
+    _after_saving(patch, lambda folder, _: edit_json(folder / "recipe.json", lambda r: r.update(sparsity=3)))
 
 
 def head_tied_on_loading(patch):

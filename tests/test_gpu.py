@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from deplot_ft import ChartReader, Record, TrainConfig, train
-from deplot_ft.model import graphs
-from deplot_ft.model.decoder import Decoder
-from deplot_ft.model.kernels import RoundedNetwork
+from deplot_ft.inference import graphs
+from deplot_ft.inference.decoder import Decoder
+from deplot_ft.inference.network import InferenceNetwork
 from deplot_ft.training.step import Stepper
 from tests import faults, stand_in_gpu, tiny
 from tests.helpers import column, evaluations, weight_gap
@@ -158,7 +158,7 @@ def wait_in_the_pass(patch):
 def faulty_bf16(part):
     def fault(patch):
         spoil = lambda product, _, name, inputs: product.flip(-1) if name.startswith(part) else product  # noqa: E731
-        faults.wrap(patch, RoundedNetwork, "linear", spoil)
+        faults.wrap(patch, InferenceNetwork, "linear", spoil)
 
     return fault
 

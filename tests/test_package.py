@@ -1,10 +1,13 @@
 """The package as a whole: its imports, its help, its layers, and installing it elsewhere."""
 
 import ast
+import graphlib
+import json
 import shutil
 import sys
 import sysconfig
 
+import numpy as np
 import pytest
 
 import deplot_ft
@@ -13,40 +16,19 @@ from deplot_ft.config import read_config
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 
-LAYERS = [
-    {
-        "allocator",
-        "config",
-        "console",
-        "defaults",
-        "errors",
-        "files",
-        "flags",
-        "limits",
-        "metrics",
-        "parallel",
-        "ranks",
-        "recipe",
-        "tables",
-    },
-    {"runtime"},
-    {"data"},
-    {"model", "synth"},
-    {"judging"},
-    {"training"},
-    {"jobs"},
-    {"launch", "api", "cli", "__init__", "__main__"},
-]
+VALUES = "config console defaults errors files fonts limits metrics recipe settings tables"
+LAYERS = [VALUES, "runtime", "data", "synth", "model", "inference", "judging", "report", "training", "jobs"]
+LAYERS += ["launch flags api cli __init__ __main__"]
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "configs").glob("*.toml")), ids=lambda file: file.stem)
 def test_the_shipped_configs_are_valid(file):
     config = deplot_ft.TrainConfig(**{"data": "charts", "out": "run", **read_config(file)})
-    assert config.steps or config.epochs
+    assert read_config(file).items() <= vars(config).items()
 
 
 def test_a_layer_imports_only_from_those_before_it():
-    depth = {name: number for number, layer in enumerate(LAYERS) for name in layer}
+    depth = {name: number for number, layer in enumerate(LAYERS) for name in layer.split()}
     for file in (ROOT / "deplot_ft").rglob("*.py"):
         own = file.relative_to(ROOT / "deplot_ft").parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_text())):
@@ -55,7 +37,12 @@ def test_a_layer_imports_only_from_those_before_it():
 
 
 def test_importing_the_package_and_asking_for_help_leave_torch_alone():
-    commands = [[], *([name] for name in COMMANDS), *(["launch", place] for place in ("slurm", "ssh", "sky"))]
+    commands = [
+        [],
+        ["launch"],
+        *([name] for name in COMMANDS),
+        *(["launch", place] for place in ("slurm", "ssh", "sky")),
+    ]
     script = f"""
 import sys
 from deplot_ft import TrainConfig, train
@@ -63,6 +50,23 @@ from deplot_ft.cli import run
 assert [run([*words, "--help"]) for words in {commands}] == [0] * {len(commands)}
 assert not {{"torch", "transformers", "scipy", "matplotlib"}} & sys.modules.keys()"""
     assert "--micro-batch" in run(sys.executable, "-c", script).succeeded().out
+
+
+def test_no_two_modules_import_each_other():
+    imports = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts): {
+            node.module for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.ImportFrom)
+        }
+        for file in (ROOT / "deplot_ft").rglob("*.py")
+    }
+    graphlib.TopologicalSorter(imports).prepare()  # Raises on a cycle.
+
+
+def test_settings_take_numpys_numbers_and_no_functions():
+    config = deplot_ft.TrainConfig(data="d", out="o", steps=np.int64(5), lr=np.float32(1e-4), max_patches=np.int32(9))
+    assert json.dumps([config.steps, config.lr, config.max_patches]) == "[5, 0.0001, 9]"
+    with pytest.raises(deplot_ft.BadInput, match="--lr cannot be"):
+        deplot_ft.TrainConfig(data="d", out="o", lr=print)
 
 
 def test_every_public_name_exists():

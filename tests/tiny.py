@@ -7,8 +7,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft.data.codec import BYTE_PIECES, Codec
-from deplot_ft.data.fonts import font_file
+from deplot_ft.fonts import font_file
 from deplot_ft.recipe import Recipe
+from deplot_ft.report.model_card import write_model_card
 from deplot_ft.tables import Table
 
 RECIPE = Recipe(prompt="", max_patches=9, max_tokens=64)
@@ -40,6 +41,7 @@ def make_model(folder, seed=0, recipe=RECIPE, width=64, **text_settings):
     model = Pix2StructForConditionalGeneration(config)
     model.encoder.embeddings.column_embedder.weight.data *= 8  # Or it takes long to tell the bars apart.
     save_model(folder, model, CODEC, recipe, {"base_model": "none"})
+    write_model_card(folder)
     return folder
 
 

@@ -14,7 +14,7 @@ from deplot_ft.data.augment import augmented
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
-from deplot_ft.data.records import Record
+from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
 from deplot_ft.errors import BadRecord
 from deplot_ft.recipe import Recipe
@@ -54,9 +54,10 @@ class ChartDataset(torch.utils.data.Dataset):
 
     def sample(self, index: int, epoch: int | None) -> Sample:
         """Given an epoch, the transform's random draws depend only on it, the index and the seed."""
-        record = self.records[index]
-        labels = encode_target(record, self.codec, self.recipe)
-        image = record.load_image()
+        found = scan(self.records, index, self.recipe, self.codec)
+        if not (found.record and found.image) or found.faults:
+            raise found.faults[0]
+        record, image, labels = found.record, found.image, found.labels
         if self.transforms:
             with _seeded(None if epoch is None else [self.seed, epoch, index]):
                 for transform in self.transforms:
@@ -70,17 +71,6 @@ class ChartDataset(torch.utils.data.Dataset):
                 if not torch.equal(self.sample(index, 0).patches, self.sample(index, 1).patches):
                     return True
         return False
-
-
-def encode_target(record: Record, codec: Codec, recipe: Recipe) -> list[int]:
-    labels = codec.encode(record.references()[0].to_text())
-    if len(labels) > recipe.max_tokens:
-        raise BadRecord(
-            f"{record.target_label} is too long: {len(labels):,} tokens, and the limit is {recipe.max_tokens:,}. Raise "
-            "--max-tokens, add tokens with `deplot-ft vocab`, or remove it.",
-            "too_long",
-        )
-    return labels
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,7 @@ def open_folder(root: Path, text_format: TextFormat) -> Records:
     index, unpaired = cached_index(
         f"{images.resolve()}\0{targets.resolve()}", lambda stamps, problems: _pair(images, targets, stamps, problems)
     )
-    return Records(index.keys, _PairAt(index, images, targets, text_format), str(root), unpaired)
+    return Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), unpaired)
 
 
 def _layout(root: Path) -> tuple[Path, Path]:
@@ -67,18 +67,11 @@ def _layout(root: Path) -> tuple[Path, Path]:
     return root, root
 
 
-@dataclass(frozen=True)
-class _PairAt:
-    index: Index
-    images: Path
-    targets: Path
-    text_format: TextFormat
-
-    def __call__(self, position: int) -> Record:
-        image, target = os.fsdecode(self.index[position]).split("\0")
-        name = without_suffix(image)
-        target_path = self.targets / (name + target if target.startswith(".") else target)
-        return Record(self.images / image, target_path, name=name, text_format=self.text_format)
+def _fetch(index: Index, images: Path, targets: Path, text_format: TextFormat, position: int) -> Record:
+    image, target = os.fsdecode(index[position]).split("\0")
+    name = without_suffix(image)
+    target_path = targets / (name + target if target.startswith(".") else target)
+    return Record(images / image, target_path, name=name, text_format=text_format)
 
 
 def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> Entries:

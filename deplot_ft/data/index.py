@@ -94,12 +94,10 @@ def cached_index(source: str, build: Callable[[Stamps, list[str]], Entries]) -> 
 def _save(path: Path, index: Index, stamps: Stamps) -> None:
     header = json.dumps({"count": len(index.keys), "bytes": len(index.text), "stamps": stamps}).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(path) as scratch, scratch.open("wb") as file:
+    with atomic_file(path, durable=True) as scratch, scratch.open("wb") as file:
         file.write(header + b" " * (-(len(header) + 1) % 8) + b"\n")
         file.write(index.table.data)
         file.write(index.text.data)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _load(path: Path) -> Index | None:

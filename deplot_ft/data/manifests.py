@@ -4,7 +4,7 @@ import csv
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -41,18 +41,12 @@ def open_manifest(path: Path, text_format: TextFormat) -> Records:
         ) from error
     except (OSError, csv.Error) as error:
         raise BadInput(f"{path} cannot be read ({error}). Check its rights and its quotation marks.") from error
-    return Records(index.keys, _RowAt(index, path, text_format), str(path))
+    return Records(index.keys, partial(_fetch, index, path, text_format), str(path))
 
 
-@dataclass(frozen=True)
-class _RowAt:
-    index: Index
-    path: Path
-    text_format: TextFormat
-
-    def __call__(self, place: int) -> Record:
-        line, position, row = json.loads(self.index[place])
-        return to_record(row, self.path.parent, f"{self.path} line {line}", position, self.text_format)
+def _fetch(index: Index, path: Path, text_format: TextFormat, place: int) -> Record:
+    line, position, row = json.loads(index[place])
+    return to_record(row, path.parent, f"{path} line {line}", position, text_format)
 
 
 def _json_rows(file: TextIO, path: Path) -> NumberedRows:

@@ -1,29 +1,27 @@
 """An image and a prompt to the model's input. Training, evaluation and prediction all come through here.
 
-The plain twin is transformers' `render_header`, `normalize` and `extract_flattened_patches`.
+The plain twin is transformers' `normalize` and `extract_flattened_patches`.
 """
 
 import math
-import textwrap
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
-from deplot_ft import limits
-from deplot_ft.data.fonts import font_file, missing_glyphs
-from deplot_ft.errors import BadRecord
+from deplot_ft.data.prompts import with_prompt
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.pools import map_ahead, usable_cores
 
-_PROMPT_SIZE, _PROMPT_MARGIN, _PROMPT_COLUMNS = 36, 5, 80  # As in the model's original training.
+MOST_THREADS = 8
 _EQUAL_WITHIN = 0.05  # Standard deviations: two or three grey levels in a typical chart.
 
 
 def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, name: str = "the image") -> torch.Tensor:
     """One row a patch: its row number and column number, both from 1, then its pixels. Never padded."""
-    canvas = with_prompt(image, recipe.prompt if prompt is None else prompt, recipe.font, name)
+    canvas = with_prompt(image, recipe.prompt_for(prompt), recipe.font, name)
     side = recipe.patch_size
     rows, columns = patch_grid(canvas.size, recipe)
     resized = F.interpolate(_standardized(canvas), (rows * side, columns * side), mode="bilinear", antialias=True)
@@ -38,6 +36,14 @@ def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, na
         if recipe.sparsity > 1
         else patches.flatten(0, 1)
     )
+
+
+def patches_ahead(
+    charts: Iterable[tuple[Image.Image, str | None]], recipe: Recipe, device: torch.device
+) -> Iterator[torch.Tensor]:
+    """Of each image and prompt. A GPU encodes faster than one core cuts patches, so there threads work ahead."""
+    threads = min(MOST_THREADS, usable_cores()) if device.type == "cuda" else 0
+    return map_ahead(lambda chart: to_patches(chart[0], recipe, chart[1]), charts, threads)
 
 
 def _first_of_their_kind(pixels: torch.Tensor, side: int) -> torch.Tensor:
@@ -70,55 +76,3 @@ def _standardized(canvas: Image.Image) -> torch.Tensor:
     mean = np.average(levels, weights=counts)
     deviation = max(math.sqrt(np.average((levels - mean) ** 2, weights=counts)), 1 / math.sqrt(counts.sum()))
     return torch.from_numpy(np.array(canvas)).float().sub_(mean).div_(deviation).permute(2, 0, 1)[None]
-
-
-def with_prompt(image: Image.Image, prompt: str, font: str, name: str = "the image") -> Image.Image:
-    """The prompt above the image, the narrower of the two stretched to the other's width."""
-    if not prompt:
-        return image
-    canvas = Image.new("RGB", size_with_prompt(image.size, prompt, font, name))
-    header = _stretched_prompt(prompt, font, canvas.width)
-    canvas.paste(header)
-    canvas.paste(image.resize((canvas.width, canvas.height - header.height)), (0, header.height))
-    return canvas
-
-
-def size_with_prompt(size: tuple[int, int], prompt: str, font: str, name: str) -> tuple[int, int]:
-    """Refuses whatever `with_prompt` would, without touching a pixel."""
-    if not prompt:
-        return size
-    header = drawn_prompt(prompt, font)
-    width = max(header.width, size[0])
-    height, header_height = max(int(size[1] * (width / size[0])), 1), int(header.height * (width / header.width))
-    if width * height > limits.MAX_PIXELS:
-        raise BadRecord(f"{name} is too narrow ({size[0]}×{size[1]}) to stand under a prompt. Crop it.", "too_large")
-    if width * header_height > limits.MAX_PIXELS:
-        raise BadRecord(
-            f"The prompt {prompt!r} is too short to stretch over {width:,} pixels. Shrink the image.", "too_large"
-        )
-    return width, header_height + height
-
-
-@lru_cache(maxsize=16)
-def _stretched_prompt(prompt: str, font: str, width: int) -> Image.Image:
-    header = drawn_prompt(prompt, font)
-    return header.resize((width, int(header.height * (width / header.width))))
-
-
-@lru_cache(maxsize=16)
-def drawn_prompt(prompt: str, font: str) -> Image.Image:
-    if len(prompt) > limits.MAX_PROMPT_CHARACTERS:
-        raise BadRecord(
-            f"The prompt {prompt[:40]!r}… is longer than {limits.MAX_PROMPT_CHARACTERS:,} characters. Shorten it.",
-            "too_large",
-        )
-    if missing := missing_glyphs(font, prompt):
-        raise BadRecord(
-            f"The prompt {prompt!r} needs {missing!r}, which the font lacks. Pass a --font that has it.", "font"
-        )
-    text = "\n".join(textwrap.wrap(prompt, _PROMPT_COLUMNS))
-    face = ImageFont.truetype(font_file(font), _PROMPT_SIZE)
-    *_, right, bottom = ImageDraw.Draw(Image.new("RGB", (1, 1))).textbbox((0, 0), text, font=face)
-    header = Image.new("RGB", (int(right) + 2 * _PROMPT_MARGIN, int(bottom) + 2 * _PROMPT_MARGIN), "white")
-    ImageDraw.Draw(header).text((_PROMPT_MARGIN, _PROMPT_MARGIN), text, fill="black", font=face)
-    return header

@@ -6,6 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,7 @@ class Records:
         parts = list(sources.values())
         if len(parts) == 1:
             return parts[0]
-        fetch = _Joined(list(sources.items()), list(accumulate(map(len, parts), initial=0)))
+        fetch = partial(_fetch_joined, list(sources.items()), list(accumulate(map(len, parts), initial=0)))
         unpaired = [message for part in parts for message in part.unpaired]
         return cls(np.concatenate([part.keys for part in parts]), fetch, ", ".join(p.label for p in parts), unpaired)
 
@@ -100,7 +101,7 @@ class Records:
         return self.fetch(index)
 
     def subset(self, indices: np.ndarray) -> "Records":
-        return Records(self.keys[indices], _Remapped(self.fetch, indices), self.label)
+        return Records(self.keys[indices], partial(_fetch_at, self.fetch, indices), self.label)
 
     def sample(self, count: int, seed: int) -> "Records":
         return self.subset(self.pick(count, seed))
@@ -123,7 +124,7 @@ class Records:
         is_here = at < own.searchsorted(wanted, side="right")
         indices = np.full(len(keys), -1)
         indices[order[is_here]] = own_order[at[is_here]]
-        return Records(keys, _Remapped(self.fetch, indices), self.label), int(is_here.sum())
+        return Records(keys, partial(_fetch_at, self.fetch, indices), self.label), int(is_here.sum())
 
     def identity(self) -> dict[str, Any]:
         """Equal for two collections with the same names in the same order."""
@@ -136,28 +137,20 @@ class Records:
         # By key, so that no image has one question in training and another in validation.
         training = np.flatnonzero(self.keys > validation.keys.max())
         if len(training) == 0:
-            raise BadInput(f"{self.label} has too few charts to set some aside. Add charts, or pass --val-data.")
+            raise BadInput(
+                f"{self.label} has too few charts to hold some out for validation. Add charts, or pass --val-data."
+            )
         return self.subset(training), validation
 
 
-@dataclass(frozen=True)
-class _Joined:
-    sources: list[tuple[str, Records]]
-    starts: list[int]
-
-    def __call__(self, index: int) -> Record:
-        number = bisect_right(self.starts, index) - 1
-        source, records = self.sources[number]
-        record = records[index - self.starts[number]]
-        return replace(record, name=f"{source}/{record.name}", source=source)
+def _fetch_joined(sources: list[tuple[str, Records]], starts: list[int], index: int) -> Record:
+    number = bisect_right(starts, index) - 1
+    source, records = sources[number]
+    record = records[index - starts[number]]
+    return replace(record, name=f"{source}/{record.name}", source=source)
 
 
-@dataclass(frozen=True)
-class _Remapped:
-    fetch: Callable[[int], Record]
-    indices: np.ndarray
-
-    def __call__(self, index: int) -> Record:
-        if self.indices[index] < 0:
-            raise RemovedRecord("A record has been removed.")
-        return self.fetch(int(self.indices[index]))
+def _fetch_at(fetch: Callable[[int], Record], indices: np.ndarray, index: int) -> Record:
+    if indices[index] < 0:
+        raise RemovedRecord("A record has been removed.")
+    return fetch(int(indices[index]))

@@ -86,7 +86,7 @@ def _targets(value: Any, is_answer: bool, base: Path, where: str) -> list[Target
         try:
             value = json.loads(value)  # A CSV cell has no other way to hold a list.
         except ValueError as error:
-            raise BadRecord(f"{where} has answers that are not a JSON list ({error}). Mend them.") from error
+            raise BadRecord(f"{where} has answers that are not a JSON list ({error}). Fix them.") from error
     if isinstance(value, list | tuple) and value and all(isinstance(row, list | tuple) for row in value):
         return [Table.from_rows([["" if cell is None else str(cell) for cell in row] for row in value])]
     targets: list[Target] = []

@@ -11,7 +11,7 @@ from deplot_ft.console import log, plural, progress
 from deplot_ft.data.folders import list_files
 from deplot_ft.errors import BadInput
 from deplot_ft.files import atomic_file, require_vacant, write_text
-from deplot_ft.parallel import map_chunks
+from deplot_ft.runtime.pools import map_chunks
 from deplot_ft.synth.charts import Chart, fault_in, invent, invent_simple, kinds_for
 from deplot_ft.synth.drawing import draw_legibly
 from deplot_ft.synth.looks import fonts_for, simple_look, varied_look
@@ -62,12 +62,12 @@ class _Invented:
         words = words.first(config.labels) if config.labels else words
         return cls(config, words, fonts_for(words.text, config.font))
 
-    def draw(self, number: int, chance: Random) -> tuple[str, Chart, bytes]:
+    def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
         config = self.config
         kind = "bar" if config.simple else config.kinds[number % len(config.kinds)]
         for _ in range(ATTEMPTS):
-            chart = invent_simple(self.words, chance) if config.simple else invent(kind, self.words, chance)
-            look = simple_look(self.fonts, chance) if config.simple else varied_look(chart, self.fonts, chance)
+            chart = invent_simple(self.words, rng) if config.simple else invent(kind, self.words, rng)
+            look = simple_look(self.fonts, rng) if config.simple else varied_look(chart, self.fonts, rng)
             if picture := draw_legibly(chart, look, GROWTHS_OF_INVENTED):
                 return "words" if config.words else config.language, chart, picture
         raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or draw horizontal bars.")
@@ -101,7 +101,7 @@ class _OwnTables:
     def _charts(self, file: Path) -> tuple[list[Chart], list[str]]:
         table = read_table(file, self.config.text_format)
         if fault := fault_in(table):
-            raise BadInput(f"{file} {fault}, so no chart can show it. Mend it, or remove it.")
+            raise BadInput(f"{file} {fault}, so no chart can show it. Fix it, or remove it.")
         charts = [Chart(kind, table) for kind in kinds_for(table) if kind in self.config.kinds]
         if not charts:
             raise BadInput(f"{file} suits none of --kinds. Add one of: {', '.join(kinds_for(table))}.")
@@ -110,12 +110,12 @@ class _OwnTables:
         except BadInput as error:
             raise BadInput(f"{file}: {error}") from error
 
-    def draw(self, number: int, chance: Random) -> tuple[str, Chart, bytes]:
+    def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
         file = self.files[number % len(self.files)]
         charts, fonts = self._charts(file)
-        chance.shuffle(charts)
+        rng.shuffle(charts)
         for chart in itertools.islice(itertools.cycle(charts), ATTEMPTS):
-            if picture := draw_legibly(chart, varied_look(chart, fonts, chance)):
+            if picture := draw_legibly(chart, varied_look(chart, fonts, rng)):
                 return file.stem, chart, picture
         raise BadInput(f"{file} cannot be drawn legibly. Shorten its labels, or split it.")
 

@@ -97,6 +97,10 @@ class Evidence:
         return self.scores["score"]
 
     @property
+    def is_exact(self) -> bool:
+        return math.isclose(self.scores["exact_match"], 100)
+
+    @property
     def score_name(self) -> str:
         return "RMS-F1" if "anls" not in self.scores else "ANLS" if "rms_f1" not in self.scores else "score"
 

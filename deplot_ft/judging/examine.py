@@ -6,20 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from PIL.Image import Image
 from torch import Tensor
 
 from deplot_ft.config import Metric
 from deplot_ft.console import progress
 from deplot_ft.data.codec import Codec
-from deplot_ft.data.patches import to_patches
-from deplot_ft.data.records import Record, Records
+from deplot_ft.data.patches import patches_ahead
+from deplot_ft.data.records import Records
+from deplot_ft.inference.generation import Runner
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
-from deplot_ft.model.generation import Encode, Runner
-from deplot_ft.model.world import World
-from deplot_ft.parallel import map_ahead, threads_to_feed
+from deplot_ft.model.network import Encode
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.world import World
 
 
 @dataclass
@@ -86,11 +85,8 @@ class Examiner:
         targets: dict[int, tuple[list[int], list[int]]],
         losses: dict[int, tuple[float, float]],
     ) -> Iterator[Tensor]:
-        def cut(loaded: tuple[Record, Image]) -> Tensor:
-            return to_patches(loaded[1], self.recipe, loaded[0].prompt, loaded[0].name)
-
-        images = ((record, record.load_image()) for record in map(records.fetch, indices))
-        encoded = (self.encode or self.runner.encode)(map_ahead(cut, images, threads_to_feed(self.world.device.type)))
+        charts = ((record.load_image(), record.prompt) for record in map(records.fetch, indices))
+        encoded = (self.encode or self.runner.encode)(patches_ahead(charts, self.recipe, self.world.device))
         for index in indices:
             self.check_stop()
             started, image = time.monotonic(), next(encoded)

@@ -12,15 +12,16 @@ from deplot_ft.data.codec import Codec
 from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import Sample
 from deplot_ft.data.patches import to_patches
+from deplot_ft.inference.generation import Generation, Runner
+from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
+from deplot_ft.judging.settings import recipe_findings
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.model.generation import Generation, Runner
 from deplot_ft.model.loss import TokenLoss
-from deplot_ft.model.plain import PlainRunner
 from deplot_ft.model.weights import Model
-from deplot_ft.model.world import World
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.world import World
 
 
 def _failed(code: str, evidence: str, example: str | None = None) -> list[Finding]:
@@ -88,11 +89,8 @@ def first_tokens(runner: Runner, patches: torch.Tensor) -> Generation:
 def check_export(path: Path, runner: Runner, codec: Codec, recipe: Recipe, image: Image.Image) -> list[Finding]:
     """Loads the folder as a stranger would, in plain transformers, and compares it with the live model."""
     saved = ModelFolder.open(path)
-    if saved.recipe.prompt != recipe.prompt:
-        return _failed("prompt_mismatch", f"Training drew {recipe.prompt!r}; the folder says {saved.recipe.prompt!r}.")
-    if saved.recipe.max_patches != recipe.max_patches:
-        counts = f"Training used {recipe.max_patches} patches; the folder says {saved.recipe.max_patches}."
-        return _failed("patches_mismatch", counts)
+    if changed := recipe_findings(recipe, saved.recipe):
+        return [finding.as_fatal() for finding in changed]
     vocabulary = AutoTokenizer.from_pretrained(path).get_vocab()
     if lost := [piece for piece, index in codec.ids.items() if vocabulary.get(piece) != index]:
         return _failed(

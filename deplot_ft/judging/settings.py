@@ -5,40 +5,33 @@ from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
+from deplot_ft.settings import flag
 
 
 def training_warnings(
     config: TrainConfig, base: Recipe, recipe: Recipe, steps: int, warmup_steps: int
 ) -> list[Finding]:
-    findings = []
-    if not thresholds.LOWEST_RATE <= config.lr <= thresholds.HIGHEST_RATE:
-        findings.append(
-            Finding("lr_out_of_range", f"A learning rate of {config.lr:g} is far outside {config.optimizer}'s range.")
-        )
-    if recipe.max_patches < base.max_patches:
-        findings.append(
-            Finding("few_patches", f"{recipe.max_patches} patches are fewer than the model's {base.max_patches}.")
-        )
-    if warmup_steps > steps:
-        findings.append(
-            Finding("long_warmup", f"The warm-up of {warmup_steps:,} steps is longer than the run's {steps:,}.")
-        )
-    if config.precision == "fp16":
-        findings.append(Finding("fp16", "The precision is fp16."))
-    return findings
+    is_usual_rate = thresholds.LOWEST_RATE <= config.lr <= thresholds.HIGHEST_RATE
+    patches, usual = recipe.max_patches, base.max_patches
+    checks = {
+        "lr_out_of_range": (not is_usual_rate, f"A learning rate of {config.lr:g} is far outside the usual range."),
+        "few_patches": (patches < usual, f"{patches} patches are fewer than the model's {usual}."),
+        "long_warmup": (warmup_steps > steps, f"The warm-up has {warmup_steps:,} steps, and the run only {steps:,}."),
+        "fp16": (config.precision == "fp16", "The precision is fp16."),
+    }
+    return [Finding(code, evidence) for code, (applies, evidence) in checks.items() if applies]
 
 
 def inference_findings(folder: ModelFolder, recipe: Recipe) -> list[Finding]:
-    own = folder.recipe
-    findings = tokenizer_findings(folder)
-    if recipe.prompt != own.prompt:
-        findings.append(
-            Finding("prompt_mismatch", f"The prompt is {recipe.prompt!r}; the model's own is {own.prompt!r}.")
-        )
-    if recipe.max_patches != own.max_patches:
-        counts = f"{recipe.max_patches} patches are used; the model's own count is {own.max_patches}."
-        findings.append(Finding("patches_mismatch", counts))
-    return findings
+    return tokenizer_findings(folder) + recipe_findings(recipe, folder.recipe)
+
+
+def recipe_findings(used: Recipe, saved: Recipe) -> list[Finding]:
+    codes = {"prompt": "prompt_mismatch", "max_patches": "patches_mismatch"}
+    return [
+        Finding(codes.get(name, "recipe_mismatch"), f"{flag(name)} is {now!r}, and the model folder has {own!r}.")
+        for name, (now, own) in used.differences(saved).items()
+    ]
 
 
 def tokenizer_findings(folder: ModelFolder) -> list[Finding]:

@@ -9,14 +9,14 @@ from deplot_ft.launch.sky import SkyLaunch
 from deplot_ft.launch.slurm import SlurmLaunch
 from deplot_ft.launch.ssh import SshLaunch
 
-PLACES: dict[str, Any] = {"slurm": SlurmLaunch, "ssh": SshLaunch, "sky": SkyLaunch}
+LAUNCHERS: dict[str, Any] = {"slurm": SlurmLaunch, "ssh": SshLaunch, "sky": SkyLaunch}
 
 
 def run(words: Sequence[str]) -> int:
-    summaries = {name: launcher.__doc__ for name, launcher in PLACES.items()}
+    summaries = {name: launcher.__doc__ for name, launcher in LAUNCHERS.items()}
     place = pick_command(words, summaries, prog="deplot-ft launch", usage="%(prog)s COMMAND [flags] -- TRAIN_FLAGS")
     divide = words.index("--") if "--" in words else len(words)
-    launcher = parse(PLACES[place], f"launch {place}", words[1:divide])
+    launcher = parse(LAUNCHERS[place], f"launch {place}", words[1:divide])
     if isinstance(launcher, SshLaunch) and launcher.is_about_earlier_run:
         return launcher.tend()
     if not words[divide + 1 :]:

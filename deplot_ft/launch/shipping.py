@@ -14,8 +14,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import DATA_SETTINGS, PATH_SETTINGS, TrainConfig, flag, local_path, storable, to_flags, with_paths
+from deplot_ft.config import PATH_SETTINGS, TrainConfig, local_path, storable, with_paths
 from deplot_ft.errors import BadInput
+from deplot_ft.settings import DATA_SETTINGS, flag, to_flags
 
 OLDEST_PYTHON_MINOR = 11
 

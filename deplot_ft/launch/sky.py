@@ -10,9 +10,10 @@ from typing import Any
 
 import yaml
 
-from deplot_ft.config import DATA_SETTINGS, Settings, TrainConfig, setting, with_paths
+from deplot_ft.config import TrainConfig, with_paths
 from deplot_ft.errors import BadInput
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
+from deplot_ft.settings import DATA_SETTINGS, Settings, setting
 
 HOME = "~/deplot-ft"
 PORT = 29_500
@@ -35,16 +36,16 @@ class SkyLaunch(Settings):
     """Train on a cloud, through SkyPilot."""
 
     bucket: str | None = None
-    """Keeps the run when the machines are gone: a name to create, or s3://... or gs://... Default: from --out."""
+    """The bucket for the run folder: a name to create, or s3://... or gs://... Default: named after --out."""
     accelerators: str = "L4:1"
-    """On each node, such as A100:4."""
+    """The GPUs on each node, such as A100:4."""
     nodes: int = setting(1, least=1)
     infra: str | None = None
     """A cloud or a region, such as aws/us-east-1. Default: the cheapest."""
     spot: bool = True
     """Use pre-emptible machines."""
     disk_gb: int = setting(256, least=1)
-    """Must hold the data."""
+    """Each machine's disk, which must hold the data."""
     dry_run: bool = False
     """Print the task and submit nothing."""
 

@@ -7,11 +7,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from deplot_ft.config import Settings, TrainConfig, flag, setting
+from deplot_ft.config import TrainConfig
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import write_text
 from deplot_ft.launch.shipping import call, changed_settings, safe_name, train_words
+from deplot_ft.settings import Settings, flag, setting
 from deplot_ft.training.run_folder import RunFolder
 
 BATCH_FILE = "train.sbatch"
@@ -19,16 +20,16 @@ BATCH_FILE = "train.sbatch"
 
 @dataclass(frozen=True, kw_only=True)
 class SlurmLaunch(Settings):
-    """Submit a Slurm job that outlives its time limit."""
+    """Submit a Slurm job that saves, requeues and resumes at its time limit."""
 
     nodes: int = setting(1, least=1)
-    """They must all see this folder and this Python."""
+    """How many nodes. All must see the working directory and this Python environment."""
     gpus_per_node: int = setting(0, least=0)
-    """One task for each. Without GPUs, --processes of the training flags gives the tasks on a node."""
+    """One task is started for each GPU. With 0, the training flag --processes sets the tasks on a node."""
     cpus_per_task: int | None = setting(None, least=1)
     """Default: 8 with GPUs, else the cluster's."""
     time: str = "24:00:00"
-    """The limit of each attempt."""
+    """The time limit, after which the job requeues itself."""
     partition: str | None = None
     account: str | None = None
     mem: str | None = None
@@ -36,7 +37,7 @@ class SlurmLaunch(Settings):
     sbatch: str = ""
     """More options for sbatch, such as --sbatch='--qos=long --constraint=a100'."""
     save_seconds: int = setting(180, least=1, below=65536)
-    """Save this long before the limit."""
+    """Save a checkpoint this many seconds before the time limit."""
     dry_run: bool = False
     """Print the batch file and submit nothing."""
 

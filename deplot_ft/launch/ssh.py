@@ -1,17 +1,20 @@
 """`launch ssh`: trains on the user's own Linux server, detached, through their own ssh configuration."""
 
+import os
 import shlex
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import tyro
 
-from deplot_ft.config import Location, Settings, TrainConfig
+from deplot_ft.config import Location, TrainConfig
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.files import read_versioned, write_versioned
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
+from deplot_ft.settings import Settings
 from deplot_ft.training.run_folder import OUR_ENTRIES
 
 SSH_FAILED = 255
@@ -23,7 +26,7 @@ class SshLaunch(Settings):
     """Train on a server: sync, start detached, and follow the log."""
 
     host: tyro.conf.Positional[str]
-    """As you would give it to ssh."""
+    """The server, as you would name it to ssh."""
     folder: str = "deplot-ft"
     """Where everything goes on the server, under its home unless absolute."""
     python: str = "python3"
@@ -59,9 +62,9 @@ class SshLaunch(Settings):
         for remote, local in shipment.uploads.items():
             log.info(f"Syncing {local}")
             source = f"{local}/" if local.is_dir() else str(local)
-            self._rsync(
-                "--copy-links", "--delete", "--exclude=__pycache__", "--exclude=.*", "--", source, self._remote(remote)
-            )
+            self._rsync("--copy-links", "--exclude=__pycache__", "--exclude=.*", "--", source, self._remote(remote))
+            if local.is_dir():
+                self._remove_stale(name, local, remote)
 
         training = f"""set -e
 python={shlex.quote(self.python)}
@@ -85,6 +88,18 @@ until [ -s {job}/watcher ]; do sleep 0.1; done"""
                 f"Started on {self.host}. It goes on if you disconnect; --attach, --cancel or --fetch {config.out}"
             )
         return 0 if self.detach else self._follow(name)
+
+    def _remove_stale(self, name: str, local: Path, remote: str) -> None:
+        """Removes what an earlier launch sent and is now gone. `rsync --delete` would take the user's files too."""
+        sent = f"{remote}.sent"
+        with tempfile.NamedTemporaryFile() as listing:
+            for folder, _, files in os.walk(local, followlinks=True):
+                within = os.path.relpath(folder, local)
+                listing.writelines(os.fsencode(f"{within}/{file}\0") for file in files)
+            listing.flush()
+            self._rsync("--", listing.name, self._remote(f"{sent}-now"))
+        stale = f"comm -z -23 <(sort -z {sent}) <(sort -z {sent}-now) | (cd {remote} && xargs -0r rm -f --)"
+        self._script(name, f"export LC_ALL=C\ntouch {sent}\n{stale}\nmv {sent}-now {sent}")
 
     def tend(self) -> int:
         status = 0

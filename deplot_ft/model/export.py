@@ -3,21 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2StructProcessor, PreTrainedTokenizerFast
 
 from deplot_ft.data.codec import EOS, PAD, UNK, Codec
-from deplot_ft.data.fonts import font_file
-from deplot_ft.files import write_text, write_versioned
+from deplot_ft.files import write_versioned
 from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION, weights_fingerprint
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model
-from deplot_ft.recipe import FONT_FILE, Recipe
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("deplot_ft.model", "."), trim_blocks=True, keep_trailing_newline=True
-)
-_TEMPLATES.filters["python"] = lambda text: repr(text).replace("`", r"\x60")
+from deplot_ft.recipe import Recipe
 
 
 def save_model(
@@ -47,10 +40,6 @@ def save_model(
         )
     Pix2StructProcessor(image_processor, tokenizer).save_pretrained(folder)
     image_processor.save_pretrained(folder)  # Where releases before transformers 5 look.
-    recipe.save(folder, font_file(recipe.font))
+    recipe.save(folder)
     fingerprints = {"vocabulary": codec.fingerprint, "weights": weights_fingerprint(folder)}
     write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, provenance | fingerprints)
-    card = _TEMPLATES.get_template("model_card.md.jinja").render(
-        recipe=recipe, font_file=FONT_FILE, vocabulary_size=len(codec), **provenance
-    )
-    write_text(folder / "README.md", card)

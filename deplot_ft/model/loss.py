@@ -6,9 +6,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.collator import IGNORED, Batch
-from deplot_ft.model.generation import Encode
 from deplot_ft.model.kernels import training_linear
-from deplot_ft.model.network import Architecture, Network
+from deplot_ft.model.network import Architecture, Encode, Network
 from deplot_ft.model.weights import Model
 
 

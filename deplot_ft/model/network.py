@@ -5,7 +5,7 @@ patches, and runs without importing transformers, which takes longer than readin
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,6 +21,7 @@ _POSITION_BIAS = "decoder.layer.0.self_attention.attention.relative_attention_bi
 # (query, key, value) to the attended values, all shaped (..., tokens, heads, width).
 SelfAttention = Callable[[Tensor, Tensor, Tensor], Tensor]
 CrossAttention = Callable[[Tensor], Tensor]
+Encode = Callable[[Iterable[Tensor]], Iterator[Tensor]]  # Each image's patches to the encoder's output.
 
 
 @dataclass(frozen=True)

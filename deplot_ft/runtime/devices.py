@@ -8,12 +8,12 @@ import subprocess
 import torch
 
 from deplot_ft.errors import BadInput
-from deplot_ft.ranks import Place
+from deplot_ft.runtime.ranks import Ranks
 
 _INSTALL = "`pip install uv && uv pip install --reinstall-package torch torch --torch-backend={}`"
 
 
-def claim_device(choice: str | torch.device, place: Place) -> torch.device:
+def claim_device(choice: str | torch.device, ranks: Ranks) -> torch.device:
     """`choice` is auto, cpu, cuda or cuda:N."""
     if not (named := re.fullmatch(r"(auto|cpu|cuda)(?::(\d+))?", str(choice))):
         raise BadInput(f"The device {choice} is not supported. Use auto, cpu or cuda.")
@@ -23,11 +23,11 @@ def claim_device(choice: str | torch.device, place: Place) -> torch.device:
         raise BadInput(f"--device cuda needs a GPU, but {why_no_gpu()} To run without one, pass --device cpu.")
     gpus = torch.cuda.device_count()
     index = int(named[2] or torch.cuda.current_device())
-    if place.size > 1:
+    if ranks.size > 1:
         # Slurm may show each task only its own GPU.
-        if place.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
-            raise BadInput(f"LOCAL_RANK {place.local_rank} has no GPU: there are {gpus}. Start one process for each.")
-        torch.cuda.set_device(index := place.local_rank % gpus)
+        if ranks.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
+            raise BadInput(f"LOCAL_RANK {ranks.local_rank} has no GPU: there are {gpus}. Start one process for each.")
+        torch.cuda.set_device(index := ranks.local_rank % gpus)
     elif index >= gpus:
         raise BadInput(f"The device {choice} does not exist: there are {gpus} GPUs, counted from 0.")
     # cuDNN plans its attention anew for each shape, and label and patch counts change with every batch.

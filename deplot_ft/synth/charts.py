@@ -40,52 +40,50 @@ def value_of(cell: str) -> float | None:
     return float(number[1] + number[2].replace(",", "")) if number else None
 
 
-def invent_simple(words: Words, chance: Random) -> Chart:
-    category, labels = _topic(words, chance)
-    rows = [
-        (label, str(chance.randint(5, 99))) for label in chance.sample(labels, min(chance.randint(3, 5), len(labels)))
-    ]
-    return Chart("bar", Table([(category, chance.choice(words.measures)), *rows]))
+def invent_simple(words: Words, rng: Random) -> Chart:
+    category, labels = _topic(words, rng)
+    rows = [(label, str(rng.randint(5, 99))) for label in rng.sample(labels, min(rng.randint(3, 5), len(labels)))]
+    return Chart("bar", Table([(category, rng.choice(words.measures)), *rows]))
 
 
-def invent(kind: ChartKind, words: Words, chance: Random) -> Chart:
-    measure, names = chance.choice(words.measures), chance.choice(words.series)
-    has_legend = kind in _SEVERAL_SERIES or (kind == "line" and chance.random() < 0.4)
-    series = chance.sample(names, chance.choice((2, 2, 3))) if has_legend else [measure]
+def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
+    measure, names = rng.choice(words.measures), rng.choice(words.series)
+    has_legend = kind in _SEVERAL_SERIES or (kind == "line" and rng.random() < 0.4)
+    series = rng.sample(names, rng.choice((2, 2, 3))) if has_legend else [measure]
 
     most = 8 if has_legend or kind == "pie" else 20
-    count = chance.randint(7, most) if chance.random() < 0.15 else chance.randint(3, 5 if has_legend else 6)
-    if words.year and kind != "pie" and chance.random() < (0.5 if kind == "line" else 0.1):
-        first = chance.randint(1980, 2025 - count)
+    count = rng.randint(7, most) if rng.random() < 0.15 else rng.randint(3, 5 if has_legend else 6)
+    if words.year and kind != "pie" and rng.random() < (0.5 if kind == "line" else 0.1):
+        first = rng.randint(1980, 2025 - count)
         category, labels = words.year, [str(first + offset) for offset in range(count)]
     else:
-        category, labels = _topic(words, chance)
-        labels = chance.sample(labels, min(count, len(labels)))
+        category, labels = _topic(words, rng)
+        labels = rng.sample(labels, min(count, len(labels)))
 
-    is_printed = kind == "pie" or chance.random() < (0.3 if kind == "line" and has_legend else 0.75)
-    is_percent = chance.random() < (0.7 if kind == "pie" else 0.25)
-    tick = None if is_printed else chance.choice((2, 10) if is_percent else (2, 10, 20, 100, 200))
-    columns = _values(kind, len(series), len(labels), tick, is_percent, chance)
-    title = words.title.format(category=category, measure=measure) if chance.random() < 0.15 else None
+    is_printed = kind == "pie" or rng.random() < (0.3 if kind == "line" and has_legend else 0.75)
+    is_percent = rng.random() < (0.7 if kind == "pie" else 0.25)
+    tick = None if is_printed else rng.choice((2, 10) if is_percent else (2, 10, 20, 100, 200))
+    columns = _values(kind, len(series), len(labels), tick, is_percent, rng)
+    title = words.title.format(category=category, measure=measure) if rng.random() < 0.15 else None
     table = Table([(category, *series), *zip(labels, *columns, strict=True)], title)
     return Chart(kind, table, measure if has_legend else "", tick)
 
 
-def _topic(words: Words, chance: Random) -> tuple[str, list[str]]:
+def _topic(words: Words, rng: Random) -> tuple[str, list[str]]:
     """Weighted by size, so that every label is about as common as any other."""
-    return chance.choices(list(words.topics.items()), [len(labels) for labels in words.topics.values()])[0]
+    return rng.choices(list(words.topics.items()), [len(labels) for labels in words.topics.values()])[0]
 
 
 def _values(
-    kind: ChartKind, series: int, count: int, tick: int | None, is_percent: bool, chance: Random
+    kind: ChartKind, series: int, count: int, tick: int | None, is_percent: bool, rng: Random
 ) -> list[list[str]]:
     are_parts = kind in ("pie", "stacked")
-    least = 0.3 if are_parts else -0.6 if chance.random() < 0.2 else 0.08
-    top = 10 ** chance.uniform(0.8, 2 if is_percent else 3.7) / (series if are_parts else 1)
-    decimals = 0 if tick or top > 300 else chance.choice((1, 1, 2) if top < 15 else (0, 0, 1))
+    least = 0.3 if are_parts else -0.6 if rng.random() < 0.2 else 0.08
+    top = 10 ** rng.uniform(0.8, 2 if is_percent else 3.7) / (series if are_parts else 1)
+    decimals = 0 if tick or top > 300 else rng.choice((1, 1, 2) if top < 15 else (0, 0, 1))
     columns = []
     for _ in range(series):
-        shares = [chance.uniform(least, 1) for _ in range(count)]
+        shares = [rng.uniform(least, 1) for _ in range(count)]
         if tick:  # Never zero: a bar of no height shows nothing.
             values = [(round(share * (6 if are_parts else 12)) or 1) * tick / 2 for share in shares]
         else:

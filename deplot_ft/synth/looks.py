@@ -7,8 +7,8 @@ from random import Random
 import matplotlib
 
 from deplot_ft.console import plural
-from deplot_ft.data.fonts import font_file, missing_glyphs
 from deplot_ft.errors import BadInput
+from deplot_ft.fonts import font_file, missing_glyphs
 from deplot_ft.synth.charts import Chart
 
 PALETTES = (
@@ -39,25 +39,25 @@ class Look:
         return replace(self, size=(round(self.size[0] * wider), round(self.size[1] * taller)))
 
 
-def simple_look(fonts: list[str], chance: Random) -> Look:
-    return Look(fonts[0], [chance.choice(PALETTES[0][:6])])
+def simple_look(fonts: list[str], rng: Random) -> Look:
+    return Look(fonts[0], [rng.choice(PALETTES[0][:6])])
 
 
-def varied_look(chart: Chart, fonts: list[str], chance: Random) -> Look:
-    palette, scale = chance.choice(PALETTES), chance.uniform(0.9, 1.6)
-    is_sideways = chart.kind == "horizontal" or (chart.kind in ("grouped", "stacked") and chance.random() < 0.3)
+def varied_look(chart: Chart, fonts: list[str], rng: Random) -> Look:
+    palette, scale = rng.choice(PALETTES), rng.uniform(0.9, 1.6)
+    is_sideways = chart.kind == "horizontal" or (chart.kind in ("grouped", "stacked") and rng.random() < 0.3)
     return Look(
-        chance.choice(fonts),
-        chance.sample(palette, len(palette)),
-        (round(scale * chance.uniform(470, 600)), round(scale * chance.uniform(280, 370))),
-        round(scale * chance.uniform(10.5, 13), 1),
-        chance.choice(("white", "white", "white", "#f4f5f7", "#fbf7ee")),
-        has_grid=chart.tick is not None or chance.random() < 0.4,
-        has_frame=chance.random() < 0.3,
+        rng.choice(fonts),
+        rng.sample(palette, len(palette)),
+        (round(scale * rng.uniform(470, 600)), round(scale * rng.uniform(280, 370))),
+        round(scale * rng.uniform(10.5, 13), 1),
+        rng.choice(("white", "white", "white", "#f4f5f7", "#fbf7ee")),
+        has_grid=chart.tick is not None or rng.random() < 0.4,
+        has_frame=rng.random() < 0.3,
         is_sideways=is_sideways,
-        thickness=chance.uniform(0.5, 0.8) if chart.kind != "grouped" else 0.85,
-        marker=chance.choice("oosD^"),
-        legend_place=chance.choice(LEGEND_PLACES[:3] if chart.table.title else LEGEND_PLACES),
+        thickness=rng.uniform(0.5, 0.8) if chart.kind != "grouped" else 0.85,
+        marker=rng.choice("oosD^"),
+        legend_place=rng.choice(LEGEND_PLACES[:3] if chart.table.title else LEGEND_PLACES),
     )
 
 

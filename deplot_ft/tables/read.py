@@ -10,9 +10,8 @@ from deplot_ft import limits
 from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delimited, with_decimal_points
 from deplot_ft.tables.layout import find_table
-from deplot_ft.tables.table import ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells
+from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells
 from deplot_ft.tables.workbook import read_workbook
-from deplot_ft.tables.write import FORMULA_START
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 _CODE_FENCE = re.compile(r"\A\s*```\w*\n(.*\n)```\s*\Z", re.DOTALL)  # Around a table copied from a chat.

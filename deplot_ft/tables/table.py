@@ -1,5 +1,7 @@
 """A data table, and the text that the model writes it as."""
 
+import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,6 +12,8 @@ ROW_BREAK = re.compile(r"<0x0A>|\r\n?|\n")
 _PIPE_WORD = re.compile(r"(?<!\S)(\\*\|)(?!\S)")
 _ESCAPED_PIPE_WORD = re.compile(r"(?<!\S)\\(\\*\|)(?!\S)")
 SEPARATOR = re.compile(r"(?<!\S)\|(?!\S)")
+FORMULA_START = re.compile(r"'*([=+\-@]|sep=)", re.IGNORECASE)
+_SIGNED_NUMBER = re.compile(r"[+-]|[+-][$€£¥₩]?[\d.,]+([eE][+-]?\d+)?%?")
 
 Rows = Sequence[Sequence[str]]
 
@@ -18,9 +22,8 @@ def clean_cell(cell: str) -> str:
     """One line, single spaces, composed accents: what a picture of the text would show."""
     visible = cell.replace("\ufeff", "").replace("\u200b", "").replace("<0x0A>", " ")
     line = " ".join(unicodedata.normalize("NFC", visible).split())
-    return (
-        "-" + line[1:] if line[:1] == "\u2212" and line[1:2].isdigit() else line
-    )  # Or it would not score as a number.
+    is_negative = line[:1] == "\u2212" and line[1:2].isdigit()
+    return "-" + line[1:] if is_negative else line  # Or it would not score as a number.
 
 
 def is_title_row(row: Sequence[str]) -> bool:
@@ -70,9 +73,12 @@ class Table:
         return row_break.join(" ".join(line.split()) for line in lines)
 
     def to_csv(self) -> str:
-        from deplot_ft.tables.write import to_csv
-
-        return to_csv(self)
+        rows, buffer = [[_defuse(cell) for cell in row] for row in self.to_rows()], io.StringIO()
+        # Quoting tells any reader that a semicolon or a bar is part of a cell, and not the separator.
+        needs_quotes = any(";" in cell or "|" in cell for row in rows for cell in row)
+        writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL)
+        writer.writerows(rows)
+        return buffer.getvalue()
 
     def __str__(self) -> str:
         return self.to_text("\n")
@@ -85,3 +91,8 @@ class Table:
 
 def split_cells(line: str) -> list[str]:
     return [_ESCAPED_PIPE_WORD.sub(r"\1", cell) for cell in SEPARATOR.split(line)]
+
+
+def _defuse(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell. Our reader takes it off again."""
+    return "'" + cell if FORMULA_START.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell

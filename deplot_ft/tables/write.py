@@ -1,31 +1,11 @@
-"""Tables to CSV, Markdown and JSON, with every cell staying text in the program that opens them."""
+"""Tables to Markdown and JSON, with every cell staying text in the program that opens them."""
 
-import csv
-import io
 import re
 from typing import Any
 
 from deplot_ft.tables.table import TITLE, Table
 
-FORMULA_START = re.compile(r"'*([=+\-@]|sep=)", re.IGNORECASE)
-_SIGNED_NUMBER = re.compile(r"[+-]|[+-][$€£¥₩]?[\d.,]+([eE][+-]?\d+)?%?")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#]")
-
-
-def to_csv(table: Table) -> str:
-    buffer = io.StringIO()
-    rows = [[_defuse(cell) for cell in row] for row in table.to_rows()]
-    # Quoting tells any reader that a semicolon or a bar is part of a cell, and not the separator.
-    needs_quotes = any(";" in cell or "|" in cell for row in rows for cell in row)
-    csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL).writerows(
-        rows
-    )
-    return buffer.getvalue()
-
-
-def _defuse(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell. Our reader takes it off again."""
-    return "'" + cell if FORMULA_START.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def to_markdown(table: Table) -> str:

@@ -16,10 +16,10 @@ from deplot_ft.console import log, plural, size
 from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import ChartDataset, Sample
 from deplot_ft.errors import BadRecord, RemovedRecord
-from deplot_ft.model.world import World
-from deplot_ft.parallel import usable_cores
 from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.memory import free_shared_bytes
+from deplot_ft.runtime.pools import usable_cores
+from deplot_ft.runtime.world import World
 from deplot_ft.training.schedule import Schedule
 
 MOST_DEFAULT_WORKERS = 8
@@ -108,7 +108,7 @@ def make_loader(dataset: ChartDataset, sampler: MicroBatchSampler, world: World,
 
 def fitting_workers(asked: int | None, recipe: Recipe, micro_batch: int, world: World) -> int:
     """Workers hand their batches over through shared memory, and when that runs out the loader hangs."""
-    processes = world.place.local_size
+    processes = world.ranks.local_size
     if asked is None:
         spare_cores = max(0, usable_cores() // processes - 1)
         asked = min(MOST_DEFAULT_WORKERS, spare_cores) if world.device.type == "cuda" else 0

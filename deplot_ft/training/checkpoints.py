@@ -48,8 +48,8 @@ class Checkpoints:
 
     def prune(self, state: RunState, keep_last: int, keep_best: int) -> None:
         steps = [step for step in self.steps() if (self.path(step) / MANIFEST).exists()]
-        scored = sorted((reading for reading in state.history if reading.step in steps), key=ranking, reverse=True)
-        kept = {*steps[-keep_last:], *(reading.step for reading in scored[:keep_best])}
+        scored = sorted((summary for summary in state.history if summary.step in steps), key=ranking, reverse=True)
+        kept = {*steps[-keep_last:], *(summary.step for summary in scored[:keep_best])}
         for step in set(steps) - kept:
             (self.folder / PRUNED_MARK).touch()
             # Renamed first, so that a half-deleted folder is never taken for a checkpoint.

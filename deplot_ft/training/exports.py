@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import NewerFormat
-from deplot_ft.judging.gate import Reading
+from deplot_ft.judging.verdict import ScoreSummary
 from deplot_ft.model.folder import PROVENANCE_FILE, WEIGHTS_FILE, ModelFolder
 from deplot_ft.recipe import FONT_FILE, RECIPE_FILE
 from deplot_ft.training.state import ranking
@@ -17,11 +17,11 @@ _NEEDED = (WEIGHTS_FILE, PROVENANCE_FILE, RECIPE_FILE, FONT_FILE, "config.json",
 _NEEDED_BY_TRANSFORMERS = ("tokenizer.json", "tokenizer_config.json", "preprocessor_config.json")
 
 
-def stored_summary(folder: Path) -> Reading | None:
-    return Reading(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
+def stored_summary(folder: Path) -> ScoreSummary | None:
+    return ScoreSummary(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
 
 
-def make_way(best: Path, summary: Reading, references: str | None, targets_changed: bool) -> bool:
+def make_way(best: Path, summary: ScoreSummary, references: str | None, targets_changed: bool) -> bool:
     """Whether a model with this summary should replace best/, which may be ahead of the checkpoint that was resumed."""
     if not (stored := stored_summary(best)):
         return True

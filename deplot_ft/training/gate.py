@@ -69,7 +69,7 @@ class Gate:
         on_training = self.learner.examiner(of_training=True).probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
             evidence = (
-                f"The right image saves {probe.gain:.0%} of the loss on --val-data, but not on --data. {on_training}"
+                f"The right image lowers the loss by {probe.gain:.0%} on --val-data, but not on --data. {on_training}"
             )
             log.warning(str(Finding("mispaired", evidence)))
 

@@ -9,23 +9,25 @@ from safetensors.torch import load_file
 
 from deplot_ft.console import log, size
 from deplot_ft.data.dataset import ChartDataset
-from deplot_ft.data.fonts import font_file
 from deplot_ft.files import free_bytes
+from deplot_ft.fonts import font_file
+from deplot_ft.inference.encoder_cache import EncoderCache
+from deplot_ft.inference.generation import Runner
+from deplot_ft.inference.runners import runner_for
 from deplot_ft.judging.examine import Examiner
-from deplot_ft.model.encoder_cache import EncoderCache
 from deplot_ft.model.export import save_model
 from deplot_ft.model.folder import WEIGHTS_FILE
-from deplot_ft.model.generation import Encode, Runner
 from deplot_ft.model.kernels import gains_from_bf16
 from deplot_ft.model.lora import add_adapters, load_merged_weights
 from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.network import Encode
 from deplot_ft.model.optim import Optimizer
-from deplot_ft.model.runners import runner_for
 from deplot_ft.model.weights import grow_vocabulary, load_model
-from deplot_ft.model.world import World
+from deplot_ft.report.model_card import write_model_card
+from deplot_ft.runtime.signals import Stop
+from deplot_ft.runtime.world import World
 from deplot_ft.training.batches import fitting_micro_batch
 from deplot_ft.training.setup import Setup
-from deplot_ft.training.stop import Stop
 
 OPTIMIZER_FILE, ADAPTERS_FILE = "optimizer.safetensors", "adapters.safetensors"
 WORTH_CACHING_SHARE = 0.2  # Of the training charts. Fewer save too little to pay for hashing them all.
@@ -154,3 +156,4 @@ class Learner:
             "lora": setup.config.lora,
         }
         save_model(folder, self.model, setup.codec, setup.recipe, {**provenance, **(evaluation or {})})
+        write_model_card(folder)

@@ -67,8 +67,8 @@ def disk_findings(out: Path, needed: int) -> list[Finding]:
 
 
 def require_room(out: Path, needed: int) -> None:
-    for finding in disk_findings(out, needed):
-        raise BadInput(str(finding))
+    if findings := disk_findings(out, needed):
+        raise BadInput(str(findings[0]))
 
 
 def _unwise(learner: Learner, forecast: Forecast, validation_count: int) -> list[Finding]:
@@ -78,7 +78,7 @@ def _unwise(learner: Learner, forecast: Forecast, validation_count: int) -> list
     overhead = max(OVERHEAD_SHARE * total, OVERHEAD_SHARE * WORTH_TUNING_SECONDS)
     checks = {
         "slow_on_cpu": (not gpus and total > LONG_ON_CPU_SECONDS, f"On the CPU this takes {duration(total)}."),
-        "idle_gpus": (gpus > world.place.local_size, f"{world.place.local_size} of {gpus} GPUs are in use."),
+        "idle_gpus": (gpus > world.ranks.local_size, f"{world.ranks.local_size} of {gpus} GPUs are in use."),
         "idle_processes": (
             schedule.batch_size < world.size,
             f"A batch of {schedule.batch_size} leaves some of the {world.size} processes without a sample.",

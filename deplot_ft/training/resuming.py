@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from deplot_ft.console import log
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.gate import Reading
+from deplot_ft.judging.verdict import ScoreSummary
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.run_folder import RunFolder
@@ -19,7 +19,7 @@ def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
         return state, True
     # Version 1 of the run folder keeps no checkpoint of a finished run's last step.
     history = [
-        Reading(
+        ScoreSummary(
             row["step"],
             row["score"],
             row.get("custom", row["score"]),

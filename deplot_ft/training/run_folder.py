@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,12 @@ import tomli_w
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from deplot_ft.config import CONFIG_VERSION, TrainConfig, flag
+from deplot_ft.config import CONFIG_VERSION, TrainConfig
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import LOCK_FILE, atomic_file, locked, read_versioned, recover_folder, write_text, write_versioned
+from deplot_ft.recipe import Recipe
+from deplot_ft.settings import flag
 
 FORMAT_VERSION = 2
 _WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": []}  # Not in every run.json.
@@ -56,14 +58,16 @@ class StoredRun:
 
     def require_same(self, identity: dict[str, Any], folder: "RunFolder") -> None:
         """A run may grow longer. Any other change would spoil it."""
-        earlier = _WHERE_UNRECORDED | (self.identity or identity)
+        # A field of the recipe that the run did not record was the model's own, or else at its default.
+        unrecorded = {name: Recipe().flags().get(name, identity[name]) for name in asdict(Recipe())}
+        earlier = unrecorded | _WHERE_UNRECORDED | (self.identity or identity)
         earlier["steps"] = max(earlier["steps"], identity["steps"])
         if has_lost := self.may_have_lost_records(identity):
             earlier |= {name: identity[name] for name in ("data", "val_data")}
         if changes := [name for name, value in identity.items() if earlier[name] != value]:
             told = (f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes)
             raise BadInput(
-                f"--out {folder.path} holds a run that this would spoil: {'; '.join(told)}. Put that back, or start a "
+                f"--out {folder.path} holds a run with other settings: {'; '.join(told)}. Undo that, or start a "
                 f"new run from {folder.best}."
             )
         if has_lost:
@@ -73,25 +77,10 @@ class StoredRun:
             )
 
 
-@dataclass(frozen=True)
 class RunFolder:
-    path: Path
-
-    @property
-    def best(self) -> Path:
-        return self.path / "best"
-
-    @property
-    def final(self) -> Path:
-        return self.path / "final"
-
-    @property
-    def checkpoints(self) -> Path:
-        return self.path / "checkpoints"
-
-    @property
-    def encoder_cache(self) -> Path:
-        return self.path / "encoder-cache"
+    def __init__(self, path: Path) -> None:
+        self.path, self.best, self.final = path, path / "best", path / "final"
+        self.checkpoints, self.encoder_cache = path / "checkpoints", path / "encoder-cache"
 
     @contextmanager
     def claimed(self, resume: bool) -> Iterator[None]:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from safetensors import SafetensorError
 
 from deplot_ft.errors import BrokenRun
-from deplot_ft.judging.report import write_evaluation_report
-from deplot_ft.model.world import World
+from deplot_ft.report.page import write_evaluation_report
+from deplot_ft.runtime.world import World
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState

@@ -1,6 +1,5 @@
 """What a run starts from, resolved and checked before any weights are loaded."""
 
-import hashlib
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,21 +9,18 @@ import numpy as np
 from deplot_ft.config import PATH_SETTINGS, TrainConfig, local_path, storable, with_paths
 from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
-from deplot_ft.data.dataset import encode_target
-from deplot_ft.data.fonts import font_file
-from deplot_ft.data.patches import drawn_prompt, with_prompt
+from deplot_ft.data.prompts import drawn_prompt
 from deplot_ft.data.records import Records
+from deplot_ft.data.scan import scan
 from deplot_ft.data.vocab import read_tokens
 from deplot_ft.errors import BadInput, BadRecord, RemovedRecord, first_of
 from deplot_ft.judging import thresholds
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.model.world import World
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.world import World
 from deplot_ft.training.run_folder import StoredRun
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.split import Split
-
-REMOVED = "removed"
 
 
 @dataclass(frozen=True)
@@ -82,11 +78,7 @@ class Setup:
             "val_data": self.validation.identity(),
             "model": self.base.weights_fingerprint,
             "vocab": self.codec.fingerprint,
-            "prompt": recipe.prompt,
-            "font": hashlib.sha256(font_file(recipe.font).read_bytes()).hexdigest()[:16],
-            "max_patches": recipe.max_patches,
-            "sparsity": recipe.sparsity,
-            "max_tokens": recipe.max_tokens,
+            **recipe.identity(),
         }
 
     def settings(self) -> dict[str, Any]:
@@ -102,7 +94,8 @@ class Setup:
             "batch_size": self.schedule.batch_size,
             "val_size": self.split.val_size,
         }
-        from_recipe = {name: getattr(self.recipe, name) for name in ("max_patches", "sparsity", "prompt", "max_tokens")}
+        # The model's own font stays unnamed: its file lies in a folder that may move.
+        from_recipe = {name: value for name, value in self.recipe.flags().items() if name != "font"}
         return {**settings, **worked_out, **from_recipe}
 
     def usable_validation(self, world: World) -> Records:
@@ -114,33 +107,22 @@ class Setup:
     def _usable(self, records: Records, world: World, must_fit: bool) -> Records:
         """Drops bad records with a warning, or refuses if there are more than the allowed share."""
 
-        def fault(index: int) -> str | None:
-            try:
-                record = records[index]
-                record.references()
-                if must_fit:
-                    encode_target(record, self.codec, self.recipe)
-                with_prompt(record.load_image(), record.prompt or "", self.recipe.font, record.name)
-            except RemovedRecord:
-                return REMOVED
-            except BadRecord as error:
-                return str(error)
-            return None
+        def my_faults() -> dict[int, BadRecord]:
+            codec = self.codec if must_fit else None
+            scans = ((index, scan(records, index, self.recipe, codec)) for index in world.my_share(len(records)))
+            return {index: found.faults[0].with_traceback(None) for index, found in scans if found.faults}
 
-        mine = world.together(
-            lambda: {index: found for index in world.my_share(len(records)) if (found := fault(index))}
-        )
-        dropped = dict(sorted(item for part in world.gather(mine) for item in part.items()))
-        faults = {index: fault for index, fault in dropped.items() if fault != REMOVED}
+        dropped = {index: fault for part in world.gather(world.together(my_faults)) for index, fault in part.items()}
+        faults = [str(fault) for _, fault in sorted(dropped.items()) if not isinstance(fault, RemovedRecord)]
 
         def require_few() -> None:
             # The few validation records are a sample too, and one bad one says little about the share.
             allowed = self.config.max_bad_share * max(len(records), min(len(self.training), thresholds.RECORDS_CHECKED))
             if len(faults) > allowed or len(dropped) == len(records):
-                raise BadInput(first_of(list(faults.values())))
+                raise BadInput(first_of(faults))
 
         world.together(require_few)
-        for message in faults.values():
+        for message in faults:
             log.warning(f"Skipping: {message}")
         return records.subset(np.setdiff1d(np.arange(len(records)), list(dropped)))
 

@@ -8,9 +8,10 @@ import numpy as np
 from deplot_ft.config import TrainConfig
 from deplot_ft.console import log, plural
 from deplot_ft.data.records import Records
+from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import find_sources
 from deplot_ft.defaults import defaults_for
-from deplot_ft.errors import BadInput, BadRecord, first_of
+from deplot_ft.errors import BadInput, first_of
 
 MOST_REMOVED_SHARE = 0.5  # With more gone, it is another data set.
 TARGETS_WATCHED = 400
@@ -91,7 +92,4 @@ def changed_targets(before: Arrays, now: Arrays) -> str | None:
 
 
 def _checksum(records: Records, index: int) -> int:
-    try:
-        return zlib.crc32(records[index].references()[0].to_text().encode())
-    except BadRecord:
-        return 0
+    return zlib.crc32((scan(records, index).text or "").encode())  # 0 if it cannot be read.

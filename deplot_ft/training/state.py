@@ -3,14 +3,14 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from deplot_ft.judging.gate import Reading
+from deplot_ft.judging.verdict import ScoreSummary
 
 
 @dataclass
 class RunState:
     step: int = 0
     """Steps done. The rate, the place in the data and each rank's random state all follow from it."""
-    history: list[Reading] = field(default_factory=list)
+    history: list[ScoreSummary] = field(default_factory=list)
     non_finite_steps: list[int] = field(default_factory=list)
     skipped_this_epoch: int = 0
     log_bytes: int = 0
@@ -25,22 +25,22 @@ class RunState:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "RunState":
-        return cls(**{**content, "history": [Reading(**reading) for reading in content["history"]]})
+        return cls(**{**content, "history": [ScoreSummary(**summary) for summary in content["history"]]})
 
     @property
     def evaluations_since_peak(self) -> int:
         """By the score alone; the loss decides only while the score has yet to move."""
         if not self.is_evaluated:
             return 0
-        has_moved = any(reading.merit for reading in self.history)
-        peak = max(self.history, key=lambda reading: reading.merit if has_moved else -reading.loss)
-        return sum(reading.step > peak.step for reading in self.history)
+        has_moved = any(summary.merit for summary in self.history)
+        peak = max(self.history, key=lambda summary: summary.merit if has_moved else -summary.loss)
+        return sum(summary.step > peak.step for summary in self.history)
 
     @property
     def is_evaluated(self) -> bool:
         return bool(self.history) and self.history[-1].step == self.step
 
 
-def ranking(reading: Reading) -> tuple[float, float]:
+def ranking(summary: ScoreSummary) -> tuple[float, float]:
     """The loss breaks ties, as between two scores of 0 or of 100."""
-    return reading.merit, -reading.loss
+    return summary.merit, -summary.loss

@@ -18,8 +18,8 @@ from torch import Tensor
 from deplot_ft.console import log, plural
 from deplot_ft.data.collator import IGNORED
 from deplot_ft.errors import BadInput
-from deplot_ft.model.world import World
 from deplot_ft.runtime.memory import is_out_of_memory
+from deplot_ft.runtime.world import World
 from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_workers, make_loader, weightless_batch
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.state import RunState

@@ -13,6 +13,7 @@ from deplot_ft.data.records import Records
 from deplot_ft.errors import BadInput
 from deplot_ft.files import atomic_folder
 from deplot_ft.judging.findings import GateClosed
+from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.gate import Gate
@@ -24,8 +25,7 @@ from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.run_log import RunLog
 from deplot_ft.training.state import RunState, ranking
 from deplot_ft.training.step import Stepper
-from deplot_ft.training.stop import Interrupted
-from deplot_ft.training.validator import Validator, has_memorised
+from deplot_ft.training.validator import Validator
 
 
 class Trainer:
@@ -128,7 +128,7 @@ class Trainer:
         if state.step >= self.schedule.total_steps:
             return True
         if self.config.overfit:
-            return bool(state.step and last and has_memorised(last.evidence))
+            return bool(state.step and last and last.evidence.is_exact)
         return self.config.patience is not None and state.evaluations_since_peak >= self.config.patience
 
     def is_save_due(self) -> bool:
@@ -158,7 +158,7 @@ class Trainer:
         self.export(self.folder.final, verify=True)
         result = self.result("finished")
         self.log.write(lambda: self.folder.update(result=result.to_json()))
-        if self.world.place.local_rank == 0:
+        if self.world.ranks.local_rank == 0:
             shutil.rmtree(self.folder.encoder_cache, ignore_errors=True)
         assert self.validator.last
         early = "" if result.step == self.schedule.total_steps else " early"

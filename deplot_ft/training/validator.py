@@ -1,7 +1,6 @@
 """Scores the model on the validation set, judges it against the run's history, and exports it."""
 
 import hashlib
-import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from itertools import zip_longest
@@ -15,7 +14,7 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.judging import invariants
 from deplot_ft.judging.evidence import Evidence
 from deplot_ft.judging.findings import Finding, Judgement, shortened
-from deplot_ft.judging.gate import Reading, judge_in_run
+from deplot_ft.judging.verdict import RunSoFar, ScoreSummary, judge, summarise
 from deplot_ft.runtime.memory import out_of_memory_advice
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
@@ -33,7 +32,7 @@ class Validation:
     records: Records
     evidence: Evidence
     judgement: Judgement
-    summary: Reading
+    summary: ScoreSummary
     targets_changed: bool
 
 
@@ -66,17 +65,8 @@ class Validator:
                 f"those from step {state.step:,} on."
             )
         history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
-        judgement, summary = judge_in_run(evidence, state.step, history, is_last)
-        if self.config.overfit and is_last and not has_memorised(evidence):
-            wrong = next(outcome for outcome in evidence.outcomes if outcome.scores["exact_match"] < 100)
-            share = (
-                f"Only {evidence.scores['exact_match']:.0f}% of the samples came back exactly; {wrong.name} did not."
-            )
-            diverged.append(Finding("overfit_failed", share, wrong.text, fatal=True))
-        if diverged:
-            judgement = Judgement("broken", [*diverged, *judgement.findings])
-        elif self.config.overfit and has_memorised(evidence):
-            judgement = Judgement("pass")
+        run = RunSoFar(state.step, history, is_last, must_memorise=bool(self.config.overfit))
+        judgement, summary = judge(evidence, diverged, run), summarise(evidence, run)
         state.history, state.references = [*history, summary], references
         self.last = Validation(self.records, evidence, judgement, summary, targets_changed)
         self._announce(evidence, judgement)
@@ -117,10 +107,6 @@ class Validator:
                 is_known = finding.code in self._explained
                 log.info(f"  [{finding.code}] {finding.evidence}" if is_known else f"  {finding}")
                 self._explained.add(finding.code)
-
-
-def has_memorised(evidence: Evidence) -> bool:
-    return math.isclose(evidence.scores["exact_match"], 100)
 
 
 def _digest(tables: Iterable[str]) -> str:

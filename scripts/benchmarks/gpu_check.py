@@ -22,9 +22,9 @@ import twins
 import tyro
 
 from deplot_ft.console import log, size
-from deplot_ft.model.world import World
 from deplot_ft.runtime.devices import has_usable_gpu, why_no_gpu
 from deplot_ft.runtime.memory import free_shared_bytes
+from deplot_ft.runtime.world import World
 
 DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
 STEPS, KILLED_AFTER = 10, 5

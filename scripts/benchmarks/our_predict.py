@@ -5,7 +5,7 @@ import sys
 import time
 
 from deplot_ft import ChartReader
-from deplot_ft.model import drafts
+from deplot_ft.inference import drafts
 
 
 def main(images: list[str], model: str, max_tokens: int, precision: str, rounds: int, use_drafts: bool) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from transformers import Pix2StructImageProcessorPil
 from transformers.image_utils import SizeDict
 
-from deplot_ft.allocator import reuse_freed_memory
-from deplot_ft.data.fonts import font_file
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
+from deplot_ft.fonts import font_file
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.memory import reuse_freed_memory
 
 ROUNDS = 5
 

@@ -13,16 +13,16 @@ import tyro
 from deplot_ft.cli import run
 from deplot_ft.config import TrainConfig, read_config
 from deplot_ft.data.sources import open_records
+from deplot_ft.inference.encoder_cache import EncoderCache
+from deplot_ft.inference.runners import runner_for
 from deplot_ft.judging.examine import Examiner
-from deplot_ft.model.encoder_cache import EncoderCache
-from deplot_ft.model.runners import runner_for
-from deplot_ft.model.world import World
+from deplot_ft.runtime.signals import Stop
+from deplot_ft.runtime.world import World
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
-from deplot_ft.training.stop import Stop
 
 WAYS = {
     "frozen": {},

@@ -19,7 +19,7 @@ from floor import decoder_flops, encoder_flops, now, peak_flops
 from PIL import Image
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record, Table, TrainConfig
-from deplot_ft.config import to_flags
+from deplot_ft.settings import to_flags
 
 NAIVE_LABEL_LENGTH, UNTIMED_STEPS = 512, 2
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -101,12 +101,12 @@ class Benchmark:
         return ticks
 
     def ours(self, **settings: object) -> list[float]:
-        from deplot_ft.model.world import World
+        from deplot_ft.runtime.signals import Stop
+        from deplot_ft.runtime.world import World
         from deplot_ft.training.learner import Learner
         from deplot_ft.training.setup import Setup
         from deplot_ft.training.state import RunState
         from deplot_ft.training.step import Stepper
-        from deplot_ft.training.stop import Stop
 
         with tempfile.TemporaryDirectory() as out:
             settings |= {name: getattr(self, name) for name in ("model", "max_patches", "precision", "batch_size")}

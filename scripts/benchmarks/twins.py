@@ -7,10 +7,10 @@ import torch
 
 from deplot_ft import ChartDataset, Collator, ModelFolder
 from deplot_ft.data.collator import IGNORED
-from deplot_ft.model.encoder_cache import EncoderCache
+from deplot_ft.inference.encoder_cache import EncoderCache
+from deplot_ft.inference.plain import PlainRunner
+from deplot_ft.inference.runners import runner_for
 from deplot_ft.model.loss import TokenLoss
-from deplot_ft.model.plain import PlainRunner
-from deplot_ft.model.runners import runner_for
 from deplot_ft.model.weights import load_model
 
 CHARTS, TOKENS = 3, 24

@@ -6,10 +6,10 @@ import torch
 from PIL import Image, ImageDraw
 from transformers import Pix2StructImageProcessorPil
 
-from deplot_ft.data.fonts import font_file
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
 from deplot_ft.errors import BadRecord
+from deplot_ft.fonts import font_file
 from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
 
 

@@ -87,3 +87,11 @@ def test_a_bad_reference_or_an_occupied_out_is_refused(cli, trained, unseen, tmp
     cli("evaluate", "--data", data, "--model", trained, "--out", data).refused("already holds")
     min((data / "targets").iterdir()).write_text("k,v\na,1,5")
     cli("evaluate", "--data", data, "--model", trained).refused("ragged")
+
+
+def test_another_font_or_sparsity_than_the_models_is_named(trained, unseen):
+    found = evaluate(unseen, trained, prompt="A", font="nanum-gothic", sparsity=2, max_tokens=30).findings
+    assert [finding.evidence.split()[0] for finding in found if finding.code == "recipe_mismatch"] == [
+        "--font",
+        "--sparsity",
+    ]

@@ -57,12 +57,12 @@ def test_invented_tables_vary_and_are_read_back_as_they_were_written(language, t
 
 @pytest.mark.parametrize("seed", range(24))
 def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkeypatch):
-    chance, words = Random(seed), LANGUAGES["ko" if seed % 4 else "en"]
+    rng, words = Random(seed), LANGUAGES["ko" if seed % 4 else "en"]
     drawn, draw = [], drawing.draw
     monkeypatch.setattr(drawing, "draw", lambda *both: drawn.append(draw(*both)) or drawn[-1])
     while True:
-        chart = invent(KINDS[seed % 6], words, chance)
-        if drawing.draw_legibly(chart, varied_look(chart, fonts_for(words.text, None), chance), 4):
+        chart = invent(KINDS[seed % 6], words, rng)
+        if drawing.draw_legibly(chart, varied_look(chart, fonts_for(words.text, None), rng), 4):
             break
     figure, texts = drawn[-1]
     shown = " ".join(f" {text.get_text()} ".replace("\n", " ") for text in texts)

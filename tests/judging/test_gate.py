@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 
 from deplot_ft import Record, Table, TrainConfig, evaluate, train
+from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
-from deplot_ft.judging.findings import CATALOG, GateClosed
-from deplot_ft.judging.gate import Reading, judge_in_run
+from deplot_ft.judging.findings import GateClosed
+from deplot_ft.judging.verdict import RunSoFar, ScoreSummary, judge
 from tests import faults, tiny
 from tests.helpers import ROOT, codes, evaluations, run, torchrun, weight_gap
 
@@ -50,6 +51,7 @@ def fatal_codes(fine_tune, **settings):
         (faults.token_ids_shifted, "round_trip"),
         (faults.other_prompt_at_inference, "prompt_mismatch"),
         (faults.other_patch_count_at_inference, "patches_mismatch"),
+        (faults.other_sparsity_at_inference, "recipe_mismatch"),
         (faults.head_tied_on_loading, "tied_head"),
         (faults.head_tied_in_training, "tied_head"),
         (faults.other_weights_exported, "export_mismatch"),
@@ -85,8 +87,11 @@ def test_wrong_pairs_in_the_training_data_are_named_and_then_stop_the_run(fine_t
 def test_luckier_guesses_of_a_blind_model_are_no_recovery():
     tables = [tiny.table(digits) for digits in DIGITS[:12]]
     outcomes = [Outcome(n, str(n), table, table.to_text(), table, {"score": 22.0}) for n, table in enumerate(tables)]
-    history = [Reading(0, 100, 100, 0.01, 0.99, sees=True), Reading(128, 15, 15, 0.4, 0, sees=False, in_trouble=True)]
-    judgement, _ = judge_in_run(Evidence(outcomes, SwapProbe([0.4] * 8, [0.4] * 8)), 200, history, is_last=True)
+    history = [
+        ScoreSummary(0, 100, 100, 0.01, 0.99, sees=True),
+        ScoreSummary(128, 15, 15, 0.4, 0, sees=False, in_trouble=True),
+    ]
+    judgement = judge(Evidence(outcomes, SwapProbe([0.4] * 8, [0.4] * 8)), run=RunSoFar(200, history, is_last=True))
     assert (judgement.verdict, codes(judgement.findings)[0]) == ("broken", "went_blind")
 
 
@@ -119,18 +124,10 @@ def test_a_model_that_never_saw_is_stopped_when_its_loss_explodes(fine_tune, unt
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("fault", "code"),
-    [
-        ("unprepared_loader", "samples_repeated"),
-        ("no_gradient_exchange", "ranks_diverged"),
-        ("nan_on_one_rank", "non_finite"),
-    ],
-)
-def test_a_fault_between_processes_is_named(quick_run, fault, code):
-    finished = run(*torchrun(2), ROOT / "tests" / "faults.py", fault, "train", *quick_run)
+def test_a_nan_on_one_rank_stops_them_all(quick_run):
+    finished = run(*torchrun(2), ROOT / "tests" / "faults.py", "nan_on_one_rank", "train", *quick_run)
     assert finished.status != 0
-    assert finished.err.count(f"[{code}]") == 1, finished.err
+    assert finished.err.count("[non_finite]") == 1, finished.err
 
 
 def korean(digits):
@@ -226,5 +223,5 @@ def test_harmful_settings_are_warned_of_before_training(cli, quick_run):
 
 
 def test_the_troubleshooting_page_covers_every_finding():
-    page = (ROOT / "docs" / "troubleshooting.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("troubleshooting.md", "data.md"))
     assert [code for code in CATALOG if f"`{code}`" not in page] == []

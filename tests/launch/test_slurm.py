@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from deplot_ft.ranks import first_host, tasks_per_node
+from deplot_ft.runtime.ranks import first_host, tasks_per_node
 from tests.helpers import (
     AWKWARD,
     DEPLOT_FT,

@@ -77,8 +77,14 @@ def test_a_remote_run_outlives_its_connection_and_can_be_cancelled_resumed_and_f
     (remote,) = (tmp_path / "far side").glob("runs/*")
     (saved,) = checkpoints(remote)
     assert "(SIGTERM)" in run(*server, "--attach", AWKWARD).succeeded().err
+    (data,) = (tmp_path / "far side").glob("files/*-data_*/")
+    (data / "notes.bak").write_text("mine")
+    removed = [min(Path(f"data {AWKWARD}", part).iterdir()) for part in ("images", "targets")]
+    for file in removed:
+        file.unlink()
     resumed = run(*server, "--", *endless, "--resume", "--stop-after", saved + 2).succeeded()
     assert "Resuming" in resumed.err and "Building" not in resumed.err
+    assert (data / "notes.bak").exists() and not (data / "images" / removed[0].name).exists()
     run(*server, "--", *endless).refused("already holds a run")
 
     run(*server, "--fetch", AWKWARD).succeeded()

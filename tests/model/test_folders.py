@@ -14,6 +14,7 @@ from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Optimizer
 from deplot_ft.model.weights import grow_vocabulary, load_model
+from deplot_ft.report.model_card import write_model_card
 from tests import tiny
 from tests.helpers import edit_json, weights
 
@@ -94,6 +95,7 @@ def test_the_model_cards_code_draws_an_awkward_prompt_as_we_do(trained, tmp_path
     folder.mkdir()
     recipe = tiny.RECIPE.overridden(prompt="'\"\n```")
     save_model(folder, load_model(ModelFolder.open(trained)), tiny.CODEC, recipe, {"base_model": "tiny"})
+    write_model_card(folder)
     assert (
         card_output(folder, image, tmp_path, capsys).split()
         == str(ChartReader.from_pretrained(folder).read(image)[0]).split()

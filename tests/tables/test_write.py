@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat, read_prediction, read_table
 from deplot_ft.tables.table import clean_cell
-from deplot_ft.tables.write import from_json, to_csv, to_json, to_markdown
+from deplot_ft.tables.write import from_json, to_json, to_markdown
+
+to_csv = Table.to_csv
 
 AWKWARD = st.text("ab1 ,;|\\\"'=-+@*_<>&#`.\t\n서é", max_size=6) | st.sampled_from(
     ["TITLE", "sep=;", "<br>", "---", "<0x0A>"]

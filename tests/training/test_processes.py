@@ -88,10 +88,17 @@ def test_a_run_moves_from_one_process_to_two_and_back(cli, flags, alone, tmp_pat
 
 @slow
 @pytest.mark.parametrize(
-    "fault", ["unprepared_loader", "schedule_stepped_per_process", "no_gradient_exchange", "mean_of_batch_means"]
+    ("fault", "code"),
+    [
+        ("unprepared_loader", "samples_repeated"),
+        ("no_gradient_exchange", "ranks_diverged"),
+        ("schedule_stepped_per_process", None),
+        ("mean_of_batch_means", None),
+    ],
 )
-def test_each_classic_fault_breaks_the_agreement(flags, alone, tmp_path, fault):
-    run(*torchrun(2), FAULTS, fault, "train", *flags, "--gate", "warn").succeeded()
+def test_each_classic_fault_breaks_the_agreement(flags, alone, tmp_path, fault, code):
+    finished = run(*torchrun(2), FAULTS, fault, "train", *flags, "--gate", "warn").succeeded()
+    assert not code or finished.err.count(f"because of --gate warn: [{code}]") == 1
     assert column(tmp_path / "run", "loss") != pytest.approx(column(alone, "loss"), abs=1e-4)
     with pytest.raises(AssertionError):
         assert_agrees(tmp_path / "run", alone)

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tomllib
+from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -18,9 +19,12 @@ from accelerate import Accelerator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
+from deplot_ft.data.dataset import ChartDataset
+from deplot_ft.model.network import Network
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.state import RunState
-from deplot_ft.training.step import own_accelerate_state
+from deplot_ft.training.step import Stepper, own_accelerate_state
+from deplot_ft.training.trainer import Trainer
 from tests import faults, tiny
 from tests.helpers import (
     DEPLOT_FT,
@@ -70,7 +74,10 @@ def test_a_terminal_gets_a_bar_with_loss_speed_and_time_left(quick_run):
     with subprocess.Popen(list(words), stderr=terminal, env=environment(TERM="xterm", COLUMNS="120")) as process:
         os.close(terminal)
         shown = b""
-        with suppress(OSError), open(master, "rb", buffering=0) as screen:  # Reading fails once the process has gone.
+        with (
+            suppress(OSError),
+            open(master, "rb", buffering=0) as screen,
+        ):  # ScoreSummary fails once the process has gone.
             while block := screen.read(4096):
                 shown += block
     assert process.returncode == 0
@@ -108,17 +115,34 @@ def test_a_frozen_encoder_stays_put_and_its_cache_changes_no_weight(cli, quick_r
     assert {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])} == {"decoder"}
 
 
-@pytest.mark.parametrize("flags", [["--micro-batch", 3], ["--gradient-checkpointing"], ["--workers", 1]], ids=str)
-def test_how_the_work_is_done_changes_no_loss(cli, quick_run, built_once, tmp_path, flags):
+@pytest.mark.parametrize(
+    ("flags", "passes", "layer_runs", "loaded_here"),
+    [(["--micro-batch", 3], 3, 1, True), (["--gradient-checkpointing"], 1, 2, True), (["--workers", 1], 1, 1, False)],
+    ids=["micro-batches", "checkpointing", "workers"],
+)
+def test_the_work_is_done_another_way_and_no_loss_changes(
+    cli, quick_run, built_once, tmp_path, monkeypatch, flags, passes, layer_runs, loaded_here
+):
     plain = built_once("plain-run", lambda out: cli("train", *quick_run, "--out", out).succeeded())
+    calls = Counter()
+    for owner, name in ((Stepper, "_backward"), (Network, "_encoder_layer"), (ChartDataset, "sample")):
+        faults.before(monkeypatch, owner, name, lambda name=name: calls.update([name] * torch.is_grad_enabled()))
+    faults.before(monkeypatch, Stepper, "_announce", calls.clear)  # Just before the first step.
     cli("train", *quick_run, *flags).succeeded()
+    assert calls["_backward"] == 5 * passes + min(passes, 2)  # The epoch's last batch has 5 samples.
+    assert calls["_encoder_layer"] == 2 * layer_runs * calls["_backward"]
+    assert (calls["sample"] > 0) == loaded_here
     assert column(tmp_path / "run", "loss") == pytest.approx(column(plain, "loss"), abs=1e-5)
     assert column(tmp_path / "run", "grad_norm") == pytest.approx(column(plain, "grad_norm"), rel=1e-3)
 
 
-def test_bf16_arithmetic_leaves_fp32_weights(cli, quick_run, tmp_path):
-    cli("train", *quick_run, "--precision", "bf16", "--steps", 2).succeeded()
-    assert {weight.dtype for weight in weights(tmp_path / "run" / "final").values()} == {torch.float32}
+@pytest.mark.parametrize("flags", [["--precision", "bf16"], ["--dropout", 0.1]], ids=str)
+def test_bf16_and_dropout_change_the_arithmetic_and_leave_fp32_weights(cli, quick_run, built_once, tmp_path, flags):
+    plain = built_once("plain-run", lambda out: cli("train", *quick_run, "--out", out).succeeded())
+    cli("train", *quick_run, *flags).succeeded()
+    assert column(tmp_path / "run", "loss") != pytest.approx(column(plain, "loss"), rel=1e-4)
+    final = weights(tmp_path / "run" / "final").values()
+    assert not any(torch.equal(weight, weight.bfloat16().float()) for weight in final)
 
 
 def test_the_rate_warms_up_then_falls_to_a_tenth_and_each_epoch_holds_each_sample_once():
@@ -326,6 +350,14 @@ def test_a_random_transform_reaches_a_frozen_encoder_anew_in_each_epoch(trained,
         train(TrainConfig(out=tmp_path / freeze, freeze=freeze, lr=0, steps=12, stop_after=10, **settings))
     assert column(tmp_path / "encoder", "loss") == pytest.approx(column(tmp_path / "none", "loss"), rel=1e-3)
     assert len(list((tmp_path / "encoder" / "encoder-cache").iterdir())) == 24
+
+
+def test_run_json_reaches_the_disk(cli, quick_run, tmp_path, monkeypatch):
+    flushed = set()
+    faults.wrap(monkeypatch, os, "fsync", lambda _, descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    faults.before(monkeypatch, Trainer, "result", flushed.clear)
+    cli("train", *quick_run, "--steps", 1).succeeded()
+    assert (tmp_path / "run" / "run.json").stat().st_ino in flushed
 
 
 def test_the_callers_accelerate_state_is_left_as_it_was(trained, few_charts, tmp_path):

@@ -1,0 +1,1 @@
+"""Patches to tokens, and images to tables."""

@@ -1,0 +1,107 @@
+"""Fast greedy generation. Knows tokens, not text; its plain twin is `PlainRunner`.
+
+Charts are decoded together in slots, and a finished chart's slot goes to the next. Each pass feeds a chart its last
+token and a draft, and keeps the part of the draft that the model would have written itself.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from itertools import islice
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from deplot_ft.data.codec import Codec
+from deplot_ft.inference.decoder import Decoder, Feed
+from deplot_ft.inference.drafts import Drafter, token_shapes
+from deplot_ft.inference.generation import CPU_SLOTS, Generation
+from deplot_ft.model.network import Network
+
+
+@dataclass
+class _Chart:
+    position: int
+    patch_count: int
+    drafter: Drafter
+    tokens: list[int] = field(default_factory=list)
+    log_probs: list[float] = field(default_factory=list)
+
+
+class Engine:
+    encoding_batch = 1  # One chart already keeps a CPU busy.
+
+    def __init__(self, network: Network, codec: Codec, slots: int | None, max_patches: int) -> None:
+        """Memory grows with `slots`, never with the number of images."""
+        self.network, self.slots, self.max_patches = network, slots, max_patches
+        self.eos, self.shapes = codec.eos_id, token_shapes(codec)
+
+    @torch.no_grad()
+    def encode(self, images: Iterable[Tensor]) -> Iterator[Tensor]:
+        waiting = iter(images)
+        while batch := list(islice(waiting, self.encoding_batch)):
+            yield from self._encode(batch)
+
+    @torch.no_grad()
+    def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
+        labels = pad_sequence([torch.tensor(target) for target in targets], batch_first=True).to(image.device)
+        logits = self.network.logits(self.network.decode(labels, image, [len(image)]))
+        losses = F.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none").view_as(labels)
+        return [row[: len(target)] for row, target in zip((-losses).tolist(), targets, strict=True)]
+
+    @torch.no_grad()
+    def generate(
+        self, images: Iterable[Tensor], max_tokens: int, check_stop: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[int, Generation]]:
+        waiting = enumerate(images)
+        if not (first := list(islice(waiting, 1))):
+            return
+        first += islice(waiting, self._slot_count(first[0][1], max_tokens) - 1)
+        with self._decoder(len(first), max_tokens) as decoder:
+
+            def admit(slot: int, position: int, image: Tensor) -> _Chart:
+                decoder.admit(slot, image)
+                return _Chart(position, len(image), Drafter(self.shapes))
+
+            charts = [admit(slot, *entry) for slot, entry in enumerate(first)]
+            del first
+            while charts:
+                check_stop()
+                self._advance(charts, max_tokens, decoder)
+                for slot in reversed(range(len(charts))):
+                    chart = charts[slot]
+                    stopped = chart.tokens[-1] == self.eos
+                    if not stopped and len(chart.tokens) < max_tokens:
+                        continue
+                    yield chart.position, Generation(chart.tokens, chart.log_probs, stopped)
+                    if entry := next(waiting, None):
+                        charts[slot] = admit(slot, *entry)
+                        continue
+                    last = charts.pop()
+                    if slot < len(charts):
+                        charts[slot] = last
+                        decoder.move(len(charts), slot)
+
+    def _encode(self, images: Sequence[Tensor]) -> Sequence[Tensor]:
+        return self.network.encode_each(images)
+
+    def _slot_count(self, image: Tensor, max_tokens: int) -> int:
+        return self.slots or CPU_SLOTS
+
+    def _decoder(self, slots: int, max_tokens: int) -> AbstractContextManager[Decoder]:
+        return nullcontext(Decoder(self.network, slots, self.max_patches))
+
+    def _advance(self, charts: list[_Chart], max_tokens: int, decoder: Decoder) -> None:
+        start, feeds = [self.network.architecture.start_token], []
+        for chart in charts:
+            draft = chart.drafter.draft(max_tokens - len(chart.tokens) - 1)
+            feeds.append(Feed((chart.tokens[-1:] or start) + draft, len(chart.tokens), chart.patch_count))
+        for chart, feed, outputs in zip(charts, feeds, decoder.run(feeds), strict=True):
+            for (token, log_prob), guess in zip(outputs, [*feed.tokens[1:], None], strict=True):
+                chart.tokens.append(token)
+                chart.log_probs.append(log_prob)
+                chart.drafter.push(token)
+                if token != guess or token == self.eos:
+                    break

@@ -1,0 +1,73 @@
+"""Chooses between the engine and its plain twin."""
+
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from deplot_ft.console import log
+from deplot_ft.data.codec import Codec
+from deplot_ft.inference.engine import Engine
+from deplot_ft.inference.generation import CPU_SLOTS, Runner
+from deplot_ft.inference.gpu_engine import GpuEngine
+from deplot_ft.inference.network import InferenceNetwork
+from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
+from deplot_ft.model.lora import merged_weights
+from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
+from deplot_ft.recipe import Recipe
+
+
+def load_runner(
+    folder: ModelFolder,
+    recipe: Recipe,
+    device: torch.device,
+    slots: int | None = None,
+    rounding: torch.dtype | None = None,
+) -> Runner:
+    folder.announce_repairs()
+    if (architecture := Architecture.of(folder.config)) and (weights := _ready_weights(folder, architecture)):
+        weights = {name: weight.to(device).float() for name, weight in weights.items()}
+        return _engine(architecture, weights, folder.codec, recipe, slots, rounding)
+    from deplot_ft.model.weights import load_model
+
+    return runner_for(load_model(folder).to(device), folder.codec, recipe, slots, rounding)
+
+
+def runner_for(
+    model: Any, codec: Codec, recipe: Recipe, slots: int | None = None, rounding: torch.dtype | None = None
+) -> Runner:
+    """Runs a transformers model as its weights stand now, in fp32 unless `rounding` names another type."""
+    if architecture := Architecture.of(model.config.to_dict()):
+        return _engine(architecture, merged_weights(model), codec, recipe, slots, rounding)
+    from deplot_ft.inference.plain import PlainRunner
+
+    if rounding:
+        log.warning("Generation with this architecture runs in fp32 only.")
+    return PlainRunner(model, codec, slots or CPU_SLOTS)
+
+
+def _engine(
+    architecture: Architecture,
+    weights: dict[str, torch.Tensor],
+    codec: Codec,
+    recipe: Recipe,
+    slots: int | None,
+    rounding: torch.dtype | None,
+) -> Engine:
+    network = InferenceNetwork(architecture, weights, rounding)
+    if weights[EMBEDDING].is_cpu:
+        return Engine(network, codec, slots, recipe.max_patches)
+    return GpuEngine(network, Network(architecture, weights) if rounding else network, codec, slots, recipe.max_patches)
+
+
+def _ready_weights(folder: ModelFolder, architecture: Architecture) -> dict[str, torch.Tensor] | None:
+    """The usual case: one whole safetensors file. transformers loads, or explains, any other."""
+    try:
+        weights = load_file(folder.path / WEIGHTS_FILE)
+    except (OSError, SafetensorError):
+        return None
+    # 9 tensors an encoder layer, 14 a decoder layer, and 9 outside the layers.
+    is_whole = len(weights) == 9 * architecture.encoder_layers + 14 * architecture.decoder_layers + 9
+    fits = all(name in weights and len(weights[name]) == folder.embedding_rows for name in (EMBEDDING, HEAD))
+    return weights if is_whole and fits else None

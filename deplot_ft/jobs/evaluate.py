@@ -1,0 +1,205 @@
+"""`evaluate`: scores a model or saved predictions, and gives the gate's verdict."""
+
+import json
+import posixpath
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deplot_ft.config import DEFAULT_MODEL, EvaluateConfig
+from deplot_ft.console import log, plural, progress
+from deplot_ft.data.folders import list_files, without_suffix
+from deplot_ft.data.records import Records
+from deplot_ft.data.scan import scan
+from deplot_ft.data.sources import open_records
+from deplot_ft.errors import BadInput, first_of
+from deplot_ft.files import require_vacant, write_text
+from deplot_ft.judging import baseline
+from deplot_ft.judging.evidence import Evidence, Outcome
+from deplot_ft.judging.findings import Finding, Judgement, Verdict
+from deplot_ft.judging.verdict import judge
+from deplot_ft.metrics import TABLE_METRICS
+from deplot_ft.model.folder import ModelFolder
+from deplot_ft.recipe import Recipe
+from deplot_ft.report.page import write_evaluation_report
+from deplot_ft.runtime.ranks import find_ranks
+from deplot_ft.tables import Table
+from deplot_ft.tables.delimited import Decimal
+from deplot_ft.tables.read import read_prediction
+
+PREDICTION_SUFFIXES = (".csv", ".txt", ".tsv", ".md")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores run from 0 to 100. Any key of `to_json` can be read as `result["key"]` or `result.key`."""
+
+    evidence: Evidence
+    judgement: Judgement
+    baseline: dict[str, Any] | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self.judgement.findings)
+
+    @property
+    def exit_status(self) -> int:
+        return int(self.verdict == "broken")
+
+    def to_json(self) -> dict[str, Any]:
+        evidence, probe = self.evidence, self.evidence.probe
+        losses = {"loss": probe.own_loss, "swapped_loss": probe.swapped_loss} if probe else {}
+        return {
+            "format_version": baseline.EVALUATION_VERSION,
+            "count": len(evidence.outcomes),
+            **dict.fromkeys(TABLE_METRICS),  # null where no reference is a table
+            **evidence.scores,
+            **evidence.source_scores(),
+            "interval": list(evidence.interval),
+            **{name: value if abs(value) < float("inf") else None for name, value in losses.items()},
+            "truncated": sum(outcome.prediction.truncated for outcome in evidence.outcomes),
+            "verdict": self.verdict,
+            "findings": [finding.to_json() for finding in self.findings],
+            **({"baseline": self.baseline} if self.baseline else {}),
+            "charts": [{"name": o.name, **o.scores, "confidence": o.prediction.confidence} for o in evidence.outcomes],
+        }
+
+    def __getitem__(self, key: str) -> Any:
+        return self.to_json()[key]
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_") or key not in (content := self.to_json()):
+            raise AttributeError(key)
+        return content[key]
+
+    def __str__(self) -> str:
+        evidence = self.evidence
+        lines = [f"{plural(len(evidence.outcomes), 'chart')}: {evidence.summary()}"]
+        lines += [f"  {line}" for line in evidence.source_summaries()]
+        if "rms_f1" in evidence.scores:
+            lines.append(
+                f"RMS precision {evidence.scores['rms_precision']:.1f}, recall {evidence.scores['rms_recall']:.1f}"
+            )
+        if cut := [outcome.name for outcome in evidence.outcomes if outcome.prediction.truncated]:
+            lines.append(f"{plural(len(cut), 'output')} hit the length limit, such as {cut[0]}")
+        if self.baseline:
+            low, high = self.baseline["interval"]
+            lines.append(f"Against the baseline: {self.baseline['change']:+.1f} ({low:+.1f} to {high:+.1f})")
+            lines += [f"  {c['name']}: {c['before']:.1f} to {c['after']:.1f}" for c in self.baseline["worse"]]
+        return "\n".join([*lines, f"Verdict: {self.verdict}", *(f"  {finding}" for finding in self.findings)])
+
+
+def run(config: EvaluateConfig) -> Evaluation:
+    if config.predictions is not None and config.model != DEFAULT_MODEL:
+        raise BadInput("--model and --predictions are both given. Give one.")
+    if config.out is not None:
+        require_vacant(Path(config.out).expanduser())
+    records = open_records(config.data, config.text_format)
+    recipe = config.recipe(ModelFolder.open(config.model, weights=False).recipe) if config.predictions is None else None
+    names = _require_readable(records, recipe)
+    earlier = None if config.baseline is None else baseline.read_baseline(Path(config.baseline).expanduser(), names)
+
+    evidence, findings = (
+        _run_model(config, records) if config.predictions is None else (_score_files(config, records), [])
+    )
+    comparison = None
+    if earlier is not None:
+        comparison, regressions = baseline.compare(evidence, earlier)
+        findings += regressions
+    evaluation = Evaluation(evidence, judge(evidence, findings), comparison)
+    if config.out is not None and find_ranks().rank == 0:
+        _write(Path(config.out).expanduser(), evaluation, records, str(config.predictions or config.model))
+    return evaluation
+
+
+def _require_readable(records: Records, recipe: Recipe | None) -> set[str]:
+    """Before the model starts, and strictly: a score over fewer charts would pass for one over all."""
+    problems, names = list[str](), set[str]()
+    for found in (scan(records, index, recipe) for index in range(len(records))):
+        problems += map(str, found.faults[:1])
+        if found.record and found.record.name in names:
+            problems.append(f"{records.label} lists {found.record.name} twice. Keep one, or give each its own prompt.")
+        names.add(found.record.name if found.record else "")
+    if problems:
+        raise BadInput(first_of(problems))
+    return names
+
+
+def _run_model(config: EvaluateConfig, records: Records) -> tuple[Evidence, list[Finding]]:
+    # Only here: scoring saved predictions needs no torch.
+    from deplot_ft.inference.reader import MEMORY_ADVICE, ChartReader
+    from deplot_ft.judging.examine import Examiner
+    from deplot_ft.judging.settings import inference_findings
+    from deplot_ft.runtime.memory import out_of_memory_advice
+    from deplot_ft.runtime.world import World
+
+    world = World.join(config.device)
+    reader = world.main_first(lambda: ChartReader(config, world.device))
+    log.info(f"Evaluating {reader.folder.name} on {plural(len(records), 'chart')}, with {world.describe()}")
+    with out_of_memory_advice(MEMORY_ADVICE):
+        evidence = Examiner(reader.runner, reader.folder.codec, reader.recipe, world).examine(records, config.metric)
+    return evidence, inference_findings(reader.folder, reader.recipe)
+
+
+def _short_names(records: Records) -> dict[str, str]:
+    """A manifest names `images/a.png`, for which `predict images/` wrote `a.csv`; nor does that know its source."""
+    by_source = defaultdict(list)
+    for record in map(records.fetch, range(len(records))):
+        by_source[record.source].append(unicodedata.normalize("NFC", record.name))
+    short: dict[str, str] = {}
+    for names in by_source.values():
+        shared_folder = posixpath.commonpath([posixpath.dirname(name).lstrip("/") for name in names]) + "/"
+        short |= {name: name.lstrip("/").removeprefix(shared_folder) for name in names}
+    uses = Counter(short.values())
+    return {name: shortened for name, shortened in short.items() if uses[shortened] == 1}
+
+
+def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
+    folder = Path(str(config.predictions)).expanduser()
+    if not folder.is_dir():
+        raise BadInput(f"--predictions {folder} is not a folder. Give one that holds <stem>.csv or <stem>.txt files.")
+    files: dict[str, str] = {}
+    for file in sorted(list_files(folder, PREDICTION_SUFFIXES)):
+        first = files.setdefault(unicodedata.normalize("NFC", without_suffix(file)), file)
+        if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
+            raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
+
+    short_names = _short_names(records)
+    # A model writes no decimal commas unless taught.
+    decimal: Decimal = "point" if config.decimal == "point" else "auto"
+    outcomes, missing = [], []
+    with progress("Scoring", len(records)) as bar:
+        for index in range(len(records)):
+            record = records[index]
+            name = unicodedata.normalize("NFC", record.name)
+            found = files.get(name) or files.get(short_names.get(name, name))
+            if found is None:
+                missing.append(record.name)
+            table = read_prediction(folder / found, decimal) if found else Table([])
+            outcomes.append(Outcome.of(index, record, table.to_text(), table, config.metric))
+            bar.advance()
+    if len(missing) == len(records):
+        raise BadInput(
+            f"--predictions {folder} holds no prediction for any chart, such as {min(missing)}.csv. Check the path."
+        )
+    if missing:
+        count = plural(len(missing), "chart")
+        log.warning(f"{folder} has no prediction for {count}, such as {min(missing)}. Each scores as empty.")
+    return Evidence(sorted(outcomes, key=lambda outcome: outcome.name))
+
+
+def _write(folder: Path, evaluation: Evaluation, records: Records, subject: str) -> None:
+    for outcome in evaluation.evidence.outcomes:
+        # A manifest's names may climb out of their folder.
+        parts = [part for part in Path(outcome.name + ".csv").parts if part not in ("..", "/")]
+        file = folder.joinpath("predictions", *parts)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_text(file, outcome.prediction.to_csv())
+    write_text(folder / "evaluation.json", json.dumps(evaluation.to_json(), indent=2) + "\n")
+    write_evaluation_report(folder, f"{subject} on {records.label}", evaluation.evidence, evaluation.judgement, records)

@@ -1,0 +1,41 @@
+"""`vocab`: proposes tokens from the targets, and says how much shorter they get."""
+
+from pathlib import Path
+
+from deplot_ft.config import VocabConfig
+from deplot_ft.console import plural, progress
+from deplot_ft.data.scan import scan
+from deplot_ft.data.sources import open_records
+from deplot_ft.data.vocab import propose_tokens
+from deplot_ft.errors import BadInput, first_of
+from deplot_ft.files import write_text
+from deplot_ft.model.folder import ModelFolder
+
+TARGETS_READ = 50_000  # A token that this many targets never use is not worth a row.
+
+
+def run(config: VocabConfig) -> str:
+    out = Path(config.out).expanduser()
+    if out.is_dir() or (out.exists() and out.stat().st_size):
+        raise BadInput(f"--out {out} exists. Remove it, or choose another file.")
+    records = open_records(config.data, config.text_format).sample(TARGETS_READ, seed=0)
+    codec = ModelFolder.open(config.model, weights=False).codec.extended([])
+    texts, problems = list[str](), list[str]()
+    with progress("Reading targets", len(records)) as bar:
+        for found in (scan(records, index) for index in range(len(records))):
+            texts.append(found.text or "")
+            problems += map(str, found.faults)
+            bar.advance()
+    if problems:
+        raise BadInput(first_of(problems))
+
+    tokens = propose_tokens(texts, codec, config.size, config.min_count)
+    before, after = (
+        sum(len(each.encode(text)) for text in texts) / len(texts) for each in (codec, codec.extended(tokens))
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_text(out, "".join(f"{token}\n" for token in tokens))
+    return (
+        f"Wrote {plural(len(tokens), 'token')} to {out}. Over {plural(len(texts), 'target')} the mean length goes from "
+        f"{before:.1f} to {after:.1f} tokens, {1 - after / before:.0%} shorter."
+    )

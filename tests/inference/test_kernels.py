@@ -1,0 +1,60 @@
+"""The CPU kernels that only a wide model gets, each against its plain twin, whatever processor runs the tests."""
+
+import pytest
+import torch
+
+from deplot_ft import ChartDataset, Collator, ModelFolder, Record
+from deplot_ft.inference.runners import runner_for
+from deplot_ft.model import kernels, loss
+from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.weights import load_model
+from tests import faults, tiny
+
+RECORDS = [Record(tiny.draw(digits), tiny.table(digits)) for digits in [(1, 2), (3, 4, 5)]]
+SAMPLES = list(ChartDataset(RECORDS, tiny.CODEC, tiny.RECIPE))
+BATCH = Collator()(SAMPLES)
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD", "avx2": True, "avx512_f": True})
+    return load_model(ModelFolder.open(tiny.make_model(tmp_path / "wide", width=kernels.WIDE)))
+
+
+def gradient(model, total):
+    return torch.cat([part.flatten() for part in torch.autograd.grad(total, [*model.parameters()])])
+
+
+def distance(one, other):
+    return float((one - other).norm() / other.norm())
+
+
+@pytest.mark.parametrize(("autocast", "least", "most"), [(None, 0, 1e-4), (torch.bfloat16, 1e-4, 0.1)])
+def test_gradients_agree_with_plain_autograds(model, autocast, least, most):
+    with torch.profiler.profile() as profile:
+        ours = gradient(model, TokenLoss(model, autocast)(BATCH).sum() / BATCH["labels"].ne(-100).sum())
+    assert least <= distance(ours, gradient(model, model(**BATCH).loss)) < most
+    assert any(event.key == "_OnednnLinearBackward" for event in profile.key_averages()) == (autocast is None)
+
+
+@pytest.mark.parametrize("changed", [None, lambda *_: torch.zeros(2, 4)], ids=["dropped", "another result"])
+def test_the_plain_layers_take_over_when_torch_changes_its_private_operator(model, monkeypatch, changed):
+    def encoded():
+        return next(runner_for(model, tiny.CODEC, tiny.RECIPE).encode([SAMPLES[0].patches]))
+
+    expected = encoded()
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed)
+    monkeypatch.setattr(kernels, "onednn_works", kernels.onednn_works.__wrapped__)
+    torch.testing.assert_close(encoded(), expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("has_bf16", "width", "chosen"), [(True, 256, "bf16"), (True, 64, "fp32"), (False, 256, "fp32")]
+)
+def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, monkeypatch, has_bf16, width, chosen):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": has_bf16})
+    products = set()
+    faults.wrap(monkeypatch, loss, "training_linear", lambda product, *_: (products.add(product.dtype), product)[1])
+    flags = ["--model", tiny.make_model(tmp_path / "model", width=width), "--steps", 1, "--val-size", 1]
+    assert f"in {chosen};" in cli("train", *quick_run, *flags, "--batch-size", 1).succeeded().err
+    assert (torch.bfloat16 in products) == (chosen == "bf16")
