@@ -228,6 +228,8 @@ class EvaluateConfig(JsonSettings, ProcessSettings, ReaderSettings, DataSettings
 
     predictions: Location | None = None
     """A folder of <stem>.csv or <stem>.txt to score in place of a model."""
+    train_data: DataSource = None
+    """What the model was trained on. Labels that are not in it are scored apart, and shared charts are named."""
     baseline: Location | None = None
     """An earlier --json output. Fails if the score has dropped by more than sampling noise."""
     out: Location | None = None

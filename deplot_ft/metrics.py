@@ -3,6 +3,7 @@
 RMS and RNSS follow the published scorer of DePlot (Liu et al., 2023), oddities included: see docs/evaluation.md.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -19,6 +20,7 @@ TEXT_TOLERANCE = 0.5
 NUMBER_TOLERANCE = 0.1
 RELAXED_TOLERANCE = 0.05
 TABLE_METRICS = ("rms_precision", "rms_recall", "rms_f1", "rnss", "exact_match")
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?![\d,])")
 
 CellIndex = tuple[int, int]
 
@@ -77,7 +79,7 @@ def _score_one(reference: Table, prediction: Table) -> dict[str, float]:
 
 def _comparable(reference: Table, prediction: Table) -> Table:
     """Most reference tables leave the chart's title out, and reading it is no mistake."""
-    return Table(prediction.rows) if prediction.title and not reference.title else prediction
+    return prediction if reference.has_title_row or not prediction.has_title_row else Table(prediction.rows)
 
 
 def text_similarity(first: str, second: str) -> float:
@@ -87,8 +89,9 @@ def text_similarity(first: str, second: str) -> float:
 
 def rms(reference: Table, prediction: Table) -> RmsMatch:
     """Relative mapping similarity, of the prediction or its transpose, whichever is better."""
-    expected = _entries(reference)
     prediction = _comparable(reference, prediction)
+    # Training leaves an empty title out, so a model that does the same has missed nothing.
+    expected = _entries(reference if reference.title or prediction.has_title_row else Table(reference.rows))
     matches = (_match(expected, _entries(prediction, transposed)) for transposed in (False, True))
     return max(matches, key=lambda match: match.f1)
 
@@ -99,7 +102,7 @@ def _entries(table: Table, transposed: bool = False) -> list[_Entry]:
         # Padding one long row and one long column to a square would cost their product.
         columns = max(1, 4 * MAX_TABLE_CELLS // max(len(rows), 1))
         rows = list(zip_longest(*(row[:columns] for row in rows), fillvalue=""))
-    entries = {"title": _Entry("title", table.title.lower(), (-1, 0))} if table.title else {}
+    entries = {"title": _Entry("title", (table.title or "").lower(), (-1, 0))} if table.has_title_row else {}
     for row_number, row in enumerate(rows[1:], start=1):
         for column, (label, cell) in enumerate(zip(rows[0][1:], row[1:], strict=False), start=1):
             key = f"{row[0]} {label}".lower()
@@ -117,6 +120,7 @@ def _match(expected: list[_Entry], written: list[_Entry]) -> RmsMatch:
         dtype=np.float64,
     )
     distances[distances >= TEXT_TOLERANCE] = 1
+    distances = 1 - (1 - distances)  # As the published scorer rounds them, which settles its ties.
     total, right = 0.0, []
     for i, j in zip(*linear_sum_assignment(distances), strict=True):
         value_similarity = _value_similarity(expected[i].value, written[j].value)
@@ -132,8 +136,13 @@ def _match(expected: list[_Entry], written: list[_Entry]) -> RmsMatch:
     )
 
 
+def without_thousands_marks(text: str) -> str:
+    return _GROUPED.sub(lambda number: number[0].replace(",", ""), text) if "," in text else text
+
+
 def _value_similarity(expected: str, written: str) -> float:
-    expected_number, written_number = _number_or_percentage(expected), _number_or_percentage(written)
+    """The published scorer compares 1,250 with 9,250 by their spelling, and gives them 80. Here they are numbers."""
+    expected_number, written_number = (_number_or_percentage(without_thousands_marks(t)) for t in (expected, written))
     if expected_number and written_number is not None:
         error = abs((expected_number - written_number) / expected_number)
         return 1 - error if error < NUMBER_TOLERANCE else 0.0
@@ -147,7 +156,8 @@ def rnss(reference: Table, prediction: Table) -> float:
         return 100.0 * (not expected and not written)
     column, row = np.array(expected)[:, None], np.array(written[: 2 * MAX_TABLE_CELLS])
     with np.errstate(all="ignore"):
-        errors = np.fmin(np.abs((column - row) / column), 1)  # `fmin` turns the NaN of 0/0 into 1.
+        errors = np.fmin(np.abs((column - row) / column), 1)  # `fmin` turns NaN into 1.
+    errors = np.where(column == 0, row == 0, errors)  # An oddity: 0 matches every number but 0.
     return float(100 * (1 - errors[linear_sum_assignment(errors)].sum() / max(len(expected), len(written))))
 
 

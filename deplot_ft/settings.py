@@ -10,7 +10,7 @@ from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
 from deplot_ft.errors import BadInput
 
-DATA_SETTINGS = ("data", "val_data")
+DATA_SETTINGS = ("data", "val_data", "train_data")
 PYTHON_ONLY = ("transform", "metric")
 
 

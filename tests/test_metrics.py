@@ -2,7 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from deplot_ft.accuracy import compare
 from deplot_ft.metrics import score
 from deplot_ft.tables import Table
 
@@ -47,3 +50,71 @@ def test_a_huge_prediction_is_scored_and_its_excess_counts_against_it():
 def test_answers_are_scored_against_the_closest_right_one(answers, prediction, anls, relaxed, exact):
     expected = {"score": anls, "anls": anls, "relaxed_accuracy": relaxed, "exact_match": exact}
     assert scored(answers, prediction) == pytest.approx(expected)
+
+
+def slashed(text):
+    return text.replace(" / ", "\n")
+
+
+@pytest.mark.parametrize(
+    ("reference", "prediction", "expected"),
+    [
+        ("x | y / a | 0", "x | y / a | 5", {"rnss": 100}),
+        ("x | y / a | 0", "x | y / a | 0", {"rnss": 0}),
+        ("x | y / a | 1 / c | 2", "x | y / ac | 1 / b | 2", {"rms_f1": 70.83}),
+        ("x | y / a | 1 / c | 2", "x | y / b | 1 / ac | 2", {"rms_f1": 0}),
+        ("TITLE | / x | y / a | 1", "TITLE | / x | y / a | 2", {"rms_f1": 50}),
+        ("TITLE | T / x | y / a | 1", "TITLE | / x | y / a | 1", {"rms_precision": 50, "rms_f1": 50}),
+        # Our own rules.
+        ("TITLE | / x | y / a | 1", "x | y / a | 1", {"rms_f1": 100}),
+        ("x | y / a | 1,250", "x | y / a | 9,250", {"rms_f1": 0}),
+        ("x | y / a | 1,250", "x | y / a | 1,251", {"rms_f1": 99.92}),
+    ],
+)
+def test_the_published_scorers_corners(reference, prediction, expected):
+    scores = scored(slashed(reference), slashed(prediction))
+    assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "labels", "values", "errors"),
+    [
+        ("x | Men | Kids / Oslo | 0.0 | 1250 / Lima | 40 | -$7", 100, 100, {}),
+        ("x | Men | Kids / Oslo | 0 | 9,250 / Lima | 0.4 | -7.3", 100, 75, {"wrong_value": 1}),
+        ("x | Men | Kids / Oslo | 0.1 | / Lima | 43% | 7", 100, 0, {"wrong_value": 4}),
+        ("x | Kids | Men / Lama | -7 | 40% / Oslo | 1,250 | 0", 100 * 14 / 15, 100, {"wrong_label": 1}),
+        ("x | Men / Oslo | 0", 100 * 7 / 15, 25, {"missing_row": 1, "missing_column": 1}),
+        (
+            "x | Men | Kids | Z / Oslo | 0 | 1,250 | 5 / Lima | 40% | -7 | 6",
+            100 * 15 / 16,
+            400 / 6,
+            {"extra_column": 1},
+        ),
+        ("", 0, 0, {"missing_row": 2, "missing_column": 2}),
+    ],
+)
+def test_labels_and_values_are_scored_apart_and_each_error_has_one_kind(prediction, labels, values, errors):
+    reference = Table.from_text(slashed("x | Men | Kids / Oslo | 0 | 1,250 / Lima | 40% | -7"))
+    found = compare(reference, Table.from_text(slashed(prediction)))
+    assert (found.label_accuracy, found.value_accuracy, found.errors) == (
+        pytest.approx(labels),
+        pytest.approx(values),
+        errors,
+    )
+
+
+def test_a_table_that_is_cut_off_is_one_error():
+    assert compare(Table.from_text("k | v\na | 1\nb | 2"), Table([("k", "v"), ("a", "1")], truncated=True)).errors == {
+        "cut_off": 1
+    }
+
+
+CELLS = st.sampled_from(["", "a", "bb", "가", "0", "1", "1.04", "2,000", "5%", "nan", "-", "1e999"])
+GRIDS = st.lists(st.lists(CELLS, max_size=4), max_size=5).map(Table)
+
+
+@given(GRIDS.filter(lambda table: table.has_entries), GRIDS)
+def test_any_two_tables_get_scores_in_range_and_a_table_is_right_against_itself(reference, prediction):
+    found, same = compare(reference, prediction), compare(reference, reference)
+    assert all(0 <= (share or 0) <= 100 for share in (found.label_accuracy, found.value_accuracy))
+    assert not same.errors and {same.label_accuracy, same.value_accuracy} <= {100, None}

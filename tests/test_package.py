@@ -16,7 +16,7 @@ from deplot_ft.config import read_config
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 
-VALUES = "config console defaults errors files fonts limits metrics recipe settings tables"
+VALUES = "accuracy config console defaults errors files fonts limits metrics recipe settings tables"
 LAYERS = [VALUES, "runtime", "data", "synth", "model", "inference", "judging", "report", "training", "jobs"]
 LAYERS += ["launch flags api cli __init__ __main__"]
 

@@ -50,13 +50,15 @@ def _font():
     return ImageFont.truetype(font_file("arimo"), 15)
 
 
-def draw(digits):
-    """Up to three digits over bars, on 3×3 patches."""
+def draw(digits, labels=""):
+    """Up to three digits over bars, on 3×3 patches. A label is a letter under its digit."""
     image = Image.new("RGB", (48, 48), "white")
     pen = ImageDraw.Draw(image)
     for column, digit in enumerate(digits):
         pen.text((16 * column + 4, 0), str(digit), fill="black", font=_font())
         pen.rectangle((16 * column + 3, 46 - 3 * digit, 16 * column + 12, 47), fill="steelblue")
+    for column, label in enumerate(labels):
+        pen.text((16 * column + 2, 16), label, fill="black", font=_font())
     return image
 
 

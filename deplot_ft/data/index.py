@@ -17,7 +17,7 @@ import numpy as np
 from deplot_ft.console import log
 from deplot_ft.files import atomic_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WORTH_KEEPING = 10_000
 # A file system's clock may tick this slowly, and a change within the tick would leave no trace.
 TIMESTAMP_GRAIN_NS = 2 * 10**9

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.data.rows import IMAGE_COLUMNS, column_name, find_columns, image_name, to_record
+from deplot_ft.data.rows import IMAGE_COLUMNS, column_name, find_columns, image_name, kind_columns, to_record
 from deplot_ft.errors import BadInput
 from deplot_ft.tables.delimited import SEPARATORS
 from deplot_ft.tables.read import TextFormat
@@ -28,7 +28,7 @@ def open_manifest(path: Path, text_format: TextFormat) -> Records:
         with path.open(encoding=text_format.encoding, newline="") as file:
             rows = _csv_rows(file, path) if path.suffix.lower() in (".csv", ".tsv") else _json_rows(file, path)
             for position, (line, row) in enumerate(rows):
-                columns = [column for column in find_columns(row, f"{path} line {line}") if column]
+                columns = [column for column in find_columns(row, f"{path} line {line}") if column] + kind_columns(row)
                 entry = json.dumps([line, position, {column: row[column] for column in columns}], ensure_ascii=False)
                 entries.add(name_key(image_name(row[columns[0]], path.parent) or str(position)), entry.encode())
         return entries

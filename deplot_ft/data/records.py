@@ -35,6 +35,8 @@ class Record:
     text_format: TextFormat = field(default=DEFAULT_FORMAT, repr=False)
     source: str = ""
     """Which of several data sources it is from."""
+    kind: str = ""
+    """Any label to group the scores by, such as the type of chart."""
 
     def load_image(self) -> Image.Image:
         return load_image(self.image, f"The image of {self.name}")

@@ -43,6 +43,10 @@ def find_columns(headings: Iterable[str], where: str) -> tuple[str, str, str | N
     return images[0], targets[0], prompts[0] if prompts else None
 
 
+def kind_columns(headings: Iterable[str]) -> list[str]:
+    return [heading for heading in headings if column_name(heading) == "kind"]
+
+
 def image_name(image: object, base: Path = Path()) -> str | None:
     if isinstance(image, Mapping):
         image = image.get("path")
@@ -64,7 +68,8 @@ def to_record(row: Mapping[str, Any], base: Path, where: str, position: int, tex
     name = record_name(image_name(row[image_column], base), prompt, position)
     targets = _targets(row[target_column], column_name(target_column) in ANSWER_COLUMNS, base, where)
     image = _image(row[image_column], base, where)
-    return Record(image, targets[0] if len(targets) == 1 else targets, prompt, name, text_format)
+    kind = next((clean_cell(str(row[heading])) for heading in kind_columns(row) if row[heading] is not None), "")
+    return Record(image, targets[0] if len(targets) == 1 else targets, prompt, name, text_format, kind=kind)
 
 
 def _image(value: object, base: Path, where: str) -> ImageSource:

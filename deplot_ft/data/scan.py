@@ -11,6 +11,7 @@ from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.data.records import Record, Records
 from deplot_ft.errors import BadRecord
 from deplot_ft.recipe import Recipe
+from deplot_ft.tables import Table
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Scan:
 
     faults: list[BadRecord] = field(default_factory=list)
     record: Record | None = None
+    table: Table | None = None
     text: str | None = None
     labels: list[int] = field(default_factory=list)
     image: Image.Image | None = None
@@ -37,7 +39,8 @@ def scan(records: Records, index: int, recipe: Recipe | None = None, codec: Code
     with found._noting_fault():
         found.record = record = records[index]
         with found._noting_fault():
-            found.text = record.references()[0].to_text()
+            found.table = record.references()[0]
+            found.text = found.table.to_text()
             if recipe and codec:
                 found.labels = codec.encode(found.text)
                 _require_fit(record, len(found.labels), recipe.max_tokens)

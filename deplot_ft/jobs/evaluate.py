@@ -4,7 +4,7 @@ import json
 import posixpath
 import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,13 @@ from deplot_ft.files import require_vacant, write_text
 from deplot_ft.judging import baseline
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Finding, Judgement, Verdict
+from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
 from deplot_ft.judging.verdict import judge
 from deplot_ft.metrics import TABLE_METRICS
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.report.page import write_evaluation_report
+from deplot_ft.report.predictions import JOURNAL_FILE, json_line, read_journal
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.tables import Table
 from deplot_ft.tables.delimited import Decimal
@@ -59,15 +61,17 @@ class Evaluation:
             "format_version": baseline.EVALUATION_VERSION,
             "count": len(evidence.outcomes),
             **dict.fromkeys(TABLE_METRICS),  # null where no reference is a table
-            **evidence.scores,
-            **evidence.source_scores(),
+            **evidence.figures(),
             "interval": list(evidence.interval),
             **{name: value if abs(value) < float("inf") else None for name, value in losses.items()},
-            "truncated": sum(outcome.prediction.truncated for outcome in evidence.outcomes),
+            "truncated": evidence.errors["cut_off"],
             "verdict": self.verdict,
             "findings": [finding.to_json() for finding in self.findings],
             **({"baseline": self.baseline} if self.baseline else {}),
-            "charts": [{"name": o.name, **o.scores, "confidence": o.prediction.confidence} for o in evidence.outcomes],
+            "charts": [
+                {"name": o.name, **o.scores, "confidence": o.prediction.confidence, "prediction": str(o.prediction)}
+                for o in evidence.outcomes
+            ],
         }
 
     def __getitem__(self, key: str) -> Any:
@@ -86,6 +90,8 @@ class Evaluation:
             lines.append(
                 f"RMS precision {evidence.scores['rms_precision']:.1f}, recall {evidence.scores['rms_recall']:.1f}"
             )
+        if errors := [f"{kind.replace('_', ' ')} {count:,}" for kind, count in evidence.errors.items() if count]:
+            lines.append(f"Errors: {', '.join(errors)}")
         if cut := [outcome.name for outcome in evidence.outcomes if outcome.prediction.truncated]:
             lines.append(f"{plural(len(cut), 'output')} hit the length limit, such as {cut[0]}")
         if self.baseline:
@@ -103,18 +109,25 @@ def run(config: EvaluateConfig) -> Evaluation:
     records = open_records(config.data, config.text_format)
     recipe = config.recipe(ModelFolder.open(config.model, weights=False).recipe) if config.predictions is None else None
     names = _require_readable(records, recipe)
+    training = None
+    if config.train_data is not None:
+        training = TrainingData.survey(open_records(config.train_data, config.text_format, "--train-data"), records)
     earlier = None if config.baseline is None else baseline.read_baseline(Path(config.baseline).expanduser(), names)
 
     evidence, findings = (
         _run_model(config, records) if config.predictions is None else (_score_files(config, records), [])
     )
-    comparison = None
+    evidence, comparison = replace(evidence, training=training), None
+    if training and evidence.words and not evidence.unseen_words:
+        log.info(NO_UNSEEN_LABELS)
     if earlier is not None:
         comparison, regressions = baseline.compare(evidence, earlier)
         findings += regressions
     evaluation = Evaluation(evidence, judge(evidence, findings), comparison)
     if config.out is not None and find_ranks().rank == 0:
-        _write(Path(config.out).expanduser(), evaluation, records, str(config.predictions or config.model))
+        _write(
+            Path(config.out).expanduser(), evaluation, records, str(config.predictions or config.model), earlier or {}
+        )
     return evaluation
 
 
@@ -170,7 +183,7 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
-    short_names = _short_names(records)
+    short_names, journal = _short_names(records), read_journal(folder)
     # A model writes no decimal commas unless taught.
     decimal: Decimal = "point" if config.decimal == "point" else "auto"
     outcomes, missing = [], []
@@ -178,10 +191,12 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         for index in range(len(records)):
             record = records[index]
             name = unicodedata.normalize("NFC", record.name)
-            found = files.get(name) or files.get(short_names.get(name, name))
-            if found is None:
+            name = name if name in files or name in journal else short_names.get(name, name)
+            table = read_prediction(folder / files[name], decimal) if name in files else journal.get(name)
+            if table is None:
                 missing.append(record.name)
-            table = read_prediction(folder / found, decimal) if found else Table([])
+            # The journal knows whether the table was cut off, unless the file has been corrected since.
+            table = journal[name] if name in journal and _cells(journal[name]) == _cells(table) else table or Table([])
             outcomes.append(Outcome.of(index, record, table.to_text(), table, config.metric))
             bar.advance()
     if len(missing) == len(records):
@@ -194,12 +209,22 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
     return Evidence(sorted(outcomes, key=lambda outcome: outcome.name))
 
 
-def _write(folder: Path, evaluation: Evaluation, records: Records, subject: str) -> None:
+def _cells(table: Table | None) -> list[str]:
+    return [cell for row in table.rows for cell in row if cell] if table else []
+
+
+def _write(
+    folder: Path, evaluation: Evaluation, records: Records, subject: str, earlier: dict[str, baseline.Earlier]
+) -> None:
+    journal = []
     for outcome in evaluation.evidence.outcomes:
         # A manifest's names may climb out of their folder.
         parts = [part for part in Path(outcome.name + ".csv").parts if part not in ("..", "/")]
         file = folder.joinpath("predictions", *parts)
         file.parent.mkdir(parents=True, exist_ok=True)
         write_text(file, outcome.prediction.to_csv())
+        journal.append(json_line("/".join(parts).removesuffix(".csv"), Path(outcome.name), outcome.prediction))
+    write_text(folder / "predictions" / JOURNAL_FILE, "".join(journal))  # CSV cannot say that a table was cut off.
     write_text(folder / "evaluation.json", json.dumps(evaluation.to_json(), indent=2) + "\n")
-    write_evaluation_report(folder, f"{subject} on {records.label}", evaluation.evidence, evaluation.judgement, records)
+    heading = f"{subject} on {records.label}"
+    write_evaluation_report(folder, heading, evaluation.evidence, evaluation.judgement, records, earlier=earlier)

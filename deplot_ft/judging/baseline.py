@@ -2,7 +2,7 @@
 
 import statistics
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_json, require_version
@@ -13,11 +13,16 @@ EVALUATION_VERSION = 1
 CHARTS_NAMED = 10
 
 
-def read_baseline(path: Path, names: set[str]) -> dict[str, float]:
+class Earlier(NamedTuple):
+    score: float
+    prediction: str | None
+
+
+def read_baseline(path: Path, names: set[str]) -> dict[str, Earlier]:
     """The earlier score of each chart. It must cover the same charts, since the comparison pairs them."""
     content = read_json(path)
     try:
-        scores = {str(chart["name"]): float(chart["score"]) for chart in content["charts"]}
+        scores = {str(c["name"]): Earlier(float(c["score"]), c.get("prediction")) for c in content["charts"]}
     except (KeyError, TypeError, ValueError) as error:
         raise BadInput(
             f"--baseline {path} has no scores for each chart. Give the output of `evaluate --json`."
@@ -31,9 +36,9 @@ def read_baseline(path: Path, names: set[str]) -> dict[str, float]:
     return scores
 
 
-def compare(evidence: Evidence, earlier: dict[str, float]) -> tuple[dict[str, Any], list[Finding]]:
+def compare(evidence: Evidence, earlier: dict[str, Earlier]) -> tuple[dict[str, Any], list[Finding]]:
     now = {outcome.name: outcome.scores["score"] for outcome in evidence.outcomes}
-    changes = {name: now[name] - earlier[name] for name in now}
+    changes = {name: now[name] - earlier[name].score for name in now}
     low, high = bootstrap_interval(list(changes.values()))
     worse = sorted((name for name in changes if changes[name] < -1e-6), key=changes.__getitem__)
     change, regressed = statistics.fmean(changes.values()), high < -1e-6
@@ -41,7 +46,7 @@ def compare(evidence: Evidence, earlier: dict[str, float]) -> tuple[dict[str, An
         "change": change,
         "interval": [low, high],
         "regressed": regressed,
-        "worse": [{"name": name, "before": earlier[name], "after": now[name]} for name in worse],
+        "worse": [{"name": name, "before": earlier[name].score, "after": now[name]} for name in worse],
     }
     evidence_text = (
         f"{evidence.score_name} changed by {change:+.1f} ({low:+.1f} to {high:+.1f}). {len(worse):,} charts got worse: "

@@ -14,6 +14,11 @@ _BUG = "If you changed none of this package's code, report it as a bug."
 _DIAGNOSE = "If more training does not help, run `deplot-ft diagnose`."
 _TOO_FAST = "The learning rate is too high, or training targets do not match their images."
 _RESTART = "Start again from best/ with a tenth of the --lr, and run `deplot-ft check` on the data."
+_REHEARSE = "Add such charts to --data, or give them more --weights, or lower --lr."
+_MORE_WORDS = (
+    "Train without --freeze encoder on charts with thousands of different labels, such as from `deplot-ft synth "
+    "--words`, and validate on other words."
+)
 
 CATALOG = {
     # Records. `check` puts a count before these causes.
@@ -58,6 +63,8 @@ CATALOG = {
     ),
     # Trends
     "score_collapsed": Entry(_TOO_FAST, _RESTART),
+    "source_collapsed": Entry("The model is forgetting these charts.", _REHEARSE),
+    "source_fell": Entry("The model is forgetting these charts.", _REHEARSE),
     "went_blind": Entry(f"The model has stopped using the image. {_TOO_FAST}", _RESTART),
     "diverged": Entry("The learning rate is too high.", _RESTART),
     "blind": Entry(
@@ -75,10 +82,29 @@ CATALOG = {
     "loops": Entry("Too little training, damaged weights, or images unlike any in training.", _DIAGNOSE),
     "same_output": Entry("The model ignores the image.", _DIAGNOSE),
     "unknown_tokens": Entry("The model was trained on targets that its tokenizer could not spell.", _DIAGNOSE),
-    "stray_bytes": Entry("The model cannot spell this script in bytes.", "Add tokens with --vocab, or train longer."),
+    "stray_bytes": Entry("The model cannot spell this script in bytes.", "Train on it, with tokens from --vocab."),
     "foreign_script": Entry("The model has not learnt this script, or its token ids are shifted.", _DIAGNOSE),
     "no_table": Entry("Too little training, the wrong prompt, or row breaks that were learnt as `<unk>`.", _DIAGNOSE),
     "low_score": Entry("The model has not learnt these charts yet.", "Train on such charts, or for longer."),
+    "wrong_labels": Entry(
+        "The model does not read the labels, or the targets name things otherwise than the charts do.",
+        "Compare a few targets with their charts. If they agree, train on more different labels with the encoder "
+        "unfrozen; more steps on the same labels only memorise them.",
+    ),
+    "unreadable_script": Entry("The encoder has not learnt to see these letters.", _MORE_WORDS),
+    "memorised_labels": Entry("The training data has so few different labels that they were memorised.", _MORE_WORDS),
+    "wrong_values": Entry(
+        "Too little training, too few patches for the text, or targets more exact than the charts show.",
+        "Look at the worst charts in the report; then raise --max-patches, or train on more such charts.",
+    ),
+    "incomplete_tables": Entry(
+        "Too low a --max-tokens, or training tables of another size than these.",
+        "If outputs are cut off, raise --max-tokens. Otherwise train on tables with as many rows and columns.",
+    ),
+    "validation_overlap": Entry(
+        "The model is scored on charts that it trained on, so the score is too high.",
+        "Validate on other charts; `deplot-ft check --val-data` lists the shared images.",
+    ),
     "few_references": Entry("A verdict needs ten different tables.", "Give more varied --val-data, or --val-size."),
     # Settings and the plan
     "lr_out_of_range": Entry(

@@ -2,18 +2,22 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from deplot_ft import metrics
+from deplot_ft.accuracy import ERROR_KINDS, Accuracy, Label, compare
 from deplot_ft.config import Metric
 from deplot_ft.data.records import Record
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.symptoms import scripts_in, symptoms
+from deplot_ft.judging.training_data import TrainingData
 from deplot_ft.tables import Table
 
 
@@ -22,18 +26,27 @@ class Outcome:
     index: int
     name: str
     reference: Table
+    """Of several right tables, the closest."""
     text: str
     prediction: Table
     scores: dict[str, float]
     source: str = ""
+    kind: str = ""
+    accuracy: Accuracy | None = None
+    """None where the reference is text and not a table."""
 
     @classmethod
     def of(cls, index: int, record: Record, text: str, prediction: Table, metric: Metric | None) -> "Outcome":
         references = record.references()
-        scores = metrics.score(references, prediction)
+        scores, reference = metrics.score(references, prediction), references[0]
+        if references[1:] and reference.has_entries:
+            reference = max(references, key=lambda each: metrics.score([each], prediction)["score"])
+        if accuracy := compare(reference, prediction) if reference.has_entries else None:
+            shares = {"label_accuracy": accuracy.label_accuracy, "value_accuracy": accuracy.value_accuracy}
+            scores |= {name: share for name, share in shares.items() if share is not None}
         if metric:
-            scores["custom"] = max(float(metric(reference, prediction)) for reference in references)
-        return cls(index, record.name, references[0], text, prediction, scores, record.source)
+            scores["custom"] = max(float(metric(each, prediction)) for each in references)
+        return cls(index, record.name, reference, text, prediction, scores, record.source, record.kind, accuracy)
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,7 @@ class SwapProbe:
 class Evidence:
     outcomes: Sequence[Outcome] = field(repr=False)
     probe: SwapProbe | None = None
+    training: TrainingData | None = field(default=None, repr=False)
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -81,13 +95,52 @@ class Evidence:
     @cached_property
     def by_source(self) -> dict[str, "Evidence"]:
         """Empty where the charts are from one source."""
-        names = dict.fromkeys(outcome.source for outcome in self.outcomes if outcome.source)
-        return {name: Evidence([outcome for outcome in self.outcomes if outcome.source == name]) for name in names}
+        return self._grouped(attrgetter("source"))
 
-    def source_scores(self) -> dict[str, Any]:
-        """The `sources` key of an evaluation's JSON, if there are several."""
-        each = {name: {"count": len(part.outcomes), **part.scores} for name, part in self.by_source.items()}
-        return {"sources": each} if each else {}
+    @cached_property
+    def by_kind(self) -> dict[str, "Evidence"]:
+        return self._grouped(attrgetter("kind"))
+
+    def _grouped(self, name_of: Callable[[Outcome], str]) -> dict[str, "Evidence"]:
+        groups = defaultdict(list)
+        for outcome in filter(name_of, self.outcomes):
+            groups[name_of(outcome)].append(outcome)
+        return {name: Evidence(outcomes, training=self.training) for name, outcomes in groups.items()}
+
+    @cached_property
+    def tables(self) -> list[Accuracy]:
+        return [outcome.accuracy for outcome in self.outcomes if outcome.accuracy]
+
+    @cached_property
+    def errors(self) -> dict[str, int]:
+        counts = {kind: sum(table.errors[kind] for table in self.tables) for kind in ERROR_KINDS}
+        return counts | {"cut_off": sum(outcome.prediction.truncated for outcome in self.outcomes)}
+
+    @cached_property
+    def words(self) -> list[Label]:
+        """The labels that have letters. Any model can read a year that it has not seen."""
+        return [label for table in self.tables for label in table.labels if any(map(str.isalpha, label.text))]
+
+    @cached_property
+    def unseen_words(self) -> list[Label]:
+        return [label for label in self.words if self.training and label.text not in self.training.labels]
+
+    def figures(self) -> dict[str, Any]:
+        """As `evaluate`, metrics.jsonl and the model folder give them. null stands for a score that does not apply."""
+        groups = {
+            key: {name: {"count": len(part.outcomes), **part.scores} for name, part in parts.items()}
+            for key, parts in (("sources", self.by_source), ("kinds", self.by_kind))
+            if parts
+        }
+        unseen = {"unseen_label_accuracy": character_accuracy(self.unseen_words)}
+        return {
+            "label_accuracy": None,
+            "value_accuracy": None,
+            **self.scores,
+            **unseen,
+            "errors": self.errors,
+            **groups,
+        }
 
     def source_summaries(self) -> list[str]:
         return [f"{name}: {part.summary()}" for name, part in self.by_source.items()]
@@ -95,6 +148,11 @@ class Evidence:
     @property
     def score(self) -> float:
         return self.scores["score"]
+
+    @cached_property
+    def merit(self) -> float:
+        """The score, with each chart's scaled by its label accuracy, since RMS pays for numbers under wrong labels."""
+        return statistics.fmean(o.scores["score"] * (o.accuracy.worse_axis if o.accuracy else 1) for o in self.outcomes)
 
     @property
     def is_exact(self) -> bool:
@@ -120,14 +178,18 @@ class Evidence:
 
     def summary(self) -> str:
         low, high = self.interval
-        shown = (
-            ("rnss", "RNSS"),
-            ("relaxed_accuracy", "relaxed accuracy"),
-            ("exact_match", "exact"),
-            ("custom", "custom"),
+        shown = {"label_accuracy": "labels", "unseen_label_accuracy": "unseen labels", "value_accuracy": "values"}
+        shown |= {"rnss": "RNSS", "relaxed_accuracy": "relaxed accuracy", "exact_match": "exact", "custom": "custom"}
+        figures = self.figures()
+        others = "".join(
+            f"  {label} {figures[name]:.1f}" for name, label in shown.items() if figures.get(name) is not None
         )
-        others = "".join(f"  {label} {self.scores[name]:.1f}" for name, label in shown if name in self.scores)
         return f"{self.score_name} {self.score:.1f} ({low:.1f} to {high:.1f}){others}"
+
+
+def character_accuracy(labels: Sequence[Label]) -> float | None:
+    length = sum(len(label.text) for label in labels)
+    return 100 * sum(label.right_characters for label in labels) / length if length else None
 
 
 def bootstrap_interval(values: Sequence[float]) -> tuple[float, float]:

@@ -2,10 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
 from torch import Tensor
 
 from deplot_ft.config import Metric
@@ -19,6 +22,18 @@ from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.model.network import Encode
 from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
+
+
+class _Target(NamedTuple):
+    tokens: Sequence[int]
+    start: int
+    """The first token that is scored."""
+
+    @classmethod
+    def of(cls, tokens: tuple[int, ...], others: Iterable[tuple[int, ...]]) -> "_Target":
+        shared = max((Prefix.similarity(tokens, other) for other in others if other != tokens), default=0)
+        start = max(0, shared - thresholds.SHARED_TOKENS)
+        return cls(tokens[: start + thresholds.PROBE_TOKENS], start)
 
 
 @dataclass
@@ -62,7 +77,7 @@ class Examiner:
         self.world.together(lambda: list(self._encode_and_probe(records, mine, targets, losses)))
         return self._gather_probe(losses)
 
-    def _probe_targets(self, records: Records) -> dict[int, tuple[list[int], list[int]]]:
+    def _probe_targets(self, records: Records) -> dict[int, tuple[_Target, _Target]]:
         """For each probed chart its own target and the next chart's. Equal targets would hide a swap."""
         count = min(max(len(records) // 2, thresholds.MIN_PROBES), thresholds.MAX_PROBES)
         first_with: dict[tuple[int, ...], int] = {}
@@ -70,11 +85,10 @@ class Examiner:
         stride = math.ceil(len(records) / count) if records[0].source else 1
         candidates = (index for first in range(stride) for index in range(first, len(records), stride))
         for index in islice(candidates, 8 * count):
-            target = self.codec.encode(records[index].references()[0].to_text())[: thresholds.PROBE_TOKENS]
-            first_with.setdefault(tuple(target), index)
+            first_with.setdefault(tuple(self.codec.encode(records[index].references()[0].to_text())), index)
             if len(first_with) == count:
                 break
-        targets = list(map(list, sorted(first_with, key=first_with.__getitem__)))
+        targets = [_Target.of(tokens, first_with) for tokens in sorted(first_with, key=first_with.__getitem__)]
         pairs = zip(targets, targets[1:] + targets[:1], strict=True)
         return dict(zip(sorted(first_with.values()), pairs, strict=True))
 
@@ -82,7 +96,7 @@ class Examiner:
         self,
         records: Records,
         indices: Sequence[int],
-        targets: dict[int, tuple[list[int], list[int]]],
+        targets: dict[int, tuple[_Target, _Target]],
         losses: dict[int, tuple[float, float]],
     ) -> Iterator[Tensor]:
         charts = ((record.load_image(), record.prompt) for record in map(records.fetch, indices))
@@ -91,7 +105,8 @@ class Examiner:
             self.check_stop()
             started, image = time.monotonic(), next(encoded)
             if index in targets:
-                own, other = (-sum(row) / len(row) for row in self.runner.log_probs(image, targets[index]))
+                rows = self.runner.log_probs(image, [target.tokens for target in targets[index]])
+                own, other = (-fmean(row[target.start :]) for row, target in zip(rows, targets[index], strict=True))
                 losses[index] = (own, other)
             self.decoding_seconds -= time.monotonic() - started
             yield image

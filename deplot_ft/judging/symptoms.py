@@ -21,10 +21,10 @@ DESCRIPTIONS = {
 def scripts_in(texts: Iterable[str]) -> frozenset[str]:
     """References without letters still allow Latin, in which DePlot names unnamed columns."""
     letters = {char for text in texts for char in text if char.isalpha()}
-    return frozenset(map(_script, letters)) or frozenset({"LATIN"})
+    return frozenset(map(script_of, letters)) or frozenset({"LATIN"})
 
 
-def _script(letter: str) -> str:
+def script_of(letter: str) -> str:
     return unicodedata.name(letter, "UNKNOWN").split()[0]
 
 
@@ -32,7 +32,7 @@ def symptoms(text: str, table: Table, reference: Table, scripts: frozenset[str])
     """`text` is the output as written, `table` as parsed, and `scripts` are those of all the references."""
     expected = reference.to_text()
     letters = [char for row in table.rows for cell in row for char in cell if char.isalnum()]
-    foreign = sum(char.isalpha() and _script(char) not in scripts for char in letters)
+    foreign = sum(char.isalpha() and script_of(char) not in scripts for char in letters)
     present = {
         "never_stops": table.truncated and len(text) > len(expected),
         "loops": _loops(text, expected),

@@ -17,10 +17,22 @@ FOREIGN_SHARE = 0.25
 # --- Symptoms of all outputs
 # Shares of outputs with a symptom: worth a finding, too many for `pass`, and gibberish.
 NOTABLE_SHARE, TROUBLING_SHARE, GIBBERISH_SHARE = 0.1, 0.25, 0.5
-# One output for this share of the different references means that the image is not being read.
+# When this share of the charts repeat another chart's output, the image is not being read.
 SAME_OUTPUT_SHARE = 0.5
 # Below this score a model is poor. The stock model has 92 on real charts, and 28 with half its patches.
 PASSING_SCORE = 50
+
+# --- Labels, values and shape. Each is a mean over the charts of a source.
+# The stock model has 0.90, 0.94 and 0.93 on real charts.
+RIGHT_LABELS, RIGHT_VALUES, WHOLE_TABLES = 0.8, 0.8, 0.75
+# Fewer labels than this say nothing about a script, or about seen against unseen.
+MIN_LABELS = 5
+# Percentages of characters. Guessing gets a few right, as does a shared suffix.
+UNREADABLE_BELOW, UNSEEN_BELOW, SEEN_FROM = 30, 50, 75
+# Without seen labels to compare with: the share of unseen ones that come out as a label from training.
+RECITED_SHARE = 0.5
+# With this share of the validation images in training, a good score proves nothing.
+OVERLAP_SHARE = 0.5
 
 # --- The swap probe: how much of the loss with another chart's image is saved by the right image
 # A blind model's two losses agree to three decimals. The stock model saves 28% even on a script it cannot spell.
@@ -29,6 +41,8 @@ MIN_IMAGE_GAIN = 0.02
 MIN_IMAGE_GAIN_T = 2.5
 # Half of the charts, within these bounds, and the beginning of each target: under 15% of an evaluation's time.
 MIN_PROBES, MAX_PROBES, PROBE_TOKENS = 8, 32, 96
+# Of a beginning that two targets share, only so many tokens are scored: the image cannot help with them.
+SHARED_TOKENS = 48
 # A model that is sure of varied, well-formed outputs, which the references contradict, is reading other charts.
 MISPAIRED_CONFIDENCE, MISPAIRED_VARIETY = 0.7, 0.7
 # A model that gains this much on the validation charts must gain something on training charts like them.
@@ -37,6 +51,8 @@ CLEAR_GAIN = 0.5
 # --- Trends
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
+# A source that loses this many points from its own best is named.
+NOTABLE_FALL = 20
 # Sight is lost when under a fifth of the best gain is left, if the model clearly saw before.
 BLIND_RATIO, BLIND_FROM_GAIN = 0.2, 0.1
 # A model that never saw has diverged when its loss is this many times that of step 0.

@@ -4,15 +4,16 @@ import hashlib
 import heapq
 import json
 import os
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput
 from deplot_ft.files import locked, require_version, write_text
-from deplot_ft.report.page import CHARTS_SHOWN, REPORT_FILE, Card, write_report
+from deplot_ft.report.page import CHARTS_SHOWN, REPORT_FILE, Card, CardList, write_report
 from deplot_ft.tables import Table
 from deplot_ft.tables.write import from_json, to_json, to_markdown
 
@@ -25,6 +26,18 @@ def json_line(name: str, image: Path, table: Table, **more: Any) -> str:
     row = {"format_version": FORMAT_VERSION, "name": name, "image": str(image), **to_json(table), **more}
     # A file name that is not UTF-8 can only be written escaped.
     return json.dumps(row, ensure_ascii=any("\udc80" <= char <= "\udcff" for char in row["image"])) + "\n"
+
+
+def read_journal(folder: Path) -> dict[str, Table]:
+    """The tables of predictions.jsonl by name, for scoring. Another program's lines are passed over."""
+    tables = {}
+    with suppress(FileNotFoundError), (folder / JOURNAL_FILE).open("rb") as file:
+        for line in file:
+            with suppress(ValueError, KeyError, TypeError):
+                row = json.loads(line)
+                require_version(folder / JOURNAL_FILE, row["format_version"], FORMAT_VERSION)
+                tables[unicodedata.normalize("NFC", row["name"])] = from_json(row)
+    return tables
 
 
 class OutputFolder:
@@ -89,7 +102,8 @@ class OutputFolder:
             Card(row["name"], row["image"], f"confidence {row['confidence']:.2f}", from_json(row)) for row in least_sure
         ]
         summary = f"{plural(total, 'chart')} read, {len(problems):,} not read"
-        write_report(self.path, heading, summary, cards, total, problems=problems)
+        lists = [CardList("Least certain charts first", cards, total)]
+        write_report(self.path, heading, summary, lists, problems=problems[:CHARTS_SHOWN])
 
     def _file(self, name: str) -> Path | None:
         return self.path / f"{name}.{self.file_format}" if self.file_format in WRITERS else None

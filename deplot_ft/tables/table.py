@@ -33,7 +33,7 @@ def is_title_row(row: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of cells; the first row is the header. The last three fields are set on predictions only."""
+    """Rows of cells; the first row is the header. Only predictions have `truncated`, `confidence` and `doubtful`."""
 
     rows: Rows
     title: str | None = None
@@ -43,10 +43,13 @@ class Table:
     """The mean of the cells' probabilities, from 0 to 1."""
     doubtful: frozenset[tuple[int, int]] = field(default=frozenset(), compare=False)
     """(row, column) of each cell that the model was unsure of."""
+    has_title_row: bool = field(default=False, compare=False, repr=False)
+    """Also true for an empty title, which the published metric scores."""
 
     def __post_init__(self) -> None:
         cleaned = (tuple(clean_cell(str(cell)) for cell in row) for row in self.rows)
         object.__setattr__(self, "rows", tuple(row for row in cleaned if any(row)))
+        object.__setattr__(self, "has_title_row", self.has_title_row or self.title is not None)
         object.__setattr__(self, "title", clean_cell(self.title or "") or None)
 
     @classmethod

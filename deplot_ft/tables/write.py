@@ -10,11 +10,11 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
 def to_markdown(table: Table) -> str:
     """Doubtful cells are in italics."""
-    lines = [f"{TITLE} | {_escape(table.title)}", ""] if table.title else []
+    lines = [f"{TITLE} | {escape_markdown(table.title)}", ""] if table.title else []
     width = max(map(len, table.rows), default=0)
     for row_number, row in enumerate(table.rows):
         cells = [
-            f"*{_escape(cell)}*" if cell and (row_number, column) in table.doubtful else _escape(cell)
+            f"*{escape_markdown(cell)}*" if cell and (row_number, column) in table.doubtful else escape_markdown(cell)
             for column, cell in enumerate(row)
         ]
         lines.append("| " + " | ".join(cells + [""] * (width - len(cells))) + " |")
@@ -23,7 +23,7 @@ def to_markdown(table: Table) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-def _escape(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
 
 

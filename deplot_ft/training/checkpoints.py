@@ -14,7 +14,8 @@ from safetensors.torch import save_file
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import NewerFormat, atomic_folder, read_versioned, write_versioned
-from deplot_ft.training.state import RunState, ranking
+from deplot_ft.judging.trends import ranking
+from deplot_ft.training.state import RunState
 
 FORMAT_VERSION = 2
 MANIFEST = "checkpoint.json"

@@ -18,7 +18,17 @@ from safetensors.numpy import load_file, save_file
 from deplot_ft.config import CONFIG_VERSION, TrainConfig
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
-from deplot_ft.files import LOCK_FILE, atomic_file, locked, read_versioned, recover_folder, write_text, write_versioned
+from deplot_ft.files import (
+    LOCK_FILE,
+    atomic_file,
+    locked,
+    read_json,
+    read_versioned,
+    recover_folder,
+    write_text,
+    write_versioned,
+)
+from deplot_ft.model.folder import PROVENANCE_FILE
 from deplot_ft.recipe import Recipe
 from deplot_ft.settings import flag
 
@@ -39,6 +49,7 @@ class StoredRun:
     result: dict[str, Any] = field(default_factory=dict)
     val_size: int = VERSION_1_VAL_SIZE
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    first_new_row: int | None = None
 
     def with_its_defaults(self, config: TrainConfig) -> TrainConfig:
         """What the user leaves out stays as it was, whatever the default has become."""
@@ -117,7 +128,10 @@ class RunFolder:
         record, arrays = self.record(), {}
         with suppress(OSError, SafetensorError):  # Without it the run goes on, but cannot tell which records are gone.
             arrays = load_file(self.path / SPLIT_FILE)
-        known = {name: record[name] for name in ("identity", "result", "val_size") if name in record}
+        known: dict[str, Any] = {name: record[name] for name in ("identity", "result", "val_size") if name in record}
+        for file in self.checkpoints.glob(f"step-*/{PROVENANCE_FILE}"):  # The optimizer's state is laid out by it.
+            with suppress(BadInput):
+                known["first_new_row"] = read_json(file).get("first_new_row")
         return StoredRun(**known, arrays=arrays if record else {})
 
     def begin(

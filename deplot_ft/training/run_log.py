@@ -45,8 +45,7 @@ class RunLog:
         evidence, judgement, summary = validation.evidence, validation.judgement, validation.summary
         self._record(
             {
-                **evidence.scores,
-                **evidence.source_scores(),
+                **evidence.figures(),
                 "val_loss": summary.loss,
                 "image_gain": summary.gain,
                 "verdict": judgement.verdict,

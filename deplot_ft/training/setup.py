@@ -30,6 +30,7 @@ class Setup:
     recipe: Recipe
     codec: Codec
     split: Split
+    stored_first_new_row: int | None
 
     @classmethod
     def resolve(cls, config: TrainConfig, stored: StoredRun | None = None) -> "Setup":
@@ -40,7 +41,7 @@ class Setup:
         recipe = config.recipe(base.recipe)
         drawn_prompt(recipe.prompt, recipe.font)  # Refuses a font that cannot draw it.
         codec = base.codec.extended(read_tokens(str(config.vocab), base.codec) if config.vocab else [])
-        setup = cls(config, base, recipe, codec, split)
+        setup = cls(config, base, recipe, codec, split, stored.first_new_row)
         if stored.may_have_lost_records(setup.identity()) and config.epochs:  # Or the run would shrink with its data.
             steps = max(setup.schedule.total_steps, stored.identity["steps"])
             return replace(setup, config=replace(config, steps=steps, epochs=None))
@@ -61,9 +62,10 @@ class Setup:
 
     @property
     def first_new_row(self) -> int:
-        """Rows stay new when training restarts from the best/ of a run that did not finish."""
+        """The rows from here on learn at --new-token-lr. An earlier run's stay new only if it had barely begun."""
         earlier = self.base.provenance
-        return earlier["first_new_row"] if earlier.get("step", 0) < earlier.get("steps", 0) else len(self.base.codec)
+        has_barely_begun = 2 * earlier.get("step", 0) < earlier.get("steps", 0) and earlier.get("verdict") != "pass"
+        return self.stored_first_new_row or (earlier["first_new_row"] if has_barely_begun else len(self.base.codec))
 
     def identity(self) -> dict[str, Any]:
         """All that decides the weights, keyed by its flag. Files count by content or names, so they may move."""

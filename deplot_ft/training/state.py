@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from deplot_ft.judging.verdict import ScoreSummary
+from deplot_ft.judging.trends import ScoreSummary
 
 
 @dataclass
@@ -28,19 +28,5 @@ class RunState:
         return cls(**{**content, "history": [ScoreSummary(**summary) for summary in content["history"]]})
 
     @property
-    def evaluations_since_peak(self) -> int:
-        """By the score alone; the loss decides only while the score has yet to move."""
-        if not self.is_evaluated:
-            return 0
-        has_moved = any(summary.merit for summary in self.history)
-        peak = max(self.history, key=lambda summary: summary.merit if has_moved else -summary.loss)
-        return sum(summary.step > peak.step for summary in self.history)
-
-    @property
     def is_evaluated(self) -> bool:
         return bool(self.history) and self.history[-1].step == self.step
-
-
-def ranking(summary: ScoreSummary) -> tuple[float, float]:
-    """The loss breaks ties, as between two scores of 0 or of 100."""
-    return summary.merit, -summary.loss

@@ -13,6 +13,7 @@ from deplot_ft.data.records import Records
 from deplot_ft.errors import BadInput
 from deplot_ft.files import atomic_folder
 from deplot_ft.judging.findings import GateClosed
+from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
@@ -23,7 +24,7 @@ from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.run_log import RunLog
-from deplot_ft.training.state import RunState, ranking
+from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
 from deplot_ft.training.validator import Validator
 
@@ -129,7 +130,8 @@ class Trainer:
             return True
         if self.config.overfit:
             return bool(state.step and last and last.evidence.is_exact)
-        return self.config.patience is not None and state.evaluations_since_peak >= self.config.patience
+        patience = self.config.patience
+        return patience is not None and state.is_evaluated and evaluations_since_peak(state.history) >= patience
 
     def is_save_due(self) -> bool:
         state = self.state

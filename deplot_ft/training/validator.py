@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.judging import invariants
 from deplot_ft.judging.evidence import Evidence
 from deplot_ft.judging.findings import Finding, Judgement, shortened
-from deplot_ft.judging.verdict import RunSoFar, ScoreSummary, judge, summarise
+from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
+from deplot_ft.judging.trends import ScoreSummary, follow
+from deplot_ft.judging.verdict import judge, unmemorised
 from deplot_ft.runtime.memory import out_of_memory_advice
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
@@ -41,6 +43,7 @@ class Validator:
         self.learner, self.records, self.state, self.pace = learner, records, state, pace
         self.setup, self.config = learner.setup, learner.setup.config
         self.last: Validation | None = None
+        self.training = learner.world.on_main(lambda: TrainingData.survey(self.setup.training, records))
         self._explained: set[str] = set()
 
     def have_targets_changed(self) -> bool:
@@ -65,11 +68,14 @@ class Validator:
                 f"those from step {state.step:,} on."
             )
         history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
-        run = RunSoFar(state.step, history, is_last, must_memorise=bool(self.config.overfit))
-        judgement, summary = judge(evidence, diverged, run), summarise(evidence, run)
+        summary, trends = follow(evidence, state.step, history, is_last, self.config.patience)
+        is_overfit = bool(self.config.overfit)
+        judgement = judge(
+            evidence, diverged + (unmemorised(evidence) if is_overfit and is_last else []), trends, is_overfit
+        )
         state.history, state.references = [*history, summary], references
-        self.last = Validation(self.records, evidence, judgement, summary, targets_changed)
         self._announce(evidence, judgement)
+        self.last = Validation(self.records, evidence, judgement, summary, targets_changed)
         return self.last
 
     def save(self, folder: Path) -> None:
@@ -79,7 +85,8 @@ class Validator:
         evaluation = {
             "val_count": len(evidence.outcomes),
             "scores": evidence.scores,
-            **evidence.source_scores(),
+            **{name: figure for name, figure in evidence.figures().items() if name not in evidence.scores},
+            "findings": [finding.to_json() for finding in self.last.judgement.findings],
             "verdict": self.last.judgement.verdict,
             "reading": asdict(self.last.summary),
             "references": self.state.references,
@@ -97,11 +104,13 @@ class Validator:
         written = sum(len(codec.encode(outcome.text)) for outcome in evidence.outcomes)
         expected = sum(len(codec.encode(outcome.reference.to_text())) for outcome in evidence.outcomes)
         self.pace.adjust_examination(len(self.records), examiner.decoding_seconds, expected / written)
-        return evidence
+        return replace(evidence, training=self.training)
 
     def _announce(self, evidence: Evidence, judgement: Judgement) -> None:
         log.info(f"step {self.state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}")
         log.info("\n".join([*(f"  {line}" for line in evidence.source_summaries()), side_by_side(evidence)]))
+        if self.last is None and evidence.words and not evidence.unseen_words and not self.config.overfit:
+            log.info(f"  {NO_UNSEEN_LABELS}")
         for finding in judgement.findings:
             if not finding.fatal:  # In full the first time, since a young model keeps its findings for a while.
                 is_known = finding.code in self._explained

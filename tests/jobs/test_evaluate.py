@@ -67,7 +67,7 @@ def test_a_baseline_fails_on_a_real_drop_and_not_on_noise(cli, unseen, few_chart
     for number, file in enumerate(files[:8]):
         file.write_text(f"k,v\na,9{number}")
     dropped = cli(*command)
-    assert (dropped.status, codes(dropped.json["findings"])) == (1, ["regression"])
+    assert (dropped.status, codes(dropped.json["findings"])[0]) == (1, "regression")
     assert len(dropped.json["baseline"]["worse"]) == 8
     cli(*command, "--data", few_charts).refused("other charts")
 
@@ -95,3 +95,16 @@ def test_another_font_or_sparsity_than_the_models_is_named(trained, unseen):
         "--font",
         "--sparsity",
     ]
+
+
+def test_saved_predictions_that_were_cut_off_count_as_such_until_they_are_corrected(cli, trained, unseen, tmp_path):
+    cli("predict", unseen / "images", "--model", trained, "--max-tokens", 9, "--out", tmp_path / "cut").succeeded()
+    assert evaluate(unseen, predictions=tmp_path / "cut", out=tmp_path / "scored").truncated == 24
+    assert evaluate(unseen, predictions=tmp_path / "scored" / "predictions").errors["cut_off"] == 24
+    shutil.copy(min((unseen / "targets").iterdir()), tmp_path / "cut")
+    assert evaluate(unseen, predictions=tmp_path / "cut").truncated == 23
+
+
+def test_train_data_is_a_flag_and_takes_several_sources(cli, unseen, few_charts, predictions):
+    flags = ["--data", unseen, "--predictions", predictions, "--json", "--train-data", few_charts, unseen]
+    assert codes(cli("evaluate", *flags).succeeded().json["findings"]) == ["validation_overlap"]

@@ -10,7 +10,8 @@ from deplot_ft import Record, Table, TrainConfig, evaluate, train
 from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.judging.findings import GateClosed
-from deplot_ft.judging.verdict import RunSoFar, ScoreSummary, judge
+from deplot_ft.judging.trends import ScoreSummary, follow
+from deplot_ft.judging.verdict import judge
 from tests import faults, tiny
 from tests.helpers import ROOT, codes, evaluations, run, torchrun, weight_gap
 
@@ -91,7 +92,8 @@ def test_luckier_guesses_of_a_blind_model_are_no_recovery():
         ScoreSummary(0, 100, 100, 0.01, 0.99, sees=True),
         ScoreSummary(128, 15, 15, 0.4, 0, sees=False, in_trouble=True),
     ]
-    judgement = judge(Evidence(outcomes, SwapProbe([0.4] * 8, [0.4] * 8)), run=RunSoFar(200, history, is_last=True))
+    evidence = Evidence(outcomes, SwapProbe([0.4] * 8, [0.4] * 8))
+    judgement = judge(evidence, trends=follow(evidence, 200, history, is_last=False)[1])
     assert (judgement.verdict, codes(judgement.findings)[0]) == ("broken", "went_blind")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 
@@ -44,8 +45,31 @@ def test_the_worst_chart_comes_first_with_its_wrong_cells_marked_and_text_stays_
 
 def test_training_and_prediction_write_reports_too(rendered, cli, first_run, unseen, tmp_path):
     dom = rendered(first_run / "report.html")
-    assert dom.count("<polyline") == 4
+    assert "Training loss" in dom and "Validation loss" in dom and dom.count("<polyline") == 7
     assert 'class="verdict pass"' in dom
     cli("predict", unseen / "images", "--model", first_run, "--out", tmp_path / "out").succeeded()
     confidences = re.findall(r"confidence ([\d.]+)", rendered(tmp_path / "out" / "report.html"))
     assert len(confidences) == 24 and confidences == sorted(confidences)
+
+
+def test_it_counts_errors_scores_each_kind_and_shows_what_changed_since_the_baseline(rendered, cli, unseen, tmp_path):
+    data, tables = (
+        shutil.copytree(unseen / part, tmp_path / name) for part, name in ((".", "data"), ("targets", "tables"))
+    )
+    names = sorted(file.stem for file in tables.iterdir())
+    rows = [f"images/{name}.png,targets/{name}.csv,{'<i>pie' if name in names[:8] else 'bar'}" for name in names]
+    (data / "metadata.csv").write_text("\n".join(["image,target,Kind", *rows]))
+    command = ["evaluate", "--data", data, "--predictions", tables, "--json"]
+    (tmp_path / "before.json").write_text(cli(*command).out)
+    for name in names[:8]:
+        (tables / f"{name}.csv").write_text(
+            (tables / f"{name}.csv").read_text().replace("a,", "zebra,").replace("b,", "yak,")
+        )
+    result = cli(*command, "--baseline", tmp_path / "before.json", "--out", tmp_path / "out").json
+    assert {name: kind["count"] for name, kind in result["kinds"].items()} == {"<i>pie": 8, "bar": 16}
+
+    dom = rendered(tmp_path / "out" / "report.html")
+    assert "<td>wrong label</td><td>16</td>" in dom and "<td>&lt;i&gt;pie</td><td>8</td>" in dom
+    changed = dom.partition("Changed since the baseline")[2].partition("Worst charts")[0]
+    assert changed.count("<h4>Baseline</h4>") == changed.count(">zebra<") == 8
+    assert "What to do next:</b> Compare a few targets" in dom

@@ -1,0 +1,139 @@
+"""How an evaluation compares with the run's earlier ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from deplot_ft.judging import thresholds
+from deplot_ft.judging.evidence import Evidence, SwapProbe
+from deplot_ft.judging.findings import Finding
+
+
+@dataclass(frozen=True)
+class ScoreSummary:
+    """What a run remembers of one evaluation."""
+
+    step: int
+    score: float
+    merit: float
+    """What best/ is chosen by: the user's metric, or else `Evidence.merit`."""
+    loss: float
+    gain: float
+    sees: bool
+    in_trouble: bool = False
+    merits: dict[str, float] = field(default_factory=dict)
+    """`Evidence.merit` of each source, and under "" of all charts. Empty in a version 1 checkpoint."""
+    has_lost_a_source: bool = False
+
+    def standing(self, source: str) -> float:
+        return self.merits.get(source, 0.0) if self.merits or source else self.score
+
+
+def ranking(summary: ScoreSummary) -> tuple[bool, float, float]:
+    """No gain makes up for a lost source. The loss breaks ties, as between two scores of 0 or of 100."""
+    return not summary.has_lost_a_source, summary.merit, -summary.loss
+
+
+def evaluations_since_peak(history: Sequence[ScoreSummary]) -> int:
+    """By the merit alone; the loss decides only while that has yet to move."""
+    has_moved = any(summary.merit for summary in history)
+    peak = max(history, key=lambda summary: summary.merit if has_moved else -summary.loss)
+    return sum(summary.step > peak.step for summary in history)
+
+
+@dataclass(frozen=True)
+class _Trend:
+    finding: Finding
+    is_trouble: bool
+    """If trouble lasts, it stops the run."""
+    fails_the_end: bool
+
+
+def follow(
+    evidence: Evidence, step: int, history: Sequence[ScoreSummary], is_last: bool, patience: int | None = None
+) -> tuple[ScoreSummary, list[Finding]]:
+    """This evaluation's summary, and the ways in which the model has got worse."""
+    probe = evidence.probe
+    assert probe
+    merits = {"": evidence.merit, **{name: part.merit for name, part in evidence.by_source.items()}}
+    merit = evidence.scores.get("custom", evidence.merit)
+    now = ScoreSummary(step, evidence.score, merit, probe.own_loss, probe.gain, probe.image_helps, merits=merits)
+    if not history:
+        return now, []
+    of_sources = [trend for name, part in evidence.by_source.items() for trend in _of_source(name, part, now, history)]
+    trends = [*_of_all_charts(evidence, probe, now, history), *of_sources]
+    now = replace(
+        now,
+        in_trouble=any(trend.is_trouble for trend in trends),
+        has_lost_a_source=any(trend.finding.code == "source_collapsed" for trend in of_sources),
+    )
+    is_last |= patience is not None and evaluations_since_peak([*history, now]) >= patience
+    since = min((earlier.step for earlier in takewhile(lambda each: each.in_trouble, reversed(history))), default=step)
+    has_lasted = step - since >= thresholds.LASTING_STEPS
+    return now, [
+        replace(trend.finding, fatal=(trend.is_trouble and has_lasted) or (trend.fails_the_end and is_last))
+        for trend in trends
+    ]
+
+
+def _of_all_charts(
+    evidence: Evidence, probe: SwapProbe, now: ScoreSummary, history: Sequence[ScoreSummary]
+) -> list[_Trend]:
+    trends, example = [], min(evidence.outcomes, key=lambda outcome: outcome.scores["score"]).text
+    is_enough = evidence.distinct_references >= thresholds.MIN_DISTINCT_REFERENCES
+    sees_more = probe.gain >= max(history[-1].gain, 0) + thresholds.RECOVERY_GAIN
+    # A blind model's score rises and falls with its guesses.
+    is_stuck = is_enough and not (probe.image_helps and (sees_more or _is_rising("", now, history[-1])))
+
+    sharpest = max(history, key=lambda summary: summary.sees * summary.gain)
+    has_seen = sharpest.sees and sharpest.gain >= thresholds.BLIND_FROM_GAIN
+    if is_enough and has_seen and probe.gain < thresholds.BLIND_RATIO * sharpest.gain:
+        then = f"At step {sharpest.step} the right images lowered it by {sharpest.gain:.0%}; now by {probe.gain:z.0%}."
+        trends.append(_Trend(Finding("went_blind", f"{probe} {then}", example), is_stuck, is_stuck))
+
+    # A blind model can earn a low score by guessing, and losing that is no collapse.
+    earned = [
+        each
+        for each in history
+        if each.standing("") >= (thresholds.COLLAPSE_FROM_SCORE if each.sees else thresholds.PASSING_SCORE)
+    ]
+    best = max(earned, key=lambda summary: summary.standing(""), default=None)
+    if best and (now.standing("") if best.merits else now.score) < thresholds.COLLAPSE_RATIO * best.standing(""):
+        if is_enough or _is_borne_out(evidence, now, best):
+            fall = f"{evidence.score_name} went from {best.score:.1f} at step {best.step} to {evidence.score:.1f}"
+            labels = evidence.scores.get("label_accuracy")
+            fall += "." if labels is None else f", with {labels:.0f}% of the labels' characters right."
+            trends.append(
+                _Trend(
+                    Finding("score_collapsed", fall, example), is_stuck, best.standing("") >= thresholds.PASSING_SCORE
+                )
+            )
+    elif is_enough and not best and not probe.image_helps and now.loss > thresholds.DIVERGED_RATIO * history[0].loss:
+        rise = f"The validation loss rose from {history[0].loss:.2f} to {probe.own_loss:.2f}."
+        trends.append(_Trend(Finding("diverged", rise, example), is_stuck, is_stuck))
+    return trends
+
+
+def _is_borne_out(evidence: Evidence, now: ScoreSummary, best: ScoreSummary) -> bool:
+    """On few charts the score jumps, so the loss must have risen too. On very few, the labels must be lost as well."""
+    has_lost_labels = evidence.scores.get("label_accuracy", 0) < thresholds.PASSING_SCORE
+    is_telling = len(evidence.outcomes) >= thresholds.MIN_GIBBERISH_OUTPUTS or has_lost_labels
+    return is_telling and now.loss > thresholds.DIVERGED_RATIO * best.loss
+
+
+def _of_source(name: str, part: Evidence, now: ScoreSummary, history: Sequence[ScoreSummary]) -> list[_Trend]:
+    best = max(history, key=lambda summary: summary.standing(name))
+    was, standing = best.standing(name), now.standing(name)
+    if was < thresholds.PASSING_SCORE or was - standing < thresholds.NOTABLE_FALL:
+        return []
+    fall = f"The score on the source {name}, scaled by its label accuracy, fell from {was:.1f} at step {best.step} to "
+    finding = Finding("source_fell", f"{fall}{standing:.1f}.")
+    if standing >= thresholds.COLLAPSE_RATIO * was or len(part.outcomes) < thresholds.MIN_GIBBERISH_OUTPUTS:
+        return [_Trend(finding, False, False)]
+    is_enough = part.distinct_references >= thresholds.MIN_DISTINCT_REFERENCES
+    is_stuck = is_enough and not _is_rising(name, now, history[-1])
+    return [_Trend(replace(finding, code="source_collapsed"), is_stuck, True)]
+
+
+def _is_rising(source: str, now: ScoreSummary, previous: ScoreSummary) -> bool:
+    return now.standing(source) >= previous.standing(source) + thresholds.RECOVERY_POINTS
