@@ -37,7 +37,7 @@ _PATHS = replace(
 DataSource = Annotated[object, _PATHS]  # From Python also a sequence of records, or a dict of named sources.
 PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 Metric = Callable[[Table, Table], float]
-ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie"]
+ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie", "doughnut", "combo"]
 Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
 
 
@@ -278,18 +278,20 @@ class SynthConfig(TextSettings):
     """Charts to draw. With --tables, one for each by default."""
     seed: int = setting(0, least=0)
     """The same seed draws the same charts."""
-    language: Literal["en", "ko"] = "en"
-    """The language of the labels."""
+    language: Literal["en", "ko", "zh", "ja", "ru", "ar", "hi", "th"] = "en"
+    """The language of the labels. zh, ja, hi and th need the `languages` extra."""
+    split: Literal["train", "test"] | None = None
+    """Use only the words on this side of a fixed split, so that a test set has no word of the training set."""
     words: Location | None = None
     """Your own labels, one a line, in place of a language's."""
     tables: Location | None = None
     """A folder of your own tables to draw, in place of invented ones."""
     font: str | None = None
-    """arimo, nanum-gothic or a file. Default: every built-in font that has the letters."""
+    """arimo, nanum-gothic or a file. Default: several faces that have the letters."""
     kinds: tuple[ChartKind, ...] = get_args(ChartKind)
-    """The kinds of chart to draw, in equal numbers."""
+    """The kinds of chart to draw, in equal numbers. `combo` is bars with a line."""
     labels: int | None = setting(None, least=4)
-    """Use only this many different row labels."""
+    """Use only this many different row labels, from a small fixed list."""
     simple: bool = False
     """One style, as in the demo: three to five bars with printed values, 500×260 pixels."""
     workers: int | None = setting(None, least=1)

@@ -9,15 +9,13 @@ from pathlib import Path
 from deplot_ft.cli import run
 
 DATA, CONFIG = Path("runs/korean-data"), Path(__file__).parent.parent / "configs" / "korean.toml"
-# None of these is in the built-in list.
-UNSEEN_LABELS = "안산 원주 순천 군산 익산 경주 구미 안동 진주 통영 거제 충주 세종 파주 김포 하남"
 CHARTS = {
-    "ko": "--count 880 --seed 1 --language ko",
+    "ko": "--count 880 --seed 1 --language ko --labels 64",
     "en": "--count 120 --seed 2",
-    "val-ko": "--count 18 --seed 3 --language ko",
+    "val-ko": "--count 18 --seed 3 --language ko --labels 64",
     "val-en": "--count 6 --seed 4",
-    "unseen-charts": "--count 60 --seed 5 --language ko",
-    "unseen-labels": f"--count 12 --seed 6 --words {DATA}/unseen.txt",
+    "unseen-charts": "--count 60 --seed 5 --language ko --labels 64",
+    "unseen-labels": "--count 12 --seed 6 --language ko --split test",
 }
 
 
@@ -31,15 +29,13 @@ def main() -> None:
     if not (DATA / "tokens.txt").exists():  # It is written last.
         for name in CHARTS:
             shutil.rmtree(DATA / name, ignore_errors=True)
-        DATA.mkdir(parents=True, exist_ok=True)
-        (DATA / "unseen.txt").write_text(UNSEEN_LABELS.replace(" ", "\n"), encoding="utf-8")
         for name, flags in CHARTS.items():
             deplot_ft("synth", "--out", DATA / name, *flags.split())
         deplot_ft("vocab", "--data", DATA / "ko", "--out", DATA / "tokens.txt")
     deplot_ft("train", "--config", os.path.relpath(CONFIG))
     if Path("runs/korean/final").exists():
         tests = (DATA / "unseen-charts", DATA / "unseen-labels")
-        deplot_ft("evaluate", "--data", *tests, "--model", "runs/korean")
+        deplot_ft("evaluate", "--data", *tests, "--model", "runs/korean", "--train-data", DATA / "ko")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text
 
 MAX_TOKEN_LENGTH = 16
+FEWEST_WORDS = 5  # A piece in fewer different words is a label to memorise, and of no use for new words.
 MAX_NEW_TOKENS = 500_000
 
 
@@ -59,7 +60,7 @@ def read_tokens(name_or_path: str, codec: Codec) -> list[str]:
 
 
 def propose_tokens(texts: Iterable[str], codec: Codec, most: int, min_count: int) -> list[str]:
-    """Greedily, the stretches of text that save the most tokens, among those now spelt letter by letter or in bytes.
+    """Greedily, the letters and shared word beginnings that save the most tokens, in words now spelt letter by letter.
 
     As in the tokenizer's own pieces, `▁` stands for the space before a word.
     """
@@ -88,7 +89,8 @@ def propose_tokens(texts: Iterable[str], codec: Codec, most: int, min_count: int
                 uses, saved = uses + runs[run], saved + runs[run] * (sum(cost[part] for part in covered) - 1)
         return saved if uses >= min_count else 0
 
-    queue = [(-saving(candidate), candidate) for candidate in homes if candidate not in codec.ids]
+    carry_over = (piece for piece, words in homes.items() if len(piece) == 1 or len(words) >= FEWEST_WORDS)
+    queue = [(-saving(candidate), candidate) for candidate in carry_over if candidate not in codec.ids]
     heapq.heapify(queue)
     chosen: list[str] = []
     while queue and len(chosen) < most:

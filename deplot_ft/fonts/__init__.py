@@ -22,16 +22,16 @@ def font_file(font: str) -> Path:
 
 def missing_glyphs(font: str, text: str) -> str:
     """The characters of the text that the font would draw as empty boxes."""
-    known = _code_points(font_file(font))
+    known = code_points(font_file(font))
     return "".join(sorted({char for char in text if not char.isspace() and ord(char) not in known}))
 
 
 @cache
-def _code_points(path: Path) -> frozenset[int]:
+def code_points(path: Path, face: int = 0) -> frozenset[int]:
     from fontTools.ttLib import TTFont  # Only here, so that `--help` need not wait for it.
 
     try:
-        with TTFont(path, fontNumber=0, lazy=True) as font:
+        with TTFont(path, fontNumber=face, lazy=True) as font:
             return frozenset(font.getBestCmap() or ())
     except Exception as error:  # fontTools raises whatever its parsers meet.
         raise BadInput(f"--font {path} is not a readable font ({error}). Give a .ttf or .otf file.") from error

@@ -14,8 +14,10 @@ from deplot_ft.files import atomic_file, require_vacant, write_text
 from deplot_ft.runtime.pools import map_chunks
 from deplot_ft.synth.charts import Chart, fault_in, invent, invent_simple, kinds_for
 from deplot_ft.synth.drawing import draw_legibly
-from deplot_ft.synth.looks import fonts_for, simple_look, varied_look
-from deplot_ft.synth.words import LANGUAGES, Words, read_words
+from deplot_ft.synth.faces import Faces
+from deplot_ft.synth.languages import open_words, own_words
+from deplot_ft.synth.looks import simple_look, varied_look
+from deplot_ft.synth.words import Words, read_words
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_table
 
 CHUNK = 16
@@ -54,22 +56,42 @@ def run(config: SynthConfig) -> str:
 class _Invented:
     config: SynthConfig
     words: Words
-    fonts: list[str]
+    faces: Faces
 
     @classmethod
     def checked(cls, config: SynthConfig) -> "_Invented":
-        words = read_words(Path(config.words).expanduser()) if config.words else LANGUAGES[config.language]
-        words = words.first(config.labels) if config.labels else words
-        return cls(config, words, fonts_for(words.text, config.font))
+        if config.words:
+            words = read_words(Path(config.words).expanduser())
+        elif config.labels and config.split:
+            raise BadInput("--labels takes a few fixed labels, which --split cannot divide. Leave one out.")
+        else:
+            is_closed = config.labels or (config.simple and not config.split)
+            words = (own_words if is_closed else open_words)(config.language)
+        faces = Faces(" ".join(words.fixed_text), config.language, config.font)
+        words = words.keeping(lambda label: not faces.lacks(label))
+        words = words.split(config.split) if config.split else words
+        return cls(config, words.first(config.labels) if config.labels else words, faces)
+
+    @property
+    def salt(self) -> str:
+        return self.words.fingerprint
 
     def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
         config = self.config
         kind = "bar" if config.simple else config.kinds[number % len(config.kinds)]
         for _ in range(ATTEMPTS):
-            chart = invent_simple(self.words, rng) if config.simple else invent(kind, self.words, rng)
-            look = simple_look(self.fonts, rng) if config.simple else varied_look(chart, self.fonts, rng)
+            if config.simple:
+                chart = invent_simple(self.words, rng)
+                look = simple_look(self.faces.pick(chart.text), rng)
+            else:
+                chart = invent(kind, self.words, rng)
+                look = varied_look(chart, self.faces.pick(chart.text, rng), rng)
             if picture := draw_legibly(chart, look, GROWTHS_OF_INVENTED):
-                return "words" if config.words else config.language, chart, picture
+                return (
+                    "-".join(filter(None, ["words" if config.words else config.language, config.split])),
+                    chart,
+                    picture,
+                )
         raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or draw horizontal bars.")
 
 
@@ -77,13 +99,14 @@ class _Invented:
 class _OwnTables:
     config: SynthConfig
     files: list[Path]
+    salt = ""
 
     @classmethod
     def checked(cls, config: SynthConfig) -> "_OwnTables":
         """Reads every table now, so that a bad one is refused before anything is written."""
         folder = Path(str(config.tables)).expanduser()
-        if config.words or config.labels or config.simple:
-            raise BadInput("--tables brings its own labels. Leave out --words, --labels and --simple.")
+        if config.words or config.labels or config.simple or config.split:
+            raise BadInput("--tables brings its own labels. Leave out --words, --labels, --split and --simple.")
         tables = cls(config, [folder / file for file in sorted(list_files(folder, TABLE_SUFFIXES))])
         if not tables.files:
             raise BadInput(f"--tables {folder} holds no tables. Give a folder with {', '.join(TABLE_SUFFIXES)} files.")
@@ -98,7 +121,7 @@ class _OwnTables:
             raise BadInput(problems[0] + others)
         return tables
 
-    def _charts(self, file: Path) -> tuple[list[Chart], list[str]]:
+    def _charts(self, file: Path) -> tuple[list[Chart], Faces]:
         table = read_table(file, self.config.text_format)
         if fault := fault_in(table):
             raise BadInput(f"{file} {fault}, so no chart can show it. Fix it, or remove it.")
@@ -106,16 +129,16 @@ class _OwnTables:
         if not charts:
             raise BadInput(f"{file} suits none of --kinds. Add one of: {', '.join(kinds_for(table))}.")
         try:
-            return charts, fonts_for(table.to_text() + "0123456789.-", self.config.font)
+            return charts, Faces(charts[0].text, self.config.language, self.config.font)
         except BadInput as error:
             raise BadInput(f"{file}: {error}") from error
 
     def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
         file = self.files[number % len(self.files)]
-        charts, fonts = self._charts(file)
+        charts, faces = self._charts(file)
         rng.shuffle(charts)
         for chart in itertools.islice(itertools.cycle(charts), ATTEMPTS):
-            if picture := draw_legibly(chart, varied_look(chart, fonts, rng)):
+            if picture := draw_legibly(chart, varied_look(chart, faces.pick(chart.text, rng), rng)):
                 return file.stem, chart, picture
         raise BadInput(f"{file} cannot be drawn legibly. Shorten its labels, or split it.")
 
@@ -129,7 +152,8 @@ class _Writer:
         seed = self.source.config.seed
         for number in numbers:
             # Seeded chart by chart, so the workers do not matter, and a larger count only adds charts.
-            stem, chart, picture = self.source.draw(number, Random(f"{seed}/{number}"))
+            # The salt gives other words other numbers, or a test set would share its numbers with the training set.
+            stem, chart, picture = self.source.draw(number, Random(f"{seed}/{number}/{self.source.salt}"))
             name = f"{stem}-{seed}-{number:07d}-{chart.kind}"
             with atomic_file(self.out / "images" / f"{name}.png") as scratch:
                 scratch.write_bytes(picture)

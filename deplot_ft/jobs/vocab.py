@@ -1,6 +1,7 @@
 """`vocab`: proposes tokens from the targets, and says how much shorter they get."""
 
 from pathlib import Path
+from statistics import fmean
 
 from deplot_ft.config import VocabConfig
 from deplot_ft.console import plural, progress
@@ -12,6 +13,7 @@ from deplot_ft.files import write_text
 from deplot_ft.model.folder import ModelFolder
 
 TARGETS_READ = 50_000  # A token that this many targets never use is not worth a row.
+HELD_OUT_EVERY = 10
 
 
 def run(config: VocabConfig) -> str:
@@ -29,13 +31,16 @@ def run(config: VocabConfig) -> str:
     if problems:
         raise BadInput(first_of(problems))
 
+    held_out = texts[1::HELD_OUT_EVERY]
+    del texts[1::HELD_OUT_EVERY]
     tokens = propose_tokens(texts, codec, config.size, config.min_count)
-    before, after = (
-        sum(len(each.encode(text)) for text in texts) / len(texts) for each in (codec, codec.extended(tokens))
-    )
     out.parent.mkdir(parents=True, exist_ok=True)
     write_text(out, "".join(f"{token}\n" for token in tokens))
+    said = f"Wrote {plural(len(tokens), 'token')} to {out}."
+    if not held_out:
+        return said
+    before, after = (fmean(len(each.encode(text)) for text in held_out) for each in (codec, codec.extended(tokens)))
     return (
-        f"Wrote {plural(len(tokens), 'token')} to {out}. Over {plural(len(texts), 'target')} the mean length goes from "
+        f"{said} Over {plural(len(held_out), 'target')} that they were not chosen from, the mean length goes from "
         f"{before:.1f} to {after:.1f} tokens, {1 - after / before:.0%} shorter."
     )

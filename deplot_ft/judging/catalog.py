@@ -17,7 +17,7 @@ _RESTART = "Start again from best/ with a tenth of the --lr, and run `deplot-ft 
 _REHEARSE = "Add such charts to --data, or give them more --weights, or lower --lr."
 _MORE_WORDS = (
     "Train without --freeze encoder on charts with thousands of different labels, such as from `deplot-ft synth "
-    "--words`, and validate on other words."
+    "--split train`, and validate on other words (`--split test`)."
 )
 
 CATALOG = {

@@ -2,7 +2,11 @@
 
 import io
 import math
+import re
+import textwrap
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, cycle
 from typing import Any
 
@@ -16,13 +20,18 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
+from rich.cells import cell_len
 
-from deplot_ft.synth.charts import Chart, value_of
+from deplot_ft.synth.charts import ROUND, Chart, value_of
+from deplot_ft.synth.faces import font_of
 from deplot_ft.synth.looks import Look
+from deplot_ft.tables import Table
 
 DPI = 100
 GROWTH, LONGEST_SIDE = 1.2, 2400
-TEXT_GAP = 2  # Pixels.
+WORD_GAP = 0.7  # Pixels for each point of font size. Closer labels would read as one.
+LINE_HEIGHT = 1.3
+_UNSPACED = re.compile("[ぁ-ヿ一-鿿々]+")
 # Whatever the user's matplotlibrc says; and a `$` in a label is a dollar sign.
 _STYLE = ["default", {"text.parse_math": False, "axes.axisbelow": True}]
 
@@ -35,58 +44,122 @@ def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> bytes | None:
         figure, texts = draw(chart, look)
         wider, taller = _room_wanted(figure, texts)
         if not (wider or taller):
-            file = io.BytesIO()
-            Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB").save(file, "PNG")  # type: ignore[attr-defined]
-            return file.getvalue()
+            return _as_file(Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB"), look)  # type: ignore[attr-defined]
         look = look.roomier(GROWTH if wider else 1, GROWTH if taller else 1)
     return None
 
 
+def _as_file(image: Image.Image, look: Look) -> bytes:
+    if look.shrink < 1:
+        image = image.resize(
+            (round(image.width * look.shrink), round(image.height * look.shrink)), Image.Resampling.BILINEAR
+        )
+    if look.jpeg_quality:
+        image.save(lossy := io.BytesIO(), "JPEG", quality=look.jpeg_quality)
+        image = Image.open(lossy)
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
 def draw(chart: Chart, look: Look) -> tuple[Figure, list[Text]]:
     """The rendered figure, and the texts that it shows."""
-    font = FontProperties(fname=look.font, size=look.font_size)
-    with matplotlib.style.context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    font, theme = font_of(look.faces, look.font_size), look.theme
+    inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
+    style = {**dict.fromkeys(inked, theme.ink), "legend.facecolor": theme.background}
+    if theme.style != "plain":
+        style |= {"axes.edgecolor": theme.grid, "xtick.major.size": "0", "ytick.major.size": "0"}
+    with matplotlib.style.context([*_STYLE, style]), warnings.catch_warnings():  # type: ignore[list-item]
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # Seen afterwards, as clipped text.
-        figure = Figure((look.size[0] / DPI, look.size[1] / DPI), DPI, facecolor=look.background)
+        figure = Figure((look.size[0] / DPI, look.size[1] / DPI), DPI, facecolor=theme.background)
         figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
-        canvas, axes = FigureCanvasAgg(figure), figure.add_subplot(facecolor=look.background)
-        texts = (_pie if chart.kind == "pie" else _on_axes)(axes, chart, look, font)
-        if chart.table.title:
-            texts.append(figure.suptitle(chart.table.title, fontproperties=font, size=1.15 * look.font_size))
+        canvas, axes = FigureCanvasAgg(figure), figure.add_subplot(facecolor=theme.background)
+        texts = (_pie if chart.kind in ROUND else _on_axes)(axes, chart, look, font)
+        on_the_left: dict[str, Any] = {"x": 0.02, "ha": "left"}
+        if chart.heading:
+            place = on_the_left if theme.style == "press" else {}
+            texts.append(figure.suptitle(chart.heading, fontproperties=font, size=1.25 * look.font_size, **place))
+        small = font_of(look.faces, 0.9 * look.font_size)
+        if chart.unit:
+            texts.append(axes.set_title(chart.unit, loc="right", fontproperties=small))
+        if chart.source:
+            texts.append(figure.supxlabel(chart.source, fontproperties=small, **on_the_left))
         canvas.draw()
     return figure, [text for text in texts if text.get_text()]
 
 
 def _pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[Text]:
     (_, measure), *rows = chart.table.rows
+    labels, cells = [_wrapped(label, look) for label, _ in rows], [chart.shown(cell) for _, cell in rows]
+    has_legend, between = look.slice_labels == "legend", " " if look.slice_labels == "beside" else "\n"
+    is_doughnut = chart.kind == "doughnut"
     axes.pie(
         [value_of(cell) or 0 for _, cell in rows],
-        labels=[f"{label} {cell}" if look.has_frame else f"{label}\n{cell}" for label, cell in rows],
+        labels=cells if has_legend else list(map(between.join, zip(labels, cells, strict=True))),
         colors=look.colours,
         startangle=90,
         counterclock=False,
-        labeldistance=1.1,
+        labeldistance=0.75 if has_legend else 1.1,
         textprops={"fontproperties": font},
-        wedgeprops={"edgecolor": look.background, "width": 0.5 if look.has_grid else None},
+        wedgeprops={"edgecolor": look.theme.background, "width": 0.5 if is_doughnut else None},
     )
-    for label in axes.texts:
+    for label, colour in zip(axes.texts, cycle(look.colours)):
         height = label.get_position()[1]
-        label.set_verticalalignment("bottom" if height > 0.7 else "top" if height < -0.7 else "center")
-    axes.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5))
-    return [*axes.texts, axes.set_xlabel(measure, fontproperties=font)]
+        if has_legend:
+            label.set(ha="center", va="center", **_on_fill(colour))
+        else:
+            label.set_verticalalignment("bottom" if height > 0.7 else "top" if height < -0.7 else "center")
+    reach = 1.05 if has_legend else 1.5
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
+    texts = [*axes.texts, axes.set_xlabel("" if chart.is_measure_the_title else measure, fontproperties=font)]
+    return texts + (_legend(axes, axes.patches, labels, look, font) if has_legend else [])
+
+
+def _wrapped(label: str, look: Look) -> str:
+    """At spaces; Chinese and Japanese, which have none, break anywhere."""
+    if not look.wrap:
+        return label
+    width = max(2, look.wrap * len(label) // max(cell_len(label), 1))
+    return textwrap.fill(label, width, break_long_words=bool(_UNSPACED.fullmatch(label)), break_on_hyphens=False)
+
+
+def _on_fill(colour: str) -> dict[str, Any]:
+    """Text with its own backing, since white figures that outgrow their bar would vanish."""
+    ink = "black" if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.55 else "white"
+    return {"color": ink, "bbox": {"facecolor": colour, "edgecolor": "none", "pad": 0}}
+
+
+def _legend(axes: Axes, handles: Any, names: Sequence[str], look: Look, font: FontProperties) -> list[Text]:
+    columns = 1 if look.legend_place.startswith("outside right") else min(len(names), 4)
+    place: Any = look.legend_place
+    options: dict[str, Any] = {"ncols": columns, "prop": font, "frameon": look.has_frame, "handlelength": 1.0}
+    return axes.figure.legend(handles, names, loc=place, columnspacing=1, handletextpad=0.4, **options).get_texts()
 
 
 def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[Text]:
     (category, *series), *rows = chart.table.rows
-    handles = (_lines if chart.kind == "line" else _bars)(axes, chart, look, font)
+    line_texts: list[Text] = []
+    if chart.kind == "combo":
+        handles = _bars(axes, replace(chart, table=Table([row[:2] for row in chart.table.rows])), look, font)
+        line = replace(chart, table=Table([row[::2] for row in chart.table.rows]))
+        handles += _lines(twin := axes.twinx(), line, replace(look, colours=look.colours[1:]), font)
+        # The line has a scale of its own, in the room above the bars.
+        values = np.nan_to_num(_numbers(line.columns[0]))
+        spread = np.ptp(values) or 1
+        twin.set_ylim(values.min() - 3.6 * spread, values.max() + 0.7 * spread)
+        twin.set_axis_off()
+        line_texts += twin.texts
+    else:
+        handles = (_lines if chart.kind == "line" else _bars)(axes, chart, look, font)
     label_axis, value_axis = (axes.yaxis, axes.xaxis) if look.is_sideways else (axes.xaxis, axes.yaxis)
-    label_axis.set_ticks(range(len(rows)), [row[0] for row in rows], fontproperties=font)
+    slant: dict[str, Any] = {"ha": "right", "rotation_mode": "anchor"} if 0 < look.rotation < 90 else {}
+    labels = [_wrapped(row[0], look) for row in rows]
+    label_axis.set_ticks(range(len(rows)), labels, fontproperties=font, rotation=look.rotation, **slant)
     if look.is_sideways:  # The table's first row goes on top.
         axes.set_ylim(len(rows) - 0.4, -0.6)
     else:
         axes.set_xlim(-0.6, len(rows) - 0.4)
 
-    margin = 0.05 if chart.tick or chart.kind == "stacked" else 0.25
+    margin = 0.05 if chart.tick or chart.kind == "stacked" else 0.9 if chart.kind == "combo" else 0.25
     (axes.set_xmargin if look.is_sideways else axes.set_ymargin)(margin)
     low, high = axes.get_xlim() if look.is_sideways else axes.get_ylim()
     ticks: list[float]
@@ -95,26 +168,22 @@ def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
     else:
         ticks = [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
     unit = "%" if all(cell.endswith("%") for column in chart.columns for cell in column if cell) else ""
-    value_axis.set_ticks(ticks, [f"{tick:z.12g}{unit}" for tick in ticks], fontproperties=font)
+    value_axis.set_ticks(ticks, [chart.shown(f"{tick:z.12g}{unit}") for tick in ticks], fontproperties=font)
     if look.has_grid:
-        value_axis.grid(color="#d0d0d0")
+        value_axis.grid(color=look.theme.grid)
     axes.spines[["top", "right"]].set_visible(look.has_frame)
 
     texts = [
         *axes.texts,
+        *line_texts,
         *label_axis.get_ticklabels(),
         *value_axis.get_ticklabels(),
         label_axis.set_label_text(category, fontproperties=font),
-        value_axis.set_label_text(series[0] if len(series) == 1 else chart.measure, fontproperties=font),
+        value_axis.set_label_text(
+            series[0] if len(series) == 1 and not chart.is_measure_the_title else chart.measure, fontproperties=font
+        ),
     ]
-    if len(series) > 1:
-        columns = 1 if look.legend_place.startswith("outside right") else min(len(series), 4)
-        place: Any = look.legend_place
-        legend = axes.figure.legend(
-            handles, series, loc=place, ncols=columns, prop=font, frameon=look.has_frame, handlelength=1.2
-        )
-        texts += legend.get_texts()
-    return texts
+    return texts + (_legend(axes, handles, series, look, font) if len(series) > 1 else [])
 
 
 def _numbers(cells: list[str]) -> np.ndarray:
@@ -132,13 +201,9 @@ def _bars(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[An
         handles.append(bars)
         if is_stacked:
             base = base + values
-        if chart.tick is None and is_stacked:
-            ink = "black" if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.5 else "white"
-            # Its own backing, since white figures that outgrow their bar would vanish.
-            backing = {"facecolor": colour, "edgecolor": "none", "pad": 0}
-            axes.bar_label(bars, cells, label_type="center", color=ink, bbox=backing, fontproperties=font)
-        elif chart.tick is None:
-            axes.bar_label(bars, cells, padding=2, fontproperties=font)
+        if chart.tick is None:
+            style = {"label_type": "center", **_on_fill(colour)} if is_stacked else {"padding": 2}
+            axes.bar_label(bars, list(map(chart.shown, cells)), fontproperties=font, **style)
     return handles
 
 
@@ -155,15 +220,15 @@ def _lines(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[A
         for place in np.flatnonzero(~np.isnan(values)):
             is_dip = 2 * values[place] < neighbours[place] + neighbours[place + 2]  # Then the line passes above.
             axes.annotate(
-                cells[place],
+                chart.shown(cells[place]),
                 (place, values[place]),
                 (0, (size / 2 + 3) * (-1 if is_dip else 1)),
                 textcoords="offset points",
-                # Darker than its line, which may be pale.
-                color=[0.7 * part for part in to_rgb(colour)] if len(columns) > 1 else "black",
+                # Nearer to the ink than its line, which may be faint.
+                color=np.average([to_rgb(colour), to_rgb(look.theme.ink)], 0, (2 * (len(columns) > 1), 1)),
                 ha="center",
                 va="top" if is_dip else "bottom",
-                bbox={"facecolor": look.background, "edgecolor": "none", "pad": 0},
+                bbox={"facecolor": look.theme.background, "edgecolor": "none", "pad": 0},
                 fontproperties=font,
             )
     return handles
@@ -173,9 +238,15 @@ def _room_wanted(figure: Figure, texts: list[Text]) -> tuple[bool, bool]:
     """Whether the picture must be wider, and whether taller."""
     boxes, (width, height) = [text.get_window_extent() for text in texts], figure.bbox.size
     wider, taller = any(b.x0 < 0 or b.x1 > width for b in boxes), any(b.y0 < 0 or b.y1 > height for b in boxes)
-    for one, other in combinations(boxes, 2):
-        across = min(one.x1, other.x1) - max(one.x0, other.x0) + 2 * TEXT_GAP
-        down = min(one.y1, other.y1) - max(one.y0, other.y0) + TEXT_GAP / 2
+    for (one, text), (other, other_text) in combinations(zip(boxes, texts, strict=True), 2):
+        if 0 < text.get_rotation() == other_text.get_rotation() < 90:
+            # Slanted labels run side by side, though their upright boxes overlap.
+            apart = abs(one.x1 - other.x1) * math.sin(math.radians(text.get_rotation()))
+            wider |= apart < LINE_HEIGHT * float(text.get_fontsize()) * DPI / 72
+            continue
+        are_in_line = text.get_rotation() == other_text.get_rotation() == 0
+        across = min(one.x1, other.x1) - max(one.x0, other.x0) + (WORD_GAP * float(text.get_fontsize()) if are_in_line else 2)
+        down = min(one.y1, other.y1) - max(one.y0, other.y0) + 1
         if across > 0 and down > 0:
             # Along whichever way the two are nearer to being apart.
             if across / (one.width + other.width) < down / (one.height + other.height):

@@ -1,7 +1,12 @@
 """The words that invented charts are labelled with."""
 
-from dataclasses import dataclass, replace
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text
@@ -9,6 +14,8 @@ from deplot_ft.tables.table import clean_cell
 
 FEWEST_WORDS, LONGEST_WORD = 4, 40
 LABELS_PER_MEASURE = 8
+TEST_SHARE = 0.2
+_BETWEEN_WORDS = re.compile(r"[\s\d!-/:-@()（）：～–]+")
 
 
 @dataclass(frozen=True)
@@ -18,18 +25,35 @@ class Words:
     measures: list[str]
     series: list[list[str]]
     """Groups of names that share a legend."""
-    year: str | None
-    title: str
+    sequences: list[tuple[str, list[str]]] = field(default_factory=list)
+    """Labels that come in an order, such as years or survey answers, each with the title of its axis."""
+    title: str = "{measure}"
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """Like `topics`, from libraries."""
+    dictionary: list[str] = field(default_factory=list)
+    """Any words, to stand anywhere, alone or in phrases."""
+    joiner: str = " "
+    unit_lines: list[str] = field(default_factory=list)
+    source_line: str = ""
+    locale: str = ""
+    """Whose number formats to use."""
+    is_the_users: bool = False
 
     @property
     def labels(self) -> list[str]:
         return [label for labels in self.topics.values() for label in labels]
 
     @property
-    def text(self) -> str:
-        """Every character that a chart may show."""
-        names = [*self.topics, *self.labels, *self.measures, *(name for group in self.series for name in group)]
-        return "".join([*names, self.year or "", self.title.format(category="", measure=""), "0123456789.-%"])
+    def fixed_text(self) -> list[str]:
+        """All but the labels from libraries."""
+        groups = [*self.series, *([axis, *labels] for axis, labels in self.sequences)]
+        patterns = [self.title.format(category="", measure=""), self.source_line.format("")]
+        labels = [*self.topics, *self.names, *self.labels, *self.measures, *self.unit_lines, *patterns]
+        return [*labels, *(label for group in groups for label in group)]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256("\n".join([*self.fixed_text, *self.dictionary]).encode()).hexdigest()[:16]
 
     def first(self, count: int) -> "Words":
         """Only so many row labels, and fewer measures to go with them."""
@@ -42,6 +66,38 @@ class Words:
             topics={name: labels for name, labels in topics.items() if len(labels) > 1},
             measures=self.measures[: max(1, count // LABELS_PER_MEASURE)],
         )
+
+    def keeping(self, is_kept: Callable[[str], bool]) -> "Words":
+        """Of the labels from libraries."""
+        names = {axis: kept for axis, labels in self.names.items() if len(kept := [*filter(is_kept, labels)]) > 3}
+        return replace(self, names=names, dictionary=list(filter(is_kept, self.dictionary)))
+
+    def split(self, side: Literal["train", "test"]) -> "Words":
+        """No word is on both sides. Our own few, which name axes and units, all go to training."""
+        ours = set() if self.is_the_users else {word for text in self.fixed_text for word in _words_in(text)}
+
+        def is_on_side(label: str) -> bool:
+            sides = {"test" if word not in ours and _hash(word) < TEST_SHARE else "train" for word in _words_in(label)}
+            return sides == {side} or (not sides and side == "train")
+
+        if self.is_the_users:
+            if len(kept := list(filter(is_on_side, self.labels))) < FEWEST_WORDS:
+                raise BadInput(
+                    f"--split {side} leaves {len(kept)} of the --words. Give more; a fifth go to the test side."
+                )
+            return Words({"": kept}, kept, [kept], is_the_users=True)
+        if side == "train":
+            return self.keeping(is_on_side)
+        # Units and source lines are drawn, but are no part of a table.
+        return replace(self.keeping(is_on_side), topics={}, measures=[], series=[], sequences=[], title="")
+
+
+def _words_in(text: str) -> Iterator[str]:
+    return filter(None, _BETWEEN_WORDS.split(text.casefold()))
+
+
+def _hash(word: str) -> float:
+    return int.from_bytes(hashlib.sha256(word.encode()).digest()[:4]) / 2**32
 
 
 def read_words(path: Path) -> Words:
@@ -61,54 +117,4 @@ def read_words(path: Path) -> Words:
             f"--words {path} has {len(labels)} different lines. Give {FEWEST_WORDS} or more labels, one a line."
         )
     words = list(labels.values())
-    return Words({"": words}, words, [words], None, "{measure}")
-
-
-def _each(text: str) -> list[str]:
-    return [word.replace("_", " ") for word in text.split()]
-
-
-LANGUAGES = {
-    "en": Words(
-        {
-            "City": _each("""Oslo Lima Cairo Delhi Paris Tokyo Quito Rome Berlin Madrid Lisbon Dublin Vienna Prague
-                Athens Warsaw Ankara Nairobi Lagos Accra Dakar Tunis Hanoi Manila Jakarta Seoul Sydney Perth Ottawa
-                Boston Denver Austin Havana Bogota Riga Sofia Zurich Milan Porto Osaka"""),
-            "Country": _each("""Brazil Canada Chile China Denmark Egypt France Germany Ghana India Italy Japan Kenya
-                Mexico Norway Peru Poland Spain Sweden Turkey New_Zealand South_Africa United_States Sri_Lanka"""),
-            "Industry": _each("""Farming Mining Energy Retail Finance Health Tourism Media Software Transport Education
-                Housing Insurance Textiles Chemicals Real_estate Public_sector Food_and_drink Other"""),
-            "Product": _each("""Coffee Tea Rice Wheat Sugar Cotton Steel Copper Timber Phones Laptops Books Toys Shoes
-                Bicycles Furniture Olive_oil Soft_drinks Video_games"""),
-        },
-        _each("""Visitors Sales Schools Parks Exports Population Revenue Output Employees Growth Market_share
-            Average_price Number_of_users Share_of_respondents Value_in_million_euros Spending_per_person"""),
-        [
-            _each(group)
-            for group in (
-                "Men Women Children",
-                "Exports Imports Stock",
-                "Plan Actual Forecast",
-                "Urban Rural Coastal",
-                "Online In_store By_phone",
-                "Agree Disagree Not_sure",
-                "2019 2020 2021 2022",
-            )
-        ],
-        "Year",
-        "{measure} by {category}",
-    ),
-    "ko": Words(
-        {
-            "지역": _each("""서울 부산 대구 인천 광주 대전 울산 제주 수원 성남 고양 용인 창원 청주 전주 천안
-                김해 포항 평택 춘천 강릉 속초 목포 여수"""),
-            "국가": _each("한국 미국 일본 중국 영국 독일 프랑스 캐나다 호주 인도 브라질 멕시코 스페인 베트남"),
-            "산업": _each("농업 건설 금융 교육 의료 관광 운송 통신 유통 에너지 반도체 자동차 부동산"),
-            "품목": _each("사과 포도 딸기 감자 양파 마늘 배추 우유 커피 라면 계란 고등어 토마토"),
-        },
-        _each("인구 매출 방문자 생산량 수출 비율 가격 증가율"),
-        [_each(group) for group in ("남성 여성 아동", "계획 실적 전망", "상반기 하반기 평균")],
-        "연도",
-        "{category}별 {measure}",
-    ),
-}
+    return Words({"": words}, words, [words], is_the_users=True)

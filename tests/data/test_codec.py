@@ -93,9 +93,9 @@ def test_the_korean_list_is_found_by_name_and_spares_the_bytes(deplot):
         read_tokens("klingon", deplot.codec)
 
 
-def test_proposed_tokens_are_the_common_stems_and_never_digits_or_known_words(deplot):
-    texts = ["Characteristic 춘천시 2023년", "춘천군 12", "춘천시 café", "쀍"] * 2 + ["뷁"]
-    tokens = propose_tokens(texts, deplot.codec, most=100, min_count=2)
-    assert tokens[0] in ("▁춘천", "▁춘천시")
-    assert not re.search("[0-9a-z뷁]", "".join(tokens))
-    assert len(deplot.codec.extended(tokens).encode("춘천시 쀍")) == 3
+def test_proposed_tokens_are_letters_and_shared_stems_and_never_labels_digits_or_known_words(deplot):
+    texts = [f"춘천{ending} | 강릉 | 2023년 | Sales | café" for ending in "시군역댐항"] * 3
+    tokens = propose_tokens(texts, deplot.codec.extended([]), most=100, min_count=2)
+    assert {"▁춘천", "릉"} <= set(tokens)
+    assert [token for token in tokens if len(token) > 2] == ["▁춘천"]
+    assert not any(char.isascii() for token in tokens for char in token)

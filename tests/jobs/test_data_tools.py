@@ -4,6 +4,7 @@ import shutil
 
 from PIL import Image
 
+from deplot_ft.data.sources import open_records
 from tests import tiny
 
 
@@ -57,14 +58,17 @@ def test_check_counts_and_names_each_kind_of_fault(cli, untrained, tmp_path):
     assert "error: 1 × ragged" in cli("check", "--data", data, "--model", untrained).out
 
 
-def test_vocab_says_how_much_shorter_the_targets_get(cli, deplot, tmp_path):
-    data = tiny.write_charts(tmp_path / "data", [(1, 2), (3, 4)], lambda digits: tiny.table(digits, ("춘천", "강릉")))
+def test_vocab_proposes_letters_and_measures_them_on_targets_that_it_held_out(cli, deplot, tmp_path):
+    data = tiny.write_charts(
+        tmp_path / "data", [(1, 2), (3, 4), (5, 6)], lambda digits: tiny.table(digits, ("춘천", "강릉"))
+    )
+    held_out = open_records(data)[1].target
+    held_out.write_text((table := tiny.table((7, 8), ("릉춘", "똠똠"))).to_csv(), encoding="utf-8")
     said = cli("vocab", "--data", data, "--out", tmp_path / "tokens.txt").succeeded().out
     tokens = (tmp_path / "tokens.txt").read_text(encoding="utf-8").split()
-    assert {"▁춘천", "▁강릉"} <= set(tokens)
-    text = tiny.table((1, 2), ("춘천", "강릉")).to_text()
-    before, after = (len(codec.encode(text)) for codec in (deplot.codec, deplot.codec.extended(tokens)))
-    assert f"from {before:.1f} to {after:.1f} tokens" in said
+    assert {"춘", "릉"} <= set(tokens) <= set("춘천강릉")
+    before, after = (len(codec.encode(table.to_text())) for codec in (deplot.codec, deplot.codec.extended(tokens)))
+    assert f"from {before:.1f} to {after:.1f} tokens" in said and after < before
     cli("vocab", "--data", data, "--out", tmp_path / "tokens.txt").refused("exists")
 
 

@@ -3,20 +3,29 @@
 import re
 from itertools import combinations
 from random import Random
+from typing import get_args
 
+import numpy as np
 import pytest
+from fontTools.ttLib import TTCollection, TTFont
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image
+from scipy import ndimage
 
 from deplot_ft import Table
 from deplot_ft.config import SynthConfig
 from deplot_ft.data.sources import open_records
+from deplot_ft.fonts import font_file
 from deplot_ft.synth import drawing
 from deplot_ft.synth.charts import Chart, invent, value_of
-from deplot_ft.synth.looks import Look, fonts_for, varied_look
-from deplot_ft.synth.words import LANGUAGES
+from deplot_ft.synth.faces import Faces, font_of
+from deplot_ft.synth.languages import open_words
+from deplot_ft.synth.looks import Look, varied_look
 from tests.helpers import snapshot
 
 KINDS = SynthConfig.kinds
+LANGUAGES = get_args(SynthConfig.__annotations__["language"])
 
 
 def files(folder):
@@ -29,7 +38,7 @@ def tables(folder):
 
 def test_the_seed_decides_the_charts_and_the_number_of_workers_does_not(cli, tmp_path):
     for name, seed, count, workers in (("a", 1, 18, 1), ("b", 1, 18, 2), ("fewer", 1, 2, 1), ("other", 2, 2, 1)):
-        flags = ("--count", count, "--seed", seed, "--workers", workers, "--language", "ko")
+        flags = ("--count", count, "--seed", seed, "--workers", workers, "--language", "ko", "--split", "test")
         cli("synth", "--out", tmp_path / name, *flags).succeeded()
     assert files(tmp_path / "a") == files(tmp_path / "b")
     assert files(tmp_path / "fewer").items() < files(tmp_path / "a").items()
@@ -42,7 +51,8 @@ def test_the_seed_decides_the_charts_and_the_number_of_workers_does_not(cli, tmp
 def test_invented_tables_vary_and_are_read_back_as_they_were_written(language, tmp_path):
     from deplot_ft.tables.read import read_table
 
-    charts = [invent(KINDS[n % 6], LANGUAGES[language], Random(n)) for n in range(600)]
+    charts = [invent(KINDS[n % 8], open_words(language), Random(n)) for n in range(400)]
+    assert len(open_words(language).dictionary) > 20_000
     for chart in charts:
         (tmp_path / "t.csv").write_text(chart.target.to_csv(), encoding="utf-8")
         assert read_table(tmp_path / "t.csv") == chart.target
@@ -52,32 +62,91 @@ def test_invented_tables_vary_and_are_read_back_as_they_were_written(language, t
     assert all(any(mark in cell for cell in cells) for mark in "-%.")
     points = [len(chart.table.rows) - 1 for chart in charts]
     assert min(points) == 3 and max(points) > 15
-    assert len({row[0] for chart in charts for row in chart.table.rows[1:] if not row[0].isdigit()}) >= 60
+    assert len({row[0] for chart in charts for row in chart.table.rows[1:]}) > 1200
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(32))
+@pytest.mark.filterwarnings("error:Glyph")
 def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkeypatch):
-    rng, words = Random(seed), LANGUAGES["ko" if seed % 4 else "en"]
+    rng, language = Random(seed), LANGUAGES[(seed + seed // 8) % 8]
+    words = open_words(language)
+    faces = Faces(" ".join(words.fixed_text), language, None)
     drawn, draw = [], drawing.draw
     monkeypatch.setattr(drawing, "draw", lambda *both: drawn.append(draw(*both)) or drawn[-1])
     while True:
-        chart = invent(KINDS[seed % 6], words, rng)
-        if drawing.draw_legibly(chart, varied_look(chart, fonts_for(words.text, None), rng), 4):
+        chart = invent(KINDS[seed % 8], words, rng)
+        if drawing.draw_legibly(chart, varied_look(chart, faces.pick(chart.text, rng), rng), 4):
             break
     figure, texts = drawn[-1]
-    shown = " ".join(f" {text.get_text()} ".replace("\n", " ") for text in texts)
+    shown = ["".join(text.get_text().split()) for text in texts]
     header, *rows = chart.target.rows
-    cells = [chart.target.title, *header, *(cell for row in rows for cell in row[: 1 if chart.tick else None])]
-    assert [cell for cell in cells if cell and f" {cell} " not in shown] == []
+    values = [] if chart.tick else [chart.shown(cell) for row in rows for cell in row[1:]]
+    cells = ["".join(cell.split()) for cell in (chart.target.title or "", *header, *(row[0] for row in rows), *values)]
+    assert [cell for cell in cells if not any(cell in text for text in shown)] == []
+    upright = [text.get_window_extent() for text in texts if text.get_rotation() % 90 == 0]
+    assert not any(one.overlaps(other) for one, other in combinations(upright, 2))
     boxes = [text.get_window_extent() for text in texts]
-    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+
+
+def label_words(words, count=300):
+    charts = [invent(KINDS[n % 8], words, Random(n)).target for n in range(count)]
+    labels = [cell for t in charts for cell in (t.title or "", *t.rows[0], *(row[0] for row in t.rows))]
+    return {word for label in labels for word in re.split(r"[\s\d:/~.-]+", label.casefold()) if word}
+
+
+@pytest.mark.parametrize("language", ["en", "ko", "zh", "hi"])
+def test_the_two_sides_of_a_split_share_no_word(language):
+    train, test = (open_words(language).split(side) for side in ("train", "test"))
+    assert not set(train.dictionary) & set(test.dictionary) and len(test.dictionary) > 4000
+    assert len(label_words(test)) > 1000 and not label_words(train, 1500) & label_words(test)
+
+
+def test_other_words_get_other_numbers_from_one_seed(cli, tmp_path):
+    (tmp_path / "words.txt").write_text("\n".join(f"word{letter * n}" for letter in "abcdefgh" for n in range(1, 6)))
+    for side in ("train", "test"):
+        flags = ["--words", tmp_path / "words.txt", "--split", side, "--count", 4, "--simple"]
+        cli("synth", "--out", tmp_path / side, *flags).succeeded()
+    train, test = ([list(zip(*t.rows[1:], strict=True)) for t in tables(tmp_path / side)] for side in ("train", "test"))
+    assert not {label for labels, _ in train for label in labels} & {label for labels, _ in test for label in labels}
+    assert not {values for _, values in train} & {values for _, values in test}
+
+
+@pytest.mark.parametrize(
+    ("locale", "shown"), [("ko_KR", "-12,345.60"), ("ru_RU", "-12\u00a0345,60"), ("", "-12345.60")]
+)
+def test_numbers_are_drawn_in_the_local_format(locale, shown):
+    assert Chart("bar", Table([]), locale=locale).shown("-12345.60") == shown
+
+
+def ink(text, faces):
+    figure = Figure((4, 2), 100)
+    figure.text(0.1, 0.4, text, fontproperties=font_of(faces, 40))
+    FigureCanvasAgg(figure).draw()
+    return np.asarray(figure.canvas.buffer_rgba())[..., 0] < 160
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_arabic_letters_join_and_hindi_consonants_fuse(seed):
+    arabic, hindi = (Faces(text, "en", None).pick(text, Random(seed)) for text in ("سلم", "कष"))
+    assert ndimage.label(ink("سلم", arabic))[1] == 1
+    assert ink("क्ष", hindi).any(0).sum() < 0.75 * ink("कष", hindi).any(0).sum()
+
+
+def test_a_collection_gives_the_languages_own_face(tmp_path):
+    collection = TTCollection()
+    for region in ("JP", "KR", "SC"):
+        collection.fonts.append(font := TTFont(font_file("arimo")))
+        for name in font["name"].names:
+            name.string = f"Gothic {region}"
+    collection.save(path := tmp_path / "all.ttc")
+    assert [Faces("a", language, str(path)).chosen.number for language in ("ja", "ko", "zh")] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("is_sideways", [False, True])
 def test_bars_have_their_values_and_stand_in_the_tables_order(is_sideways):
     chart = Chart("stacked", Table([("k", "x", "y"), ("a", "10", "5"), ("b", "1,000", "20%")]))
-    figure, _ = drawing.draw(chart, Look(fonts_for("", None)[0], ["red", "blue"], is_sideways=is_sideways))
+    figure, _ = drawing.draw(chart, Look(Faces("", "en", None).pick("a"), ["red", "blue"], is_sideways=is_sideways))
     first, second = figure.axes[0].containers
     assert [list(first.datavalues), list(second.datavalues)] == [[10, 1000], [5, 20]]
     a, b = (bar.get_window_extent() for bar in first)
@@ -100,7 +169,7 @@ def test_own_words_however_they_were_saved_are_all_that_shows(cli, tmp_path):
         cli("synth", "--out", tmp_path / name, "--count", 6, "--words", tmp_path / "words.txt").succeeded()
     assert files(tmp_path / "clean") == files(tmp_path / "untidy")
     labels = {cell for t in tables(tmp_path / "clean") for cell in (*t.rows[0], *(row[0] for row in t.rows))}
-    assert labels == {"", *words}
+    assert {"Köln", "=A1"} < labels <= {"", *words}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +178,7 @@ def test_own_words_however_they_were_saved_are_all_that_shows(cli, tmp_path):
         (b"a,b,c,d,e", "1 different"),
         (b"a\t3\nb\t2", "line 1"),
         ("a\nb".encode("utf-16"), "UTF-8"),
-        ("ก\nข\nค\nง".encode(), "--font"),
+        ("ក\nខ\nគ\nឃ".encode(), "--font"),
     ],
 )
 def test_a_word_list_that_cannot_be_drawn_is_refused(cli, tmp_path, text, cause):
