@@ -1,5 +1,6 @@
 """Runs the jobs, on one process or several. Only the processes that do the work import torch."""
 
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def train(config: TrainConfig) -> TrainResult | Plan:
     """Fine-tunes, and gives a `TrainResult`; with `plan=True`, a `Plan`. Raises `BadInput` or `BrokenRun`."""
-    return run_on_processes(_train, config, config.processes, stops_gracefully=True)
+    return run_on_processes(_train, config, config.processes, stops_gracefully=not config.plan)
 
 
 def evaluate(data: Any, model: Any = None, **settings: Any) -> "Evaluation":
@@ -32,8 +33,8 @@ def run_job(command: str, config: Any) -> Any:
 
 
 def _train(config: TrainConfig) -> TrainResult | Plan:
-    stop = Stop(config.max_minutes)
-    with stop.listening():
+    stop = Stop(None if config.plan else config.max_minutes)
+    with nullcontext() if config.plan else stop.listening():  # A plan has nothing to save.
         return _run("train", config, stop)
 
 

@@ -32,7 +32,8 @@ class GpuEngine(Engine):
             batch = images if network is self.network else images[-1:]
             return network.encode_each(batch)[-1]
 
-        self._check_rounding("encoder", last_encoded)
+        if len(images[-1]) > 1:  # A process without a sample sends one patch, which would prove nothing.
+            self._check_rounding("encoder", last_encoded)
         return super()._encode(images)
 
     def _slot_count(self, image: Tensor, max_tokens: int) -> int:

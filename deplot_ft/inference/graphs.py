@@ -36,7 +36,8 @@ class _Graph:
         torch.cuda.current_stream().wait_stream(stream)
         graph = torch.cuda.CUDAGraph()
         # thread_local, because the loader's pinning thread and NCCL's watchdog go on calling CUDA.
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        # The outer context puts the stream back, which the inner one does not do when a capture fails.
+        with torch.cuda.stream(stream), torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
             output = work(*inputs)
         return cls(graph, inputs, output)
 

@@ -96,7 +96,7 @@ def _check_model(reader: ChartReader) -> None:
 
 def _id(reader: ChartReader, config: PredictConfig) -> str:
     parts = (reader.folder.weights_fingerprint, reader.folder.codec.fingerprint, config.font)
-    further = ("fast",) if config.fast else ()
+    further = ("fast",) if config.fast or config.precision == "bf16" else ()
     return hashlib.sha256(repr((*parts, *reader.recipe.key(), *further)).encode()).hexdigest()[:16]
 
 

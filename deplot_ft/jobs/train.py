@@ -60,6 +60,8 @@ def _train(
 ) -> TrainResult:
     schedule, checkpoints = setup.schedule, Checkpoints(folder.checkpoints)
     damaged = world.on_main(lambda: [exports.set_aside_if_damaged(model) for model in (folder.best, folder.final)])
+    # A bucket may lack final/ altogether. It can be written again if its step has a checkpoint.
+    damaged += [world.on_main(lambda: not folder.final.exists() and stored.result.get("step") in checkpoints.steps())]
     earlier_steps = stored.identity.get("steps", schedule.total_steps)
     if stored.result.get("status") == "finished" and earlier_steps == schedule.total_steps and not any(damaged):
         log.info(
@@ -70,7 +72,9 @@ def _train(
     state, has_checkpoint = world.on_main(lambda: latest_state(folder))
     if setup.split.removed:
         state.skipped_this_epoch = 0
-    announce_extension(schedule, earlier_steps, state.step)
+    if schedule.total_steps > earlier_steps:
+        state.extended_at = state.step
+        announce_extension(schedule, earlier_steps, state.step)
     learner, validation, sample = _prepare(setup, world, folder, state, stop, stack)
 
     from deplot_ft.training.plan import disk_bytes, require_room

@@ -51,6 +51,8 @@ CLEAR_GAIN = 0.5
 # --- Trends
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
+# In a source of under ten charts the score jumps by half, so there next to nothing may be left.
+SMALL_SOURCE_RATIO = 0.15
 # A source that loses this many points from its own best is named.
 NOTABLE_FALL = 20
 # Sight is lost when under a fifth of the best gain is left, if the model clearly saw before.

@@ -34,11 +34,17 @@ def ranking(summary: ScoreSummary) -> tuple[bool, float, float]:
     return not summary.has_lost_a_source, summary.merit, -summary.loss
 
 
-def evaluations_since_peak(history: Sequence[ScoreSummary]) -> int:
-    """By the merit alone; the loss decides only while that has yet to move."""
+def on_one_scale(summaries: Sequence[ScoreSummary]) -> Sequence[ScoreSummary]:
+    """In a version 1 run the merit was the plain score, so beside such a summary it is that for all."""
+    is_mixed = any(not summary.merits and summary.merit == summary.score for summary in summaries)
+    return [replace(summary, merit=summary.score) for summary in summaries] if is_mixed else summaries
+
+
+def evaluations_since_peak(history: Sequence[ScoreSummary], extended_at: int) -> int:
+    """By the merit alone; the loss decides only while that has yet to move. Extending a run starts the count anew."""
     has_moved = any(summary.merit for summary in history)
-    peak = max(history, key=lambda summary: summary.merit if has_moved else -summary.loss)
-    return sum(summary.step > peak.step for summary in history)
+    peak = max(on_one_scale(history), key=lambda summary: summary.merit if has_moved else -summary.loss)
+    return sum(summary.step > max(peak.step, extended_at) for summary in history)
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,12 @@ class _Trend:
 
 
 def follow(
-    evidence: Evidence, step: int, history: Sequence[ScoreSummary], is_last: bool, patience: int | None = None
+    evidence: Evidence,
+    step: int,
+    history: Sequence[ScoreSummary],
+    is_last: bool,
+    patience: int | None = None,
+    extended_at: int = 0,
 ) -> tuple[ScoreSummary, list[Finding]]:
     """This evaluation's summary, and the ways in which the model has got worse."""
     probe = evidence.probe
@@ -67,7 +78,7 @@ def follow(
         in_trouble=any(trend.is_trouble for trend in trends),
         has_lost_a_source=any(trend.finding.code == "source_collapsed" for trend in of_sources),
     )
-    is_last |= patience is not None and evaluations_since_peak([*history, now]) >= patience
+    is_last |= patience is not None and evaluations_since_peak([*history, now], extended_at) >= patience
     since = min((earlier.step for earlier in takewhile(lambda each: each.in_trouble, reversed(history))), default=step)
     has_lasted = step - since >= thresholds.LASTING_STEPS
     return now, [
@@ -128,9 +139,10 @@ def _of_source(name: str, part: Evidence, now: ScoreSummary, history: Sequence[S
         return []
     fall = f"The score on the source {name}, scaled by its label accuracy, fell from {was:.1f} at step {best.step} to "
     finding = Finding("source_fell", f"{fall}{standing:.1f}.")
-    if standing >= thresholds.COLLAPSE_RATIO * was or len(part.outcomes) < thresholds.MIN_GIBBERISH_OUTPUTS:
-        return [_Trend(finding, False, False)]
     is_enough = part.distinct_references >= thresholds.MIN_DISTINCT_REFERENCES
+    ratio = thresholds.COLLAPSE_RATIO if is_enough else thresholds.SMALL_SOURCE_RATIO
+    if standing >= ratio * was or len(part.outcomes) < thresholds.MIN_GIBBERISH_OUTPUTS:
+        return [_Trend(finding, False, False)]
     is_stuck = is_enough and not _is_rising(name, now, history[-1])
     return [_Trend(replace(finding, code="source_collapsed"), is_stuck, True)]
 

@@ -11,6 +11,7 @@ from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.judging.findings import Finding, Judgement, Verdict
 from deplot_ft.judging.shortfalls import shortfalls
 from deplot_ft.judging.symptoms import DESCRIPTIONS
+from deplot_ft.tables import Table
 
 
 def judge(
@@ -132,13 +133,15 @@ def _symptoms(evidence: Evidence) -> list[Finding]:
 
 
 def _same_output(evidence: Evidence) -> Finding | None:
-    """A few outputs for many charts. Each output can be right for one reference; the rest are the surplus."""
-    references_of = defaultdict(set)
+    """A few outputs for many charts. An output can be right for one reference; its other charts are the surplus."""
+    references_of: dict[str, Counter[Table]] = defaultdict(Counter)
     for outcome in evidence.outcomes:
-        references_of[outcome.text].add(outcome.reference)
-    shared = {text: len(references) for text, references in references_of.items() if len(references) > 1}
-    surplus, pairs = sum(shared.values()) - len(shared), sum(map(len, references_of.values()))
-    if surplus < max(thresholds.MIN_GIBBERISH_OUTPUTS, thresholds.SAME_OUTPUT_SHARE * pairs):
+        references_of[outcome.text][outcome.reference] += 1
+    shared = {text: references.total() for text, references in references_of.items() if len(references) > 1}
+    surplus = sum(charts - max(references_of[text].values()) for text, charts in shared.items())
+    is_much = surplus >= max(thresholds.MIN_GIBBERISH_OUTPUTS, thresholds.SAME_OUTPUT_SHARE * len(evidence.outcomes))
+    # Where there are only a few answers to give, sharing them is being wrong, and no symptom.
+    if not is_much or len(references_of) > thresholds.SAME_OUTPUT_SHARE * evidence.distinct_references:
         return None
     told = f"{sum(shared.values())} charts with different tables get only {plural(len(shared), 'different output')}."
     return Finding("same_output", told, max(shared, key=shared.__getitem__))

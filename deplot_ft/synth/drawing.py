@@ -245,7 +245,11 @@ def _room_wanted(figure: Figure, texts: list[Text]) -> tuple[bool, bool]:
             wider |= apart < LINE_HEIGHT * float(text.get_fontsize()) * DPI / 72
             continue
         are_in_line = text.get_rotation() == other_text.get_rotation() == 0
-        across = min(one.x1, other.x1) - max(one.x0, other.x0) + (WORD_GAP * float(text.get_fontsize()) if are_in_line else 2)
+        across = (
+            min(one.x1, other.x1)
+            - max(one.x0, other.x0)
+            + (WORD_GAP * float(text.get_fontsize()) if are_in_line else 2)
+        )
         down = min(one.y1, other.y1) - max(one.y0, other.y0) + 1
         if across > 0 and down > 0:
             # Along whichever way the two are nearer to being apart.

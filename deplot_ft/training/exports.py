@@ -1,6 +1,7 @@
 """The model folders of a run, best/ and final/: what they scored, and whether they are whole."""
 
 import uuid
+from operator import gt
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -8,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import NewerFormat
-from deplot_ft.judging.trends import ScoreSummary, ranking
+from deplot_ft.judging.trends import ScoreSummary, on_one_scale, ranking
 from deplot_ft.model.folder import PROVENANCE_FILE, WEIGHTS_FILE, ModelFolder
 from deplot_ft.recipe import FONT_FILE, RECIPE_FILE
 
@@ -26,7 +27,7 @@ def make_way(best: Path, summary: ScoreSummary, references: str | None, targets_
         return True
     scored_on = ModelFolder.open(best).provenance.get("references")
     if scored_on == references or (scored_on is None and not targets_changed):
-        return ranking(summary) > ranking(stored)
+        return gt(*map(ranking, on_one_scale([summary, stored])))
     aside = _set_aside(best, f"step-{stored.step}")
     log.warning(f"{best} was chosen on other validation targets. It is kept as {aside.name}.")
     return True

@@ -34,8 +34,6 @@ def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
 
 
 def announce_extension(schedule: Schedule, earlier_steps: int, step: int) -> None:
-    if schedule.total_steps <= earlier_steps:
-        return
     earlier = Schedule(replace(schedule.config, steps=earlier_steps, epochs=None), schedule.source_sizes)
     was, now = (schedule.config.lr * each.rate_share(min(step + 1, each.total_steps)) for each in (earlier, schedule))
     log.info(

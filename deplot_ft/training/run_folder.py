@@ -15,7 +15,7 @@ import tomli_w
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from deplot_ft.config import CONFIG_VERSION, TrainConfig
+from deplot_ft.config import CONFIG_VERSION, TrainConfig, read_config
 from deplot_ft.console import log
 from deplot_ft.errors import BadInput
 from deplot_ft.files import (
@@ -35,7 +35,6 @@ from deplot_ft.settings import flag
 FORMAT_VERSION = 2
 _WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": []}  # Not in every run.json.
 RUN_FILE, SETTINGS_FILE, LOG_FILE, SPLIT_FILE = "run.json", "settings.toml", "metrics.jsonl", "split.safetensors"
-VERSION_1_VAL_SIZE = 128
 MOST_UNVERIFIED_LOSS = 0.1
 OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", "best", "final", "report.html", "encoder-cache")
 LOCK_WAIT_SECONDS = 3  # The processes of a killed run take a moment to go.
@@ -47,7 +46,7 @@ class StoredRun:
 
     identity: dict[str, Any] = field(default_factory=dict)
     result: dict[str, Any] = field(default_factory=dict)
-    val_size: int = VERSION_1_VAL_SIZE
+    val_size: int | None = None
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     first_new_row: int | None = None
 
@@ -129,6 +128,8 @@ class RunFolder:
         with suppress(OSError, SafetensorError):  # Without it the run goes on, but cannot tell which records are gone.
             arrays = load_file(self.path / SPLIT_FILE)
         known: dict[str, Any] = {name: record[name] for name in ("identity", "result", "val_size") if name in record}
+        with suppress(BadInput, KeyError):  # Version 1 has it only there.
+            known.setdefault("val_size", read_config(self.path / SETTINGS_FILE)["val_size"])
         for file in self.checkpoints.glob(f"step-*/{PROVENANCE_FILE}"):  # The optimizer's state is laid out by it.
             with suppress(BadInput):
                 known["first_new_row"] = read_json(file).get("first_new_row")

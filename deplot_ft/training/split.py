@@ -68,8 +68,13 @@ class Split:
                     return None
                 found[side] += present
         removed = sum(len(part) for parts in restored.values() for part in parts.values()) - sum(found.values())
-        known = found["training"] + (0 if held_out else found["validation"])
-        if not removed or not found["validation"] or known < sum(map(len, sources.values())):
+        if not removed or not found["validation"]:
+            return None
+        known = (restored["training"], *([] if held_out else [restored["validation"]]))
+        if not all(
+            np.isin(part.keys, np.concatenate([side[name].keys for side in known])).all()
+            for name, part in sources.items()
+        ):
             return None
         return cls(restored["training"], restored["validation"], val_size, removed)
 

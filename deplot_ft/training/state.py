@@ -17,6 +17,7 @@ class RunState:
     """The length of metrics.jsonl. Rows beyond it belong to steps that will be taken again."""
     references: str | None = None
     """A hash of the validation targets that the history was scored on."""
+    extended_at: int = 0
     loss_scale: float = 64.0
     """Keeps fp16's gradients in range. Small, because our loss is a sum over tokens and not a mean."""
 

@@ -131,7 +131,11 @@ class Trainer:
         if self.config.overfit:
             return bool(state.step and last and last.evidence.is_exact)
         patience = self.config.patience
-        return patience is not None and state.is_evaluated and evaluations_since_peak(state.history) >= patience
+        return (
+            patience is not None
+            and state.is_evaluated
+            and evaluations_since_peak(state.history, state.extended_at) >= patience
+        )
 
     def is_save_due(self) -> bool:
         state = self.state

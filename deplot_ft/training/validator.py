@@ -1,7 +1,6 @@
 """Scores the model on the validation set, judges it against the run's history, and exports it."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -47,8 +46,7 @@ class Validator:
         self._explained: set[str] = set()
 
     def have_targets_changed(self) -> bool:
-        tables = (self.records[index].references()[0] for index in range(len(self.records)))
-        return self.state.references not in (None, _digest(map(str, tables)))
+        return self.state.references not in (None, _digest(self.records))
 
     def validate(self) -> Validation:
         """Adds the result to the run's history. Acting on the verdict is the caller's part."""
@@ -60,7 +58,7 @@ class Validator:
             self.records = self.setup.usable_validation(self.learner.world)
             evidence = self._examine()
 
-        references = _digest(str(outcome.reference) for outcome in evidence.outcomes)
+        references = self.learner.world.on_main(lambda: _digest(self.records))
         targets_changed = state.references not in (None, references)
         if targets_changed:
             log.warning(
@@ -68,7 +66,7 @@ class Validator:
                 f"those from step {state.step:,} on."
             )
         history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
-        summary, trends = follow(evidence, state.step, history, is_last, self.config.patience)
+        summary, trends = follow(evidence, state.step, history, is_last, self.config.patience, state.extended_at)
         is_overfit = bool(self.config.overfit)
         judgement = judge(
             evidence, diverged + (unmemorised(evidence) if is_overfit and is_last else []), trends, is_overfit
@@ -118,7 +116,8 @@ class Validator:
                 self._explained.add(finding.code)
 
 
-def _digest(tables: Iterable[str]) -> str:
+def _digest(records: Records) -> str:
+    tables = (str(table) for index in range(len(records)) for table in records[index].references())
     return hashlib.sha256("\0".join(sorted(tables)).encode()).hexdigest()[:16]
 
 

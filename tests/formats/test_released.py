@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import column, snapshot
+from deplot_ft.judging.trends import ScoreSummary
+from deplot_ft.training.exports import make_way
+from tests.helpers import column, edit_json, snapshot
 
 
 @pytest.fixture(autouse=True)
@@ -49,3 +51,10 @@ def test_a_run_keeps_its_settings_where_the_defaults_have_changed(cli):
     Path("short.toml").write_text("\n".join(line for line in settings if not line.startswith(left_out)))
     cli("train", "--config", "short.toml", "--resume").succeeded()
     assert column("run", "loss") == pytest.approx(column("unbroken", "loss"), abs=1e-4)
+
+
+def test_a_better_model_replaces_a_released_best_whose_merit_was_its_plain_score():
+    old = ScoreSummary(2, 90.0, 90.0, 0.5, 0.9, True)
+    new = ScoreSummary(4, 91.0, 70.0, 0.4, 0.9, True, merits={"": 70.0})
+    edit_json(Path("run/best/training.json"), lambda record: record.update(reading=vars(old)))
+    assert make_way(Path("run/best"), new, "any", targets_changed=False)

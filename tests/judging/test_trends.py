@@ -9,6 +9,8 @@ import pytest
 import torch
 
 from deplot_ft import BrokenRun, Record, Table, TrainConfig, train
+from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
+from deplot_ft.judging.trends import follow
 from deplot_ft.model.network import EMBEDDING
 from tests import tiny
 from tests.helpers import codes, evaluations, weights
@@ -108,3 +110,23 @@ def test_added_tokens_keep_their_high_rate_only_if_they_had_barely_been_trained(
     train(TrainConfig(model=base, data=data, out=tmp_path / "run", steps=1, lr=1e-5, val_data=data[:1], gate="warn"))
     moved = (weights(tmp_path / "run" / "final")[EMBEDDING] - weights(base)[EMBEDDING])[-3:]
     assert float(torch.max(moved.abs())) == pytest.approx(rate, rel=0.05)
+
+
+def test_several_right_tables_do_not_look_like_changed_targets(trained, few_charts, tmp_path):
+    held_out = records(DIGITS[600:612], lambda digits: [tiny.table(digits, "xyz"), tiny.table(digits)])
+    with pytest.raises(BrokenRun, match="score_collapsed"):
+        train(TrainConfig(model=trained, data=few_charts, val_data=held_out, out=tmp_path / "run", steps=20, lr=1.0))
+
+
+def test_a_small_sources_noise_is_named_and_breaks_no_run():
+    def evidence(right):
+        tables = [(tiny.table(digits), "small" if n < 4 else "large") for n, digits in enumerate(DIGITS[:24])]
+        scores = [100.0 * (n < right or n >= 4) for n in range(24)]
+        outcomes = [
+            Outcome(n, str(n), t, str(t), t, {"score": scores[n]}, source) for n, (t, source) in enumerate(tables)
+        ]
+        return Evidence(outcomes, SwapProbe([0.1, 0.11], [1.0, 1.0]))
+
+    history = [follow(evidence(3), 0, [], is_last=False)[0]]
+    found = [[(f.code, f.fatal) for f in follow(evidence(right), 16, history, is_last=True)[1]] for right in (1, 0)]
+    assert found == [[("source_fell", False)], [("source_collapsed", True)]]

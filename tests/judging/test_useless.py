@@ -148,3 +148,10 @@ def test_without_new_labels_the_unseen_score_is_null_with_a_notice(tmp_path, cap
     result = scored(tmp_path, KOREAN, KOREAN, train_data=[Record("other.png", table) for table in KOREAN[:12]])
     assert result.unseen_label_accuracy is None and "Every validation label" in capsys.readouterr().err
     assert "12 of the 24" in result.findings[0].evidence and "0 by image and 12 by table" in result.findings[0].evidence
+
+
+def test_answers_from_a_small_set_are_not_one_output_for_all(tmp_path):
+    rng = random.Random(0)
+    answers = [rng.randint(1, 12) for _ in range(500)]
+    outputs = [answer if rng.random() < 0.9 else rng.randint(1, 12) for answer in answers]
+    assert scored(tmp_path, [Table([[answer]]) for answer in answers], outputs).verdict == "pass"

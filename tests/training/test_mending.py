@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from deplot_ft import Record, TrainConfig
+from deplot_ft.training.split import Split
 from tests import tiny
 from tests.helpers import checkpoints, column, edit_json, evaluations, training_rows, weight_gap
 
@@ -106,3 +108,21 @@ def test_a_finished_run_whose_final_is_half_there_writes_it_again(cli, quick_run
     edit_json(tmp_path / "run" / "final" / "training.json", lambda record: record.update(weights="other"))
     assert "is damaged" in cli("train", *quick_run, "--resume").succeeded().err
     assert weight_gap(tmp_path / "run" / "final", whole) == 0
+    shutil.rmtree(tmp_path / "run" / "final")
+    cli("train", *quick_run, "--resume").succeeded()
+    assert weight_gap(tmp_path / "run" / "final", whole) == 0
+
+
+def test_extending_a_run_renews_its_patience(cli, quick_run):
+    flags = [*quick_run, "--eval-every", 2, "--patience", 1, "--resume", "--json"]
+    assert [cli("train", *flags, "--steps", steps).succeeded().json["step"] for steps in (10, 30)] == [2, 4]
+
+
+def test_a_removal_is_seen_where_the_validation_set_cuts_through_an_images_questions():
+    def split(images, stored):
+        data = [Record(f"{image}.png", "yes", prompt) for image in images for prompt in "ABC"]
+        return Split.of(TrainConfig(data=data, out="", val_size=4), stored)
+
+    first = split(range(60), {})
+    gone = int(first.training[""][0].image.removesuffix(".png"))
+    assert split(set(range(60)) - {gone}, first.arrays()).removed == 3

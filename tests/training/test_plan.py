@@ -12,7 +12,7 @@ from tests.helpers import codes, evaluations, snapshot
 
 def test_the_plan_writes_nothing_and_foresees_the_runs_steps_and_disk(cli, quick_run, tmp_path):
     flags = [*quick_run, "--save-every", 3, "--vocab", "korean"]
-    plan = cli("train", *flags, "--plan", "--json").succeeded().json
+    plan = cli("train", *flags, "--plan", "--json", "--max-minutes", 0).succeeded().json
     assert not (tmp_path / "run").exists()
     finished = cli("train", *flags).succeeded()
     assert "Plan: 6 steps of 8 samples" in finished.err
