@@ -39,4 +39,4 @@ class InferenceNetwork(Network):
             return partial(kernels.onednn_linear, kernels.packed(weight))
         if weight.is_cpu and kernels.onednn_wins_on_many_rows():
             return partial(kernels.onednn_linear, weight)
-        return partial(F.linear, weight=weight)
+        return lambda inputs: F.linear(inputs, weight)
