@@ -20,18 +20,17 @@ def announce(words: list[str]) -> list[str]:
 
 def main() -> None:
     home = Path("runs") / time.strftime("demo-%Y%m%d-%H%M%S")
-    charts, held_out, tokens, out = (str(home / name) for name in ("charts", "held-out", "tokens.txt", "run"))
+    charts, held_out, out = (str(home / name) for name in ("charts", "held-out", "run"))
     korean = ["--language", "ko", "--simple", "--labels", str(LABELS)]
     for words in (
         ["synth", "--out", charts, "--count", str(TRAINING_CHARTS), "--seed", "1", *korean],
         ["synth", "--out", held_out, "--count", str(HELD_OUT_CHARTS), "--seed", "2", *korean],
-        ["vocab", "--data", charts, "--out", tokens],
     ):
         if status := run(announce(words)):
             sys.exit(status)
 
     settings = os.path.relpath(Path(__file__).parent.parent / "configs" / "demo.toml")
-    words = ["train", "--config", settings, "--data", charts, "--val-data", held_out, "--vocab", tokens, "--out", out]
+    words = ["train", "--config", settings, "--data", charts, "--val-data", held_out, "--out", out]
     result = deplot_ft.train(parse_training(announce(words)[1:]))
     if result.status != "finished":
         sys.exit("The demo was stopped.")

@@ -18,6 +18,7 @@ from deplot_ft.inference.runners import runner_for
 from deplot_ft.judging.examine import Examiner
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
+from deplot_ft.synth.languages import own_words
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
@@ -72,7 +73,9 @@ def main(real_charts: Path, seconds: float = 120, ways: tuple[str, ...] = tuple(
         for name, count, seed in (("charts", 64, 1), ("held-out", 16, 2)):
             style = ["--language=ko", "--simple", "--labels=8"]
             run(["synth", f"--out={folder}/{name}", f"--count={count}", f"--seed={seed}", *style])
-        run(["vocab", f"--data={folder}/charts", f"--out={folder}/tokens.txt"])
+        words = own_words("ko").first(8)
+        tokens = (f"▁{word}\n" for word in (*words.topics, *words.labels, *words.measures))
+        Path(folder, "tokens.txt").write_text("".join(tokens), encoding="utf-8")
         for way in ways:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 print(fresh.submit(measure, way, Path(folder), real_charts, seconds).result(), flush=True)
