@@ -8,10 +8,11 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 setup: $(READY)
 
+# --no-compile: most modules of these libraries are never imported, and compiling them takes minutes.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt torch
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt torch
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: setup
@@ -34,7 +35,7 @@ test: lint
 # Apart, because SkyPilot pins many libraries of its own.
 .venv/sky/.ready: | $(READY)
 	$(PYTHON) -m venv .venv/sky
-	.venv/sky/bin/pip install --quiet skypilot==0.14.1
+	.venv/sky/bin/pip install --quiet --no-compile skypilot==0.14.1
 	touch $@
 
 # A failure's output stays in runs/test-slow until the next time.
