@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from deplot_ft.config import EvaluateConfig, TrainConfig
+from deplot_ft.config import EvaluateConfig, RunSettings, TrainConfig
 from deplot_ft.runtime.processes import run_on_processes
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.training.result import Plan, TrainResult
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def train(config: TrainConfig) -> TrainResult | Plan:
     """Fine-tunes, and gives a `TrainResult`; with `plan=True`, a `Plan`. Raises `BadInput` or `BrokenRun`."""
-    return run_on_processes(_train, config, config.processes, stops_gracefully=not config.plan)
+    return run_job("train", config)
 
 
 def evaluate(data: Any, model: Any = None, **settings: Any) -> "Evaluation":
@@ -27,15 +27,15 @@ def evaluate(data: Any, model: Any = None, **settings: Any) -> "Evaluation":
 
 def run_job(command: str, config: Any) -> Any:
     """Each command is the `run` of the module in jobs/ that has its name."""
-    if command == "train":
-        return train(config)
+    if isinstance(config, RunSettings):
+        return run_on_processes(partial(_run_stoppable, command), config, config.processes, not config.plan)
     return run_on_processes(partial(_run, command), config, getattr(config, "processes", 1))
 
 
-def _train(config: TrainConfig) -> TrainResult | Plan:
+def _run_stoppable(command: str, config: RunSettings) -> TrainResult | Plan:
     stop = Stop(None if config.plan else config.max_minutes)
     with nullcontext() if config.plan else stop.listening():  # A plan has nothing to save.
-        return _run("train", config, stop)
+        return _run(command, config, stop)
 
 
 def _run(command: str, *arguments: Any) -> Any:

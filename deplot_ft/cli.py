@@ -22,6 +22,7 @@ INTERRUPTED = 130
 WAIT_FOR_MAIN_SECONDS = 5
 
 COMMANDS: dict[str, type[Settings]] = {
+    "teach": configs.TeachConfig,
     "train": configs.TrainConfig,
     "predict": configs.PredictConfig,
     "evaluate": configs.EvaluateConfig,
@@ -44,7 +45,7 @@ def _run_command(words: Sequence[str]) -> int:
     if find_ranks().rank == 0:
         if getattr(config, "json", False):
             print(json.dumps(result.to_json(), indent=2))
-        elif result is not None and (command != "train" or getattr(config, "plan", False)):
+        elif result is not None and getattr(config, "plan", True):
             print(result)
     return getattr(result, "exit_status", 0)
 

@@ -19,6 +19,7 @@ from deplot_ft.tables.read import TextFormat
 
 DEFAULT_MODEL = "google/deplot"
 CONFIG_VERSION = 1
+LESSONS_A_ROUND, FEWEST_TEACHING_STEPS = 8, 6
 
 _ONE_PATH = tyro.constructors.PrimitiveConstructorSpec[Any](
     nargs=1,
@@ -38,6 +39,7 @@ DataSource = Annotated[object, _PATHS]  # From Python also a sequence of records
 PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 Metric = Callable[[Table, Table], float]
 ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie", "doughnut", "combo"]
+Language = Literal["ko", "zh", "ja", "ru", "ar", "hi", "th"]
 Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
 
 
@@ -106,11 +108,55 @@ class ReaderSettings(ModelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(JsonSettings, ProcessSettings, ModelSettings, DataSettings):
-    """Fine-tune a model."""
-
+class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
     out: Location
     """The run folder."""
+    seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
+    """Decides the order of the samples, dropout, augmentation and the adapters' first values."""
+
+    micro_batch: int | None = setting(None, least=1)
+    """The most samples in one forward pass. Default: from the device's memory, and halved if that runs out."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """The precision of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
+    gradient_checkpointing: bool = False
+    """Recompute activations: far less memory, a third more time."""
+    compile: bool = False
+    """Fuse the norms and gates with torch.compile."""
+    workers: int | None = setting(None, least=0)
+    """Data loader workers for each process. Default: none on a CPU, up to 8 on a GPU."""
+
+    log_every: int = setting(10, least=1)
+    """Steps between rows of metrics.jsonl."""
+    tracker: tuple[Tracker, ...] = ()
+    """Experiment trackers to log to, besides metrics.jsonl."""
+    gate: Literal["stop", "warn"] = "stop"
+    """Whether to stop, or only warn, when the checks during training find the model broken."""
+    max_bad_share: float = setting(0.01, least=0, below=1)
+    """The largest share of unusable records to skip. With more, the run stops."""
+
+    save_every: int | None = setting(None, least=1)
+    """Steps between checkpoints."""
+    save_minutes: float = setting(30.0, least=0)
+    """The longest time between checkpoints."""
+    keep_last: int = setting(2, least=1)
+    """Newest checkpoints to keep."""
+    keep_best: int = setting(0, least=0)
+    """Best-scoring checkpoints to keep as well. best/ is always kept."""
+    resume: bool = False
+    """Continue from the newest checkpoint in --out, or start if there is none. With `train`, more --steps extend it."""
+    stop_after: int | None = setting(None, least=1)
+    """Save a checkpoint and stop at this step. The learning rate schedule is not shortened."""
+    max_minutes: float | None = setting(None, least=0)
+    """Save a checkpoint and stop after this many minutes."""
+
+    plan: bool = False
+    """Do not train: take a few steps, and estimate the run's time, memory and disk. Writes nothing under --out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(RunSettings, DataSettings):
+    """Fine-tune a model."""
+
     val_data: DataSource = None
     """The validation set. Takes several sources, each also scored on its own. Default: a tenth of --data."""
     val_size: int | None = setting(None, least=1)
@@ -146,54 +192,18 @@ class TrainConfig(JsonSettings, ProcessSettings, ModelSettings, DataSettings):
     """`encoder` trains only the decoder, and caches the encoder's outputs on disk. It cannot learn new letters."""
     lora: int | None = setting(None, least=1, shapes_weights=True)
     """Train only LoRA adapters of this rank, and any new tokens. The saved model has them merged in."""
-    seed: int = setting(0, least=0, below=2**32, shapes_weights=True)
-    """Decides the order of the samples, dropout, augmentation and the adapters' first values."""
     overfit: int | None = setting(None, least=1, shapes_weights=True)
     """Test the pipeline: overfit on this many samples, and fail unless they are generated exactly."""
 
-    micro_batch: int | None = setting(None, least=1)
-    """The most samples in one forward pass. Default: from the device's memory, and halved if that runs out."""
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """The precision of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
-    gradient_checkpointing: bool = False
-    """Recompute activations: far less memory, a third more time."""
-    compile: bool = False
-    """Fuse the norms and gates with torch.compile."""
-    workers: int | None = setting(None, least=0)
-    """Data loader workers for each process. Default: none on a CPU, up to 8 on a GPU."""
     cache_gb: float = setting(20.0, least=0)
     """The most disk for a frozen encoder's cached outputs. Each chart takes 6 MB at 2048 patches."""
 
     eval_every: int | None = setting(None, least=1)
     """Steps between evaluations. Default: at 16, 32, 64 and so on, then every 2048."""
-    log_every: int = setting(10, least=1)
-    """Steps between rows of metrics.jsonl."""
-    tracker: tuple[Tracker, ...] = ()
-    """Experiment trackers to log to, besides metrics.jsonl."""
-    gate: Literal["stop", "warn"] = "stop"
-    """Whether to stop, or only warn, when the checks during training find the model broken."""
-    max_bad_share: float = setting(0.01, least=0, below=1)
-    """The largest share of unusable records to skip. With more, the run stops."""
 
-    save_every: int | None = setting(None, least=1)
-    """Steps between checkpoints."""
-    save_minutes: float = setting(30.0, least=0)
-    """The longest time between checkpoints."""
-    keep_last: int = setting(2, least=1)
-    """Newest checkpoints to keep."""
-    keep_best: int = setting(0, least=0)
-    """Best-scoring checkpoints to keep as well. best/ is always kept."""
-    resume: bool = False
-    """Continue from the newest checkpoint in --out, or start if there is none. More --steps or --epochs extend it."""
-    stop_after: int | None = setting(None, least=1)
-    """Save a checkpoint and stop at this step. The learning rate schedule is not shortened."""
-    max_minutes: float | None = setting(None, least=0)
-    """Save a checkpoint and stop after this many minutes."""
     patience: int | None = setting(None, least=1)
     """Early stopping: finish after this many evaluations without a better score."""
 
-    plan: bool = False
-    """Do not train: take a few steps, and estimate the run's time, memory and disk. Writes nothing under --out."""
 
     transform: tyro.conf.Suppress[Callable[[Any], Any] | None] = None
     """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
@@ -208,6 +218,31 @@ class TrainConfig(JsonSettings, ProcessSettings, ModelSettings, DataSettings):
                 f"--weights is {' '.join(f'{share:g}' for share in self.weights)}, and --data has {sources} "
                 f"{'source' if sources == 1 else 'sources'}. Give each source one number above 0."
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeachConfig(RunSettings):
+    """Teach a model to read a script. Needs no data."""
+
+    language: Language
+    """The language to teach. zh, ja, hi and th need the `languages` extra."""
+    data: DataSource = None
+    """Your own charts, to mix in. A tenth of them is held out for validation."""
+    minutes: float = setting(120.0, least=1e-9)
+    """About how long the run should take on this machine."""
+    steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
+    """Optimizer steps, in place of --minutes. The same steps give the same weights on any machine."""
+    batch_size: int = setting(LESSONS_A_ROUND, least=LESSONS_A_ROUND)
+    """Lessons in each step, over all processes. A multiple of 8; a GPU needs 64 or more to be busy."""
+    val_size: int = setting(12, least=2)
+    """Validation charts in the language, and the most from each --data source. A third as many are in English."""
+    eval_every: int | None = setting(None, least=1)
+    """Steps between evaluations. Default: before the whole charts begin, and every 2048."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.batch_size % LESSONS_A_ROUND:
+            raise BadInput(f"--batch-size is {self.batch_size}. Give a multiple of {LESSONS_A_ROUND}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,7 +313,7 @@ class SynthConfig(TextSettings):
     """Charts to draw. With --tables, one for each by default."""
     seed: int = setting(0, least=0)
     """The same seed draws the same charts."""
-    language: Literal["en", "ko", "zh", "ja", "ru", "ar", "hi", "th"] = "en"
+    language: Literal["en", Language] = "en"
     """The language of the labels. zh, ja, hi and th need the `languages` extra."""
     split: Literal["train", "test"] | None = None
     """Use only the words on this side of a fixed split, so that a test set has no word of the training set."""

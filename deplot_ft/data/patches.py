@@ -22,20 +22,24 @@ _EQUAL_WITHIN = 0.05  # Standard deviations: two or three grey levels in a typic
 def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, name: str = "the image") -> torch.Tensor:
     """One row a patch: its row number and column number, both from 1, then its pixels. Never padded."""
     canvas = with_prompt(image, recipe.prompt_for(prompt), recipe.font, name)
-    side = recipe.patch_size
-    rows, columns = patch_grid(canvas.size, recipe)
-    resized = F.interpolate(_standardized(canvas), (rows * side, columns * side), mode="bilinear", antialias=True)
-
-    patches = torch.empty(rows, columns, 2 + side * side * 3)
-    patches[:, :, 0] = torch.arange(1, rows + 1)[:, None]
-    patches[:, :, 1] = torch.arange(1, columns + 1)
-    pixels = resized[0].permute(1, 2, 0).reshape(rows, side, columns, side * 3).transpose(1, 2)
-    patches[:, :, 2:].unflatten(2, (side, side * 3)).copy_(pixels)
+    patches = cut(_standardized(canvas), patch_grid(canvas.size, recipe), recipe.patch_size)
     return (
         patches[_first_of_their_kind(patches[:, :, 2:], recipe.sparsity)]
         if recipe.sparsity > 1
         else patches.flatten(0, 1)
     )
+
+
+def cut(standardized: torch.Tensor, grid: tuple[int, int], side: int) -> torch.Tensor:
+    """(1, 3, height, width) to (rows, columns, a patch)."""
+    rows, columns = grid
+    resized = F.interpolate(standardized, (rows * side, columns * side), mode="bilinear", antialias=True)
+    patches = torch.empty(rows, columns, 2 + side * side * 3)
+    patches[:, :, 0] = torch.arange(1, rows + 1)[:, None]
+    patches[:, :, 1] = torch.arange(1, columns + 1)
+    pixels = resized[0].permute(1, 2, 0).reshape(rows, side, columns, side * 3).transpose(1, 2)
+    patches[:, :, 2:].unflatten(2, (side, side * 3)).copy_(pixels)
+    return patches
 
 
 def patches_ahead(

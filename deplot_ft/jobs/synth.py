@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
@@ -13,16 +13,15 @@ from deplot_ft.errors import BadInput
 from deplot_ft.files import atomic_file, require_vacant, write_text
 from deplot_ft.runtime.pools import map_chunks
 from deplot_ft.synth.charts import Chart, fault_in, invent, invent_simple, kinds_for
-from deplot_ft.synth.drawing import draw_legibly
+from deplot_ft.synth.drawing import Picture, draw_legibly
 from deplot_ft.synth.faces import Faces
+from deplot_ft.synth.inventor import ATTEMPTS, Inventor
 from deplot_ft.synth.languages import open_words, own_words
 from deplot_ft.synth.looks import simple_look, varied_look
 from deplot_ft.synth.words import Words, read_words
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_table
 
 CHUNK = 16
-ATTEMPTS = 20
-GROWTHS_OF_INVENTED = 4  # Past that the text is small for its picture, and another chart is the better use of time.
 
 
 def run(config: SynthConfig) -> str:
@@ -55,8 +54,7 @@ def run(config: SynthConfig) -> str:
 @dataclass(frozen=True)
 class _Invented:
     config: SynthConfig
-    words: Words
-    faces: Faces
+    inventor: Inventor
 
     @classmethod
     def checked(cls, config: SynthConfig) -> "_Invented":
@@ -67,32 +65,17 @@ class _Invented:
         else:
             is_closed = config.labels or (config.simple and not config.split)
             words = (own_words if is_closed else open_words)(config.language)
-        faces = Faces(" ".join(words.fixed_text), config.language, config.font)
-        words = words.keeping(lambda label: not faces.lacks(label))
-        words = words.split(config.split) if config.split else words
-        return cls(config, words.first(config.labels) if config.labels else words, faces)
+        inventor = Inventor.of(words, config.language, config.font, config.split)
+        return cls(config, replace(inventor, words=inventor.words.first(config.labels)) if config.labels else inventor)
 
     @property
     def salt(self) -> str:
-        return self.words.fingerprint
+        return self.inventor.words.fingerprint
 
-    def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
+    def draw(self, number: int, rng: Random) -> tuple[str, Chart, Picture]:
         config = self.config
-        kind = "bar" if config.simple else config.kinds[number % len(config.kinds)]
-        for _ in range(ATTEMPTS):
-            if config.simple:
-                chart = invent_simple(self.words, rng)
-                look = simple_look(self.faces.pick(chart.text), rng)
-            else:
-                chart = invent(kind, self.words, rng)
-                look = varied_look(chart, self.faces.pick(chart.text, rng), rng)
-            if picture := draw_legibly(chart, look, GROWTHS_OF_INVENTED):
-                return (
-                    "-".join(filter(None, ["words" if config.words else config.language, config.split])),
-                    chart,
-                    picture,
-                )
-        raise BadInput(f"The labels are too long for a legible {kind} chart. Shorten them, or draw horizontal bars.")
+        stem = "-".join(filter(None, ["words" if config.words else config.language, config.split]))
+        return stem, *self.inventor.chart(None if config.simple else config.kinds[number % len(config.kinds)], rng)
 
 
 @dataclass(frozen=True)
@@ -133,7 +116,7 @@ class _OwnTables:
         except BadInput as error:
             raise BadInput(f"{file}: {error}") from error
 
-    def draw(self, number: int, rng: Random) -> tuple[str, Chart, bytes]:
+    def draw(self, number: int, rng: Random) -> tuple[str, Chart, Picture]:
         file = self.files[number % len(self.files)]
         charts, faces = self._charts(file)
         rng.shuffle(charts)
@@ -156,6 +139,6 @@ class _Writer:
             stem, chart, picture = self.source.draw(number, Random(f"{seed}/{number}/{self.source.salt}"))
             name = f"{stem}-{seed}-{number:07d}-{chart.kind}"
             with atomic_file(self.out / "images" / f"{name}.png") as scratch:
-                scratch.write_bytes(picture)
+                picture.image.save(scratch, "PNG")
             write_text(self.out / "targets" / f"{name}.csv", chart.target.to_csv())
         return len(numbers)

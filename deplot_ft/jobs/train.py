@@ -1,12 +1,13 @@
 """`train`: from settings to a running loop, afresh or from a checkpoint."""
 
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deplot_ft.config import TrainConfig
+from deplot_ft.config import RunSettings, TrainConfig
 from deplot_ft.console import log, plural
 from deplot_ft.data.records import Records
 from deplot_ft.errors import BadInput, BrokenRun
@@ -36,6 +37,10 @@ MEMORY_ADVICE = (
 
 
 def run(config: TrainConfig, stop: Stop) -> TrainResult | Plan:
+    return run_with(config, stop, lambda world, stored: world.main_first(lambda: Setup.resolve(config, stored)))
+
+
+def run_with(config: RunSettings, stop: Stop, resolve: Callable[[World, StoredRun], Setup]) -> TrainResult | Plan:
     """One process's part of the job."""
     folder = RunFolder(Path(config.out).expanduser())
     with ExitStack() as stack:
@@ -48,7 +53,7 @@ def run(config: TrainConfig, stop: Stop) -> TrainResult | Plan:
         if stored.result.get("status") == "broken" and config.gate == "stop":
             message = f"{folder.path} was stopped as broken, and resuming would repeat the fault. "
             raise BrokenRun(message + stored.result["message"]).on_every_rank()
-        setup = world.main_first(lambda: Setup.resolve(config, stored))
+        setup = resolve(world, stored)
         identities = world.gather(world.together(setup.identity))
         world.together(lambda: _require_same_inputs(identities))
         world.together(lambda: stored.require_same(identities[0], folder))
@@ -122,7 +127,7 @@ def _prepare(
     sample = None if state.step else setup.usable_training_sample(world)
     added = len(setup.codec) - len(setup.base.codec)
     log.info(
-        f"Training {setup.base.name} on {plural(len(setup.training), 'chart')}, validating on {len(validation):,}; "
+        f"{setup}, validating on {len(validation):,}; "
         f"{setup.recipe.max_patches} patches, {plural(added, 'new token')}"
     )
     for finding in _setting_warnings(setup):
@@ -130,13 +135,13 @@ def _prepare(
 
     # Only now, since transformers takes seconds to import and bad input should be refused at once.
     from deplot_ft.training.gate import Gate
-    from deplot_ft.training.learner import Learner
+    from deplot_ft.teaching.learner import learner_for
     from deplot_ft.training.step import own_accelerate_state
     from deplot_ft.training.trackers import require_trackers
 
     world.on_main(lambda: require_trackers(setup.config.tracker))
     stack.enter_context(own_accelerate_state())
-    learner = world.together(lambda: Learner(setup, world, stop, folder.encoder_cache))
+    learner = world.together(lambda: learner_for(setup, world, stop, folder.encoder_cache))
     if sample:
         Gate(learner, state).check_pipeline(sample)
     return learner, validation, sample

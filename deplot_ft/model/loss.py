@@ -11,7 +11,7 @@ from deplot_ft.model.network import Architecture, Encode, Network
 from deplot_ft.model.weights import Model
 
 
-class _ModuleNetwork(Network):
+class ModuleNetwork(Network):
     """Calls the model's own layers, so that adapters in them take part."""
 
     def __init__(self, architecture: Architecture, model: Model, recompute: bool, compiled: bool) -> None:
@@ -42,7 +42,7 @@ class TokenLoss(nn.Module):
         # transformers runs what our network does not: dropout, and other activations.
         self.network = None
         if architecture and not model.config.text_config.dropout_rate:
-            self.network = _ModuleNetwork(architecture, model, recompute, compiled)
+            self.network = ModuleNetwork(architecture, model, recompute, compiled)
         elif recompute:
             for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.
                 half.gradient_checkpointing_enable({"use_reentrant": False})

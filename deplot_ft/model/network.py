@@ -65,15 +65,18 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
         return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
 
 
-def _attend_by_chart(query: Tensor, key: Tensor, value: Tensor, queries: Sequence[int], keys: Sequence[int]) -> Tensor:
+def _attend_by_chart(
+    query: Tensor, key: Tensor, value: Tensor, queries: Sequence[int], keys: Sequence[int], bias: Tensor | None
+) -> Tensor:
     """The charts lie end to end, as (tokens, heads, width), each with its own number of queries and keys.
 
     Padding them to one length would need a mask, and a mask rules out flash attention.
     """
-    if len(set(keys)) == 1:
+    if len(set(keys)) == 1 and bias is None:
         return attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
-    charts = zip(query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1), strict=True)
-    return torch.cat([attend(*chart) for chart in charts], dim=1)[0]
+    parts = [query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)]
+    parts += [] if bias is None else [[part.clone() for part in bias.view(1, 1, 1, -1).split(keys, 3)]]
+    return torch.cat([attend(*chart) for chart in zip(*parts, strict=True)], dim=1)[0]
 
 
 def _gate(gate: Tensor, values: Tensor) -> Tensor:
@@ -114,8 +117,8 @@ class Network:
         patches = torch.cat([image.to(self.device, non_blocking=True) for image in images])
         return self.encode(patches, counts).split(counts)
 
-    def encode(self, patches: Tensor, counts: Sequence[int]) -> Tensor:
-        """Takes and gives the patches of several charts end to end."""
+    def encode(self, patches: Tensor, counts: Sequence[int], bias: Tensor | None = None) -> Tensor:
+        """Takes and gives the patches of several charts end to end. A `bias` of log n makes a patch count as n."""
         weights, prefix = self.weights, "encoder.embeddings"
         # Row and column ids share the tensor with the pixels, and bf16 rounds integers above 256.
         rows, columns, pixels = patches[..., 0].long(), patches[..., 1].long(), patches[..., 2:]
@@ -125,17 +128,17 @@ class Network:
             + F.embedding(columns, weights[f"{prefix}.column_embedder.weight"])
         )
         for layer in range(self.architecture.encoder_layers):
-            hidden = self._run(self._encoder_layer, layer, hidden, counts)
+            hidden = self._run(self._encoder_layer, layer, hidden, counts, bias)
         return self._norm("encoder.layernorm", hidden)
 
-    def _encoder_layer(self, layer: int, hidden: Tensor, counts: Sequence[int]) -> Tensor:
+    def _encoder_layer(self, layer: int, hidden: Tensor, counts: Sequence[int], bias: Tensor | None) -> Tensor:
         prefix = f"encoder.encoder.layer.{layer}"
         normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
-        attend_self = partial(_attend_by_chart, queries=counts, keys=counts)
+        attend_self = partial(_attend_by_chart, queries=counts, keys=counts, bias=bias)
         hidden = hidden + self._self_attention(f"{prefix}.attention", normed, attend_self)
         return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
 
-    def decode(self, labels: Tensor, encoded: Tensor, counts: Sequence[int]) -> Tensor:
+    def decode(self, labels: Tensor, encoded: Tensor, counts: Sequence[int], bias: Tensor | None = None) -> Tensor:
         """Teacher forcing: the state from which each label is predicted. Padding must be on the right.
 
         There is one chart for each row of labels, or one for all of them.
@@ -145,17 +148,17 @@ class Network:
         causal_bias = self.position_bias(positions[None], len(positions))
         hidden = self.embed(inputs)
         for layer in range(self.architecture.decoder_layers):
-            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, counts)
+            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, counts, bias)
         return hidden
 
     def _forced_layer(
-        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, counts: Sequence[int]
+        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, counts: Sequence[int], bias: Tensor | None
     ) -> Tensor:
         key, value = self.cross_keys_values(layer, encoded)
         queries = [hidden.shape[:2].numel() // len(counts)] * len(counts)
 
         def attend_image(query: Tensor) -> Tensor:
-            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts).unflatten(0, query.shape[:2])
+            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts, bias).unflatten(0, query.shape[:2])
 
         return self.decoder_layer(layer, hidden, partial(attend, bias=causal_bias), attend_image)
 

@@ -18,9 +18,20 @@ class Optimizer:
     def __init__(self, model: Model, config: TrainConfig, first_new_row: int) -> None:
         self.model, self.clip = model, config.clip
         self._slices: list[tuple[Tensor, Tensor, slice]] = []
+        groups = self._groups(config, first_new_row)
+        self.trained = [weight for group in groups for weight in group["params"]]
+        self.inner: Any
+        if config.optimizer == "adamw":
+            self.inner = torch.optim.AdamW(groups, config.lr, fused=True)
+        else:
+            from transformers.optimization import Adafactor
+
+            self.inner = Adafactor(groups, config.lr, scale_parameter=False, relative_step=False)
+
+    def _groups(self, config: TrainConfig, first_new_row: int) -> list[dict[str, Any]]:
         matrices: list[Tensor] = []
         others, new_rows = [], []
-        for name, weight in model.named_parameters():
+        for name, weight in self.model.named_parameters():
             if not weight.requires_grad:
                 continue
             if name.endswith(NEW_ROWS):
@@ -31,19 +42,11 @@ class Optimizer:
                 new_rows.append(self._slice(weight, slice(first_new_row, None)))
             else:
                 (matrices if weight.ndim > 1 and name not in (EMBEDDING, HEAD) else others).append(weight)
-        self.trained = [*matrices, *others, *new_rows]
-        groups = [
+        return [
             {"params": matrices, "peak": config.lr, "weight_decay": config.weight_decay},
             {"params": others, "peak": config.lr, "weight_decay": 0.0},
             {"params": new_rows, "peak": config.new_token_lr, "weight_decay": 0.0},
         ]
-        self.inner: Any
-        if config.optimizer == "adamw":
-            self.inner = torch.optim.AdamW(groups, config.lr, fused=True)
-        else:
-            from transformers.optimization import Adafactor
-
-            self.inner = Adafactor(groups, config.lr, scale_parameter=False, relative_step=False)
 
     def _slice(self, weight: Tensor, rows: slice) -> Tensor:
         self._slices.append((weight.detach()[rows], weight, rows))

@@ -3,20 +3,21 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, pairwise
 from random import Random
 
 from babel.numbers import format_decimal
 
 from deplot_ft.config import ChartKind
 from deplot_ft.synth.words import Words
-from deplot_ft.tables import Table
+from deplot_ft.tables.table import NO_HEADER, Table, is_data_row
 
 MOST_VALUES = 200  # More do not stay legible at the model's patch count.
 MOST_SERIES = 8  # Each needs a colour of its own.
 SMALLEST_SLICE = 0.05  # Of a pie or a stack: room for its printed value.
 ROUND = ("pie", "doughnut")
 DICTIONARY_CHANCE = 0.6  # Words that go together can be guessed from each other, so most labels are not such.
+BANDS_CHANCE, SLASH_CHANCE = 0.08, 0.06  # Labels such as "5-10 hours", and "Art/Design".
 _NUMBER = re.compile(r"(-?)[$€£¥₩]?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+) ?%?")
 
 
@@ -28,16 +29,12 @@ class Chart:
     """The value axis's title, where the header names several series instead."""
     tick: int | None = None
     """If set, no value is printed, and each lies on a grid line this far apart or halfway between two."""
-    is_measure_the_title: bool = False
-    """The one series is named above the chart, and not on its axis."""
+    are_percents_plain: bool = False
+    """The target leaves out the % that the chart prints, so that its cells are numbers."""
     unit: str = ""
     source: str = ""
     """Lines of text that are drawn and are no part of the table."""
     locale: str = ""
-
-    @property
-    def heading(self) -> str | None:
-        return self.table.rows[0][1] if self.is_measure_the_title else self.table.title
 
     @property
     def text(self) -> str:
@@ -60,7 +57,8 @@ class Chart:
     def target(self) -> Table:
         """A pie has no axis on which to name its categories."""
         header, *rows = self.table.rows
-        return Table([("", *header[1:]), *rows], self.table.title) if self.kind in ROUND else self.table
+        rows = [tuple(cell.removesuffix("%") if self.are_percents_plain and column else cell for column, cell in enumerate(row)) for row in rows]
+        return Table([("", *header[1:]) if self.kind in ROUND else header, *rows], self.table.title)
 
 
 def value_of(cell: str) -> float | None:
@@ -99,18 +97,20 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
     elif not (is_sequence or series or kind == "line") and rng.random() < 0.5:
         columns[0].sort(key=lambda cell: -(value_of(cell) or 0))
 
-    is_measure_the_title = not series and rng.random() < 0.4
+    is_named_by_title = not series and rng.random() < 0.5  # As office programs draw one series.
     title = None
-    if not is_measure_the_title and rng.random() < 0.35:
+    if is_named_by_title or rng.random() < 0.35:
         is_free = _uses_dictionary(words, words.title, rng)
         title = _phrases(words, 1, 4, rng)[0] if is_free else words.title.format(category=category, measure=measure)
     header = (category if rng.random() < 0.4 else "", *(series or [measure]))
+    if is_named_by_title and is_data_row((labels[0], columns[0][0])):
+        header = NO_HEADER
     return Chart(
         kind,
         Table([header, *zip(labels, *columns, strict=True)], title),
         measure if series and kind != "combo" and rng.random() < 0.5 else "",
         tick,
-        is_measure_the_title,
+        True,
         rng.choice(words.unit_lines) if words.unit_lines and not is_percent and rng.random() < 0.3 else "",
         words.source_line.format(*_phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.25 else "",
         words.locale if rng.random() < 0.7 else "",
@@ -130,7 +130,12 @@ def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple
     """An axis's title, and up to so many labels for it."""
     topics = [*words.topics.items(), *words.names.items()]
     if _uses_dictionary(words, topics, rng):
-        return _phrases(words, 1, 1, rng)[0], _phrases(words, count, longest_phrase, rng)
+        category, *labels = _phrases(words, 1, 1, rng) + _phrases(words, count, longest_phrase, rng)
+        if rng.random() < BANDS_CHANCE:
+            edges, unit = sorted(rng.sample(range(0, 100, rng.choice((1, 2))), count + 1)), _phrases(words, 1, 1, rng)[0]
+            pattern = rng.choice(("{}-{}{}", "{}~{}{}", "{}-{} {}"))
+            labels = [pattern.format(low, high, unit) for low, high in pairwise(edges)]
+        return category, labels
     # A long list comes more often, but not so often that the short ones vanish.
     category, labels = rng.choices(topics, [min(len(labels), 40) for _, labels in topics])[0]
     # On the test side of a split, the axis cannot have its usual title.
@@ -140,7 +145,7 @@ def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple
 def _phrases(words: Words, count: int, longest: int, rng: Random) -> list[str]:
     lengths = [rng.randint(1, longest) for _ in range(count)]
     drawn = iter(rng.sample(words.dictionary, sum(lengths)))
-    phrases = (words.joiner.join(islice(drawn, length)) for length in lengths)
+    phrases = (("/" if rng.random() < SLASH_CHANCE else words.joiner).join(islice(drawn, length)) for length in lengths)
     return [phrase[0].upper() + phrase[1:] for phrase in phrases]
 
 

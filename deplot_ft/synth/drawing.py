@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -25,6 +25,7 @@ from rich.cells import cell_len
 from deplot_ft.synth.charts import ROUND, Chart, value_of
 from deplot_ft.synth.faces import font_of
 from deplot_ft.synth.looks import Look
+from deplot_ft.synth.placing import Placed, placed
 from deplot_ft.tables import Table
 
 DPI = 100
@@ -36,29 +37,34 @@ _UNSPACED = re.compile("[ぁ-ヿ一-鿿々]+")
 _STYLE = ["default", {"text.parse_math": False, "axes.axisbelow": True}]
 
 
-def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> bytes | None:
-    """A PNG file, grown until no text touches another or the edge. None if growing does not help."""
+class Picture(NamedTuple):
+    image: Image.Image
+    characters: list[Placed]
+
+
+def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:
+    """Grown until no text touches another or the edge. None if growing does not help."""
     for _ in range(tries):
         if max(look.size) > LONGEST_SIDE:
             break
         figure, texts = draw(chart, look)
         wider, taller = _room_wanted(figure, texts)
         if not (wider or taller):
-            return _as_file(Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB"), look)  # type: ignore[attr-defined]
+            image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
+            characters = [character for text in texts for character in placed(text, look.faces)]
+            return Picture(worn(image, look.shrink, look.jpeg_quality), characters)
         look = look.roomier(GROWTH if wider else 1, GROWTH if taller else 1)
     return None
 
 
-def _as_file(image: Image.Image, look: Look) -> bytes:
-    if look.shrink < 1:
-        image = image.resize(
-            (round(image.width * look.shrink), round(image.height * look.shrink)), Image.Resampling.BILINEAR
-        )
-    if look.jpeg_quality:
-        image.save(lossy := io.BytesIO(), "JPEG", quality=look.jpeg_quality)
+def worn(image: Image.Image, shrink: float, jpeg_quality: int | None) -> Image.Image:
+    """As a screenshot is."""
+    if shrink < 1:
+        image = image.resize((round(image.width * shrink), round(image.height * shrink)), Image.Resampling.BILINEAR)
+    if jpeg_quality:
+        image.save(lossy := io.BytesIO(), "JPEG", quality=jpeg_quality)
         image = Image.open(lossy)
-    image.save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
+    return image
 
 
 def draw(chart: Chart, look: Look) -> tuple[Figure, list[Text]]:
@@ -75,9 +81,9 @@ def draw(chart: Chart, look: Look) -> tuple[Figure, list[Text]]:
         canvas, axes = FigureCanvasAgg(figure), figure.add_subplot(facecolor=theme.background)
         texts = (_pie if chart.kind in ROUND else _on_axes)(axes, chart, look, font)
         on_the_left: dict[str, Any] = {"x": 0.02, "ha": "left"}
-        if chart.heading:
+        if chart.table.title:
             place = on_the_left if theme.style == "press" else {}
-            texts.append(figure.suptitle(chart.heading, fontproperties=font, size=1.25 * look.font_size, **place))
+            texts.append(figure.suptitle(chart.table.title, fontproperties=font, size=1.25 * look.font_size, **place))
         small = font_of(look.faces, 0.9 * look.font_size)
         if chart.unit:
             texts.append(axes.set_title(chart.unit, loc="right", fontproperties=small))
@@ -110,7 +116,7 @@ def _pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[Tex
             label.set_verticalalignment("bottom" if height > 0.7 else "top" if height < -0.7 else "center")
     reach = 1.05 if has_legend else 1.5
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
-    texts = [*axes.texts, axes.set_xlabel("" if chart.is_measure_the_title else measure, fontproperties=font)]
+    texts = [*axes.texts, axes.set_xlabel(measure, fontproperties=font)]
     return texts + (_legend(axes, axes.patches, labels, look, font) if has_legend else [])
 
 
@@ -180,7 +186,7 @@ def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         *value_axis.get_ticklabels(),
         label_axis.set_label_text(category, fontproperties=font),
         value_axis.set_label_text(
-            series[0] if len(series) == 1 and not chart.is_measure_the_title else chart.measure, fontproperties=font
+            series[0] if len(series) == 1 else chart.measure, fontproperties=font
         ),
     ]
     return texts + (_legend(axes, handles, series, look, font) if len(series) > 1 else [])

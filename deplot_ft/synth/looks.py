@@ -86,7 +86,7 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
     font_size = round(scale * rng.uniform(10.5, 13), 1)
     is_screenshot = rng.random() < 0.3
     # The top is taken by a title, and the bottom by a source line.
-    places = LEGEND_PLACES[: 2 if chart.source else 3] + (() if chart.heading else LEGEND_PLACES[3:])
+    places = LEGEND_PLACES[: 2 if chart.source else 3] + (() if chart.table.title else LEGEND_PLACES[3:])
     is_round = chart.kind in ("pie", "doughnut")
     return Look(
         faces,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from deplot_ft.errors import BadRecord
 from deplot_ft.tables.delimited import YEAR, Grid, holds_data, looks_numeric
-from deplot_ft.tables.table import TITLE, Rows, is_title_row
+from deplot_ft.tables.table import NO_HEADER, TITLE, Rows, is_data_row, is_title_row
 
 
 def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
@@ -23,7 +23,9 @@ def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
         filled.pop(0)
     notes = _notes_below(grid, filled)
     left_out += [" ".join(filter(None, grid[number])) for number in notes]
-    return title, _rectangle(grid, filled[: len(filled) - len(notes)]), left_out
+    rows = _rectangle(grid, filled[: len(filled) - len(notes)])
+    has_blank_header = rows and filled[0] and tuple(grid[filled[0] - 1]) == NO_HEADER and is_data_row(rows[0])
+    return title, [list(NO_HEADER), *rows] if has_blank_header else rows, left_out
 
 
 def _without_margins(row: Sequence[str]) -> Sequence[str]:

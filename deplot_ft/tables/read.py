@@ -10,7 +10,7 @@ from deplot_ft import limits
 from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delimited, with_decimal_points
 from deplot_ft.tables.layout import find_table
-from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells
+from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells, without_blank_rows
 from deplot_ft.tables.workbook import read_workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
@@ -85,7 +85,7 @@ def read_prediction(path: Path, decimal: Decimal = "auto") -> Table:
         return Table.from_rows(line.split(",") for line in text.splitlines())
     try:
         if separator:
-            grid = with_decimal_points([row for row in grid if any(row)], separator, decimal)
+            grid = with_decimal_points([*map(list, without_blank_rows(grid))], separator, decimal)
     except BadRecord:
         return Table.from_rows(grid)
     return Table.from_rows(grid)

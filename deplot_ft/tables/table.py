@@ -14,6 +14,8 @@ _ESCAPED_PIPE_WORD = re.compile(r"(?<!\S)\\(\\*\|)(?!\S)")
 SEPARATOR = re.compile(r"(?<!\S)\|(?!\S)")
 FORMULA_START = re.compile(r"'*([=+\-@]|sep=)", re.IGNORECASE)
 _SIGNED_NUMBER = re.compile(r"[+-]|[+-][$€£¥₩]?[\d.,]+([eE][+-]?\d+)?%?")
+_VALUE, _YEAR = re.compile(r"[+-]?[$€£¥₩]?[.,]?\d[\d.,]* ?%?"), re.compile(r"(1[89]|20)\d\d")
+NO_HEADER = ("", "")
 
 Rows = Sequence[Sequence[str]]
 
@@ -29,6 +31,20 @@ def clean_cell(cell: str) -> str:
 def is_title_row(row: Sequence[str]) -> bool:
     # Only in capitals: a column may well be called "Title".
     return bool(row) and row[0] == TITLE and not any(row[2:])
+
+
+def is_data_row(row: Sequence[str]) -> bool:
+    """A label and one number. A year could name a column."""
+    return len(row) == 2 and bool(row[0] and _VALUE.fullmatch(row[1])) and not _YEAR.fullmatch(row[1])
+
+
+def without_blank_rows(rows: Rows) -> Rows:
+    """But for the header of a chart that names neither column: two blank cells, right above the first data."""
+    filled = [number for number, row in enumerate(rows) if any(row)]
+    for number in filled[: 2 if filled and is_title_row(rows[filled[0]]) else 1]:
+        if number and tuple(rows[number - 1]) == NO_HEADER and not is_title_row(rows[number]):
+            filled += [number - 1] * is_data_row(rows[number])
+    return tuple(rows[number] for number in sorted(filled))
 
 
 @dataclass(frozen=True)
@@ -47,8 +63,8 @@ class Table:
     """Also true for an empty title, which the published metric scores."""
 
     def __post_init__(self) -> None:
-        cleaned = (tuple(clean_cell(str(cell)) for cell in row) for row in self.rows)
-        object.__setattr__(self, "rows", tuple(row for row in cleaned if any(row)))
+        cleaned = [tuple(clean_cell(str(cell)) for cell in row) for row in self.rows]
+        object.__setattr__(self, "rows", without_blank_rows(cleaned))
         object.__setattr__(self, "has_title_row", self.has_title_row or self.title is not None)
         object.__setattr__(self, "title", clean_cell(self.title or "") or None)
 

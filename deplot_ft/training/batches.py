@@ -5,9 +5,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import torch
 from torch.utils.data import DataLoader
@@ -28,9 +28,27 @@ CPU_ACTIVATION_BYTES = 2**30  # Larger batches gain a CPU nothing.
 TYPICAL_LONG_TARGET = 512
 
 
+class Material(Protocol):
+    """What a run learns from."""
+
+    def sample(self, index: int, epoch: int) -> Sample: ...
+
+    def collate(self, samples: Sequence[Any]) -> tuple[Batch, int]:
+        """Of no samples, a batch that adds nothing to the loss, yet lets its rank join the gradient exchange."""
+
+
+class Charts(ChartDataset):
+    def collate(self, samples: Sequence[Sample]) -> tuple[Batch, int]:
+        weightless = Sample("", torch.ones(1, 2 + 3 * self.recipe.patch_size**2), torch.tensor([IGNORED]))
+        batch = Collator()(samples or [weightless])
+        return batch, int((batch["labels"] != IGNORED).sum())
+
+
 @dataclass(frozen=True)
 class MicroBatch:
     tensors: Batch
+    tokens: int
+    """How many things the loss is a sum over."""
     indices: list[int]
     """Of all the samples that it was dealt, skipped ones too."""
     names: list[str]
@@ -39,7 +57,7 @@ class MicroBatch:
 
     def pin_memory(self) -> "MicroBatch":
         pinned = {name: tensor.pin_memory() for name, tensor in self.tensors.items()}
-        return MicroBatch(pinned, self.indices, self.names, self.skipped)
+        return replace(self, tensors=pinned)
 
 
 @dataclass(frozen=True)
@@ -65,7 +83,7 @@ class MicroBatchSampler:
 class _Tolerant(torch.utils.data.Dataset):
     """Hands a bad record on as its message, so that one rank's fault never puts it out of step."""
 
-    dataset: ChartDataset
+    dataset: Material
 
     def __getitem__(self, key: tuple[int, int]) -> tuple[int, Sample | str | None]:
         index, epoch = key
@@ -79,19 +97,14 @@ class _Tolerant(torch.utils.data.Dataset):
     def collate(self, items: list[tuple[int, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
-            Collator()(samples) if samples else weightless_batch(self.dataset.recipe),
+            *self.dataset.collate(samples),
             [index for index, _ in items],
             [sample.name for sample in samples],
             [item for _, item in items if isinstance(item, str)],
         )
 
 
-def weightless_batch(recipe: Recipe) -> Batch:
-    """Adds nothing to the loss, yet touches every weight, so that its rank can join the gradient exchange."""
-    return Collator()([Sample("", torch.ones(1, 2 + 3 * recipe.patch_size**2), torch.tensor([IGNORED]))])
-
-
-def make_loader(dataset: ChartDataset, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
+def make_loader(dataset: Material, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
     tolerant = _Tolerant(dataset)
     return DataLoader(
         tolerant,

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file
+from torch import Tensor, nn
 
 from deplot_ft.console import log, size
-from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.files import free_bytes
 from deplot_ft.fonts import font_file
 from deplot_ft.inference.encoder_cache import EncoderCache
@@ -26,7 +26,7 @@ from deplot_ft.model.weights import grow_vocabulary, load_model
 from deplot_ft.report.model_card import write_model_card
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
-from deplot_ft.training.batches import fitting_micro_batch
+from deplot_ft.training.batches import Charts, Material, fitting_micro_batch
 from deplot_ft.training.setup import Setup
 
 OPTIMIZER_FILE, ADAPTERS_FILE = "optimizer.safetensors", "adapters.safetensors"
@@ -36,6 +36,9 @@ _AUTOCAST = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class Learner:
+    samples_a_chart = 1
+    """How many of its samples take the memory of one whole chart."""
+
     def __init__(self, setup: Setup, world: World, stop: Stop, cache_folder: Path) -> None:
         config = setup.config
         self.setup, self.world, self.stop = setup, world, stop
@@ -43,9 +46,7 @@ class Learner:
         self.model = load_model(setup.base, config.dropout)
         grow_vocabulary(self.model, setup.base.codec, setup.codec)
         self.model.to(world.device)
-        self.dataset = ChartDataset(
-            setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment
-        )
+        self.charts = Charts(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
 
         self.precision = config.precision
         if self.precision == "auto":
@@ -62,13 +63,23 @@ class Learner:
             frozen_encoder = self._make_cache(cache_folder)
         if config.lora:
             add_adapters(self.model, config.lora, config.freeze == "encoder", setup.first_new_row, config.seed)
-        self.loss = TokenLoss(
-            self.model, _AUTOCAST[self.precision], config.gradient_checkpointing, frozen_encoder, config.compile
-        )
-        self.optimizer = Optimizer(self.model, config, setup.first_new_row)
+        self.dataset, self.loss, self.optimizer = self._method(frozen_encoder)
         trained = sum(weight.nbytes for weight in self.optimizer.trained)
         copies = 2 * (config.optimizer == "adamw") + bool(config.lora)  # The two moments, and the adapters.
         self.checkpoint_bytes = self.model_bytes + copies * trained
+
+    @property
+    def autocast(self) -> torch.dtype | None:
+        return _AUTOCAST[self.precision]
+
+    def _method(self, frozen_encoder: Encode | None) -> tuple[Material, nn.Module, Optimizer]:
+        """What is learnt from, how it is scored, and how the weights then move."""
+        config = self.setup.config
+        loss = TokenLoss(self.model, self.autocast, config.gradient_checkpointing, frozen_encoder, config.compile)
+        return self.charts, loss, Optimizer(self.model, config, self.setup.first_new_row)
+
+    def update(self, step: int, gradient_scale: Tensor, loss: Tensor) -> Tensor:
+        return self.optimizer.update(self.setup.schedule.rate_share(step), gradient_scale, loss)
 
     def _make_cache(self, folder: Path) -> Encode | None:
         """Gives what encodes the training charts. They are cached only where they come again and enough of them fit."""
@@ -84,7 +95,7 @@ class Learner:
             f"The frozen encoder's outputs need {size(count * chart_bytes)}, and --cache-gb and the disk allow "
             f"{size(budget)}."
         )
-        if config.augment or self.dataset.varies_by_epoch():
+        if config.augment or self.charts.varies_by_epoch():
             log.info("The frozen encoder's outputs are not cached, because the images differ in each epoch.")
         elif setup.schedule.total_steps <= setup.schedule.steps_per_epoch and not setup.schedule.weights:
             log.info("The frozen encoder's outputs are not cached, because no chart is seen twice.")
@@ -113,14 +124,14 @@ class Learner:
         config = self.setup.config
         fitting = fitting_micro_batch(self.model, self.setup.recipe, self.world.device, config.gradient_checkpointing)
         return min(
-            *self.world.gather(config.micro_batch or fitting),
+            *self.world.gather(config.micro_batch or fitting * self.samples_a_chart),
             math.ceil(self.setup.schedule.batch_size / self.world.size),
         )
 
     def runner(self, exact: bool = False) -> Runner:
         """On today's weights, and on a GPU in the run's precision. Turns dropout off until the next step."""
         self.model.eval()
-        rounding = None if exact or self.world.device.type == "cpu" else _AUTOCAST[self.precision]
+        rounding = None if exact or self.world.device.type == "cpu" else self.autocast
         return runner_for(self.model, self.setup.codec, self.setup.recipe, rounding=rounding)
 
     def examiner(self, of_training: bool = False) -> Examiner:
@@ -151,7 +162,7 @@ class Learner:
             **setup.base.as_base(),
             "step": step,
             "steps": setup.schedule.total_steps,
-            "train_count": len(setup.training),
+            "train_count": setup.train_count,
             "first_new_row": setup.first_new_row,
             "lora": setup.config.lora,
         }

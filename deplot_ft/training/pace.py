@@ -37,6 +37,7 @@ class Pace:
         self.learner, self.schedule, self.config = learner, learner.setup.schedule, learner.setup.config
         self.first_step, self.validation_count, self.started = first_step, validation_count, started
         self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
+        self._steps: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))  # By their stretch's end.
         self._first_examination = self._claimed = 0.0
 
     @contextmanager
@@ -46,6 +47,12 @@ class Pace:
         yield
         self.seconds[work].append(seconds := self._unclaimed_time() - started)
         self._claimed += seconds
+
+    @contextmanager
+    def timing_step(self, step: int) -> Iterator[None]:
+        with self.timing("step"):
+            yield
+        self._steps[self.schedule.stretches(step - 1)[0].stop].append(self.seconds["step"][-1])
 
     def note_start(self) -> None:
         self.seconds["once"].append(self._unclaimed_time() - self.started)
@@ -59,18 +66,28 @@ class Pace:
             self.seconds["examine"].clear()  # A model that has trained says more about what is to come.
         self.seconds["examine"].append(scale * (measured + decoding_seconds * (min(growth, MOST_GROWTH) - 1)))
 
+    def has_measured(self, stretch: range) -> bool:
+        timed = self._steps[stretch.stop]
+        return len(timed) >= MEASURING_STEPS and sum(timed) - timed[0] >= MEASURING_SECONDS
+
     @property
     def is_measured(self) -> bool:
-        steps = self.seconds["step"]
-        return len(steps) >= MEASURING_STEPS and sum(steps) - steps[0] >= MEASURING_SECONDS
+        return any(map(self.has_measured, self.schedule.stretches(self.first_step)))
+
+    def step_seconds(self, stretch: range) -> float:
+        """For a stretch that has not begun, from the first one and the two's usual costs."""
+        cost = self.schedule.cost_of_step
+        if timed := self._steps[stretch.stop]:
+            # The first step also starts the loader and the optimizer.
+            return (sum(timed) - timed[0]) / (len(timed) - 1) if len(timed) > 1 else timed[0]
+        first = self.schedule.stretches(self.first_step)[0]
+        return self.step_seconds(first) * cost(stretch.start) / cost(first.start) if self._steps[first.stop] else 0.0
 
     def left(self, step: int, cached: int | None = None) -> Forecast:
         """After this step and its evaluation, with so many charts in each process's share of the cache."""
         schedule, config, learner = self.schedule, self.config, self.learner
         steps, evaluations = schedule.total_steps - step, schedule.evaluations_after(step)
-        # The first step also starts the loader and the optimizer.
-        timed = self.seconds["step"]
-        stepping = steps * ((sum(timed) - timed[0]) / (len(timed) - 1) if len(timed) > 1 else sum(timed))
+        stepping = sum(len(stretch) * self.step_seconds(stretch) for stretch in schedule.stretches(step))
         evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
         encoding = 0.0
         if learner.cache and learner.cache.misses:

@@ -34,7 +34,7 @@ def make_plan(pace: Pace, out: Path) -> Plan:
             seconds=forecast.total,
             peak_memory_bytes=memory,
             disk_bytes=disk,
-            train_count=len(learner.setup.training),
+            train_count=learner.setup.train_count,
             batch_size=schedule.batch_size,
             epochs=schedule.total_steps / schedule.steps_per_epoch,
             evaluations=1 + schedule.evaluations_after(0),

@@ -74,7 +74,7 @@ class StoredRun:
         earlier["steps"] = max(earlier["steps"], identity["steps"])
         if has_lost := self.may_have_lost_records(identity):
             earlier |= {name: identity[name] for name in ("data", "val_data")}
-        if changes := [name for name, value in identity.items() if earlier[name] != value]:
+        if changes := [name for name, value in identity.items() if earlier.setdefault(name, None) != value]:
             told = (f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes)
             raise BadInput(
                 f"--out {folder.path} holds a run with other settings: {'; '.join(told)}. Undo that, or start a "

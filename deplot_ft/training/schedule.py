@@ -56,6 +56,14 @@ class Schedule:
         decayed = (step - self.warmup_steps) / (self.total_steps - self.warmup_steps)
         return FINAL_RATE_SHARE + (1 - FINAL_RATE_SHARE) * (1 + math.cos(math.pi * decayed)) / 2
 
+    def stretches(self, after: int) -> list[range]:
+        """The steps to come, in runs whose steps cost about the same."""
+        return [range(after + 1, self.total_steps + 1)] if after < self.total_steps else []
+
+    def cost_of_step(self, step: int) -> float:
+        """Against the other steps."""
+        return 1
+
     def epoch(self, step: int) -> int:
         return (step - 1) // self.steps_per_epoch
 

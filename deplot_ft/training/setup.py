@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deplot_ft.config import PATH_SETTINGS, TrainConfig, local_path, storable, with_paths
-from deplot_ft.console import log
+from deplot_ft.console import log, plural
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import drawn_prompt
 from deplot_ft.data.records import Records
@@ -18,7 +18,7 @@ from deplot_ft.judging import thresholds
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
-from deplot_ft.training.run_folder import StoredRun
+from deplot_ft.training.run_folder import RunFolder, StoredRun
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.split import Split
 
@@ -61,6 +61,13 @@ class Setup:
         return Schedule(self.config, tuple(map(len, self.split.training.values())))
 
     @property
+    def train_count(self) -> int:
+        return len(self.training)
+
+    def __str__(self) -> str:
+        return f"Training {self.base.name} on {plural(self.train_count, 'chart')}"
+
+    @property
     def first_new_row(self) -> int:
         """The rows from here on learn at --new-token-lr. An earlier run's stay new only if it had barely begun."""
         earlier = self.base.provenance
@@ -99,6 +106,10 @@ class Setup:
         # The model's own font stays unnamed: its file lies in a folder that may move.
         from_recipe = {name: value for name, value in self.recipe.flags().items() if name != "font"}
         return {**settings, **worked_out, **from_recipe}
+
+    def restart_command(self, folder: RunFolder) -> str:
+        """For a run that has broken."""
+        return folder.restart_command(min(self.config.lr / 10, TrainConfig.lr))
 
     def usable_validation(self, world: World) -> Records:
         return self._usable(self.validation, world, must_fit=self.config.val_data is None)

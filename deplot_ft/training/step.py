@@ -16,11 +16,10 @@ from accelerate.utils import DataLoaderConfiguration, GradientAccumulationPlugin
 from torch import Tensor
 
 from deplot_ft.console import log, plural
-from deplot_ft.data.collator import IGNORED
 from deplot_ft.errors import BadInput
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
-from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_workers, make_loader, weightless_batch
+from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_workers, make_loader
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.state import RunState
 
@@ -107,7 +106,6 @@ class Stepper:
             # Spending that exchange on nothing makes a resumed run's first step round like an unbroken run's.
             self._exchange_nothing()
             learner.optimizer.discard_gradients()
-        self._announce()
 
     def step(self, step: int) -> StepStats:
         """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
@@ -150,7 +148,7 @@ class Stepper:
             if sample_losses is None:
                 sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
             losses.append(sample_losses[: len(batch.names)])
-            tokens += int((batch.tensors["labels"] != IGNORED).sum())
+            tokens += batch.tokens
             names, indices, skipped = names + batch.names, indices + batch.indices, skipped + batch.skipped
 
         own_losses = torch.cat(losses)
@@ -159,7 +157,7 @@ class Stepper:
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.learner.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
+        norm = self.learner.update(step, world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
@@ -194,10 +192,10 @@ class Stepper:
         return None
 
     def _exchange_nothing(self) -> None:
-        self.accelerator.backward(self.prepared(weightless_batch(self.setup.recipe)).sum())
+        self.accelerator.backward(self.prepared(self.learner.dataset.collate([])[0]).sum())
 
     def _trained_weights(self) -> list[Tensor]:
-        return [weight for weight in self.learner.model.parameters() if weight.requires_grad]
+        return [weight for weight in self.learner.loss.parameters() if weight.requires_grad]
 
     def _halve_micro_batch(self) -> None:
         if self.setup.config.micro_batch or self.sampler.micro_batch == 1:
@@ -211,7 +209,7 @@ class Stepper:
             self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
         return self._batches
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         schedule = self.setup.schedule
         split = (
             plural(self.world.size, "process", "processes"),

@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from deplot_ft.config import TrainConfig
 from deplot_ft.console import log, progress
 from deplot_ft.data.records import Records
 from deplot_ft.errors import BadInput
@@ -36,6 +35,7 @@ class Trainer:
         self.world, self.stop = learner.world, learner.stop
         self.pace = Pace(learner, state.step, len(validation), self.stop.started)
         self.stepper = Stepper(learner, state)
+        self.stepper.announce()
         self.validator = Validator(learner, validation, state, self.pace)
         self.gate = Gate(learner, state)
         self.checkpoints = Checkpoints(folder.checkpoints)
@@ -44,7 +44,7 @@ class Trainer:
 
     def train(self) -> None:
         for step in self.steps():
-            with self.pace.timing("step"):
+            with self.pace.timing_step(step):
                 stats = self.stepper.step(step)
                 self.log.step(stats)
                 self.gate.check_step(stats)
@@ -179,7 +179,7 @@ class Trainer:
     def close_for_good(self, error: GateClosed) -> GateClosed:
         best = self.folder.best
         kept = f"The best model so far is kept in {best}. " if self.log.write(best.exists) else ""
-        restart = self.folder.restart_command(min(self.config.lr / 10, TrainConfig.lr))
+        restart = self.learner.setup.restart_command(self.folder)
         message = f"{error}\n{kept}To start again:\n  {restart}"
         result = {"status": "broken", "message": message, "findings": [each.to_json() for each in error.findings]}
         self.log.write(lambda: self.folder.update(result=result))

@@ -17,11 +17,14 @@ class Trial(Trainer):
         validation = self.validator.records
         self.validator.records = validation.sample(CHARTS_A_PROCESS * self.world.size, seed=0)
         self.begin(sample)
-        with closing(self.stepper):
-            while not self.world.gather(self.pace.is_measured or self.state.step >= self.schedule.total_steps)[0]:
-                self.world.together(self.stop.check)
-                with self.pace.timing("step"):
-                    self.log.step(self.stepper.step(self.state.step + 1))
+        for stretch in self.schedule.stretches(self.state.step):
+            with closing(self.stepper):
+                for step in stretch:
+                    self.world.together(self.stop.check)
+                    with self.pace.timing_step(step):
+                        self.log.step(self.stepper.step(step))
+                    if self.world.gather(self.pace.has_measured(stretch))[0]:
+                        break
 
         # The rest has the optimizer's state beside it, which is when a run needs the most memory.
         if self.world.gather(self.pace.seconds["examine"][-1] < QUICK_EVALUATION_SECONDS)[0]:

@@ -1,0 +1,66 @@
+"""A language's letters: one token each, and what each looks like."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from torch import Tensor
+
+from deplot_ft.data.codec import Codec
+from deplot_ft.synth.faces import Faces
+from deplot_ft.synth.words import Words
+
+SHAPE_WIDTH, PART_WEIGHT = 192, 0.6
+NEVER_CHOSEN = -1000.0  # A Unigram score.
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    counts: dict[str, int]
+    """How often each letter is in the training words."""
+    faces: Faces
+
+    @classmethod
+    def of(cls, all_words: Words, training: Words, faces: Faces) -> "Alphabet":
+        names = [label for labels in all_words.names.values() for label in labels]
+        text = "".join([*all_words.dictionary, *names, *all_words.fixed_text])
+        letters = (char for char in {*text, *text.upper()} if unicodedata.category(char)[0] in "LM")
+        seen = Counter("".join(training.dictionary))
+        return cls({char: seen[char] for char in sorted(letters) if not (char.isascii() or faces.lacks(char))}, faces)
+
+    def spelling(self, base: Codec) -> Codec:
+        """Letter by letter. The few longer pieces that the base has would each be one more thing to learn."""
+        pieces = tuple(
+            (piece, NEVER_CHOSEN if len(piece) > 1 and not self.counts.keys().isdisjoint(piece) else score)
+            for piece, score in base.pieces
+        )
+        return replace(base, pieces=pieces).extended(self.counts)
+
+    @cached_property
+    def log_counts(self) -> Tensor:
+        return (torch.tensor(list(self.counts.values())) + 0.5).log()
+
+    @cached_property
+    def features(self) -> Tensor:
+        """A row for each letter, alike for letters that look alike, so that rare ones learn from common ones.
+
+        It holds the main components of the letter's picture, and the parts that Unicode gives it, such as Hangul's jamo.
+        """
+        pictures = torch.tensor(np.array([self._picture(letter) for letter in self.counts]), dtype=torch.float64)
+        scores, strengths, _ = torch.linalg.svd(pictures - pictures.mean(0), full_matrices=False)
+        shapes = (scores * strengths.sqrt())[:, : min(SHAPE_WIDTH, len(self.counts) // 2)]
+        shapes *= shapes.pow(3).sum(0).sign()  # A component's sign is arbitrary, and all ranks must agree on it.
+        spelt = [unicodedata.normalize("NFD", letter) for letter in self.counts]
+        names = sorted({part for parts in spelt if len(parts) > 1 for part in parts})
+        parts = torch.tensor([[float(name in parts) for name in names] for parts in spelt])
+        return torch.cat([F.normalize(shapes.float(), dim=1), PART_WEIGHT * (parts - parts.mean(0))], 1)
+
+    def _picture(self, letter: str) -> np.ndarray:
+        face, image = self.faces.pick(letter)[0], Image.new("L", (36, 36))
+        ImageDraw.Draw(image).text((18, 18), letter, 255, ImageFont.truetype(face.path, 32, face.number), "mm")
+        return np.array(image.filter(ImageFilter.GaussianBlur(1)).reduce(2)).flatten()

@@ -1,0 +1,84 @@
+"""Which kind of lesson comes when."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from deplot_ft.training.schedule import Schedule
+
+# letters: a block of words, for the encoder alone. words: the same, and the decoder writes them out.
+# chart: an invented chart. own: one of the user's. english, crop: all or part of an English chart, to read as before.
+Kind = Literal["letters", "words", "chart", "own", "english", "crop"]
+
+WARMUP_STEPS, DECAY_SHARE, FINAL_RATE_SHARE = 10, 0.25, 0.05
+
+
+class Stage(NamedTuple):
+    name: str
+    share: float
+    """Of the steps."""
+    cost: float
+    """Of a step, against one of the first stage."""
+    lessons: tuple[Kind, ...]
+    """They come round and round. Every eight in a row must train the same weights."""
+
+
+_WORDS: tuple[Kind, ...] = ("words",) * 5
+STAGES = (
+    Stage("letters", 0.42, 1, ("letters",) * 7 + ("crop",)),
+    Stage("words", 0.42, 2.5, (*_WORDS, "words", "words", "crop") * 3 + (*_WORDS, "words", "own", "english")),
+    Stage("charts", 0.16, 4.5, (*_WORDS, "crop", "chart", "own", *_WORDS, "words", "chart", "english")),
+)
+
+
+@dataclass(frozen=True)
+class TeachingSchedule(Schedule):
+    """A sample's index is its lesson's number. No lesson comes twice, so the run is one epoch."""
+
+    @property
+    def total_steps(self) -> int:
+        assert self.config.steps
+        return self.config.steps
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return self.total_steps
+
+    @property
+    def warmup_steps(self) -> int:
+        return min(WARMUP_STEPS, self.total_steps // 3)
+
+    @cached_property
+    def stage_ends(self) -> tuple[int, ...]:
+        letters, words, charts = (math.ceil(stage.share * self.total_steps) for stage in STAGES)
+        return self.total_steps - charts - words, self.total_steps - charts, self.total_steps
+
+    def stage(self, step: int) -> Stage:
+        return next(stage for stage, end in zip(STAGES, self.stage_ends, strict=True) if step <= end)
+
+    def stretches(self, after: int) -> list[range]:
+        return [range(max(after, start) + 1, end + 1) for start, end in pairwise((0, *self.stage_ends)) if end > after]
+
+    def cost_of_step(self, step: int) -> float:
+        return self.stage(step).cost
+
+    def kind(self, lesson: int) -> Kind:
+        lessons = self.stage(lesson // self.batch_size + 1).lessons
+        return lessons[lesson % len(lessons)]
+
+    def global_batch(self, step: int) -> list[tuple[int, int]]:
+        return [(lesson, 0) for lesson in range((step - 1) * self.batch_size, step * self.batch_size)]
+
+    def rate_share(self, step: int) -> float:
+        left = (self.total_steps - step) / (DECAY_SHARE * self.total_steps)
+        return min(1, step / self.warmup_steps, FINAL_RATE_SHARE + left)
+
+    def decoder_share(self, step: int) -> float:
+        """The decoder rests while the letters are learnt, and then has a warm-up of its own."""
+        return min(1, max(0, step - self.stage_ends[0]) / self.warmup_steps)
+
+    @cached_property
+    def _extra_evaluations(self) -> set[int]:
+        return set(self.stage_ends[2 if self.config.eval_every else 1 :])
