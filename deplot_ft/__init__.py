@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from deplot_ft.model.folder import ModelFolder as ModelFolder
     from deplot_ft.tables import Table as Table
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `import deplot_ft` is instant and leaves torch and CUDA alone.
 _HOMES = {
     "BadInput": "errors",

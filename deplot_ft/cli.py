@@ -1,8 +1,10 @@
 """The command line. A job is imported only once its flags have parsed, so `--help` answers at once."""
 
+import errno
 import io
 import json
 import os
+import signal
 import sys
 import time
 import traceback
@@ -12,6 +14,7 @@ from typing import NoReturn
 
 import deplot_ft
 from deplot_ft import config as configs
+from deplot_ft.console import printable
 from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.flags import parse, parse_training, pick_command
 from deplot_ft.runtime.processes import collect_garbage_rarely
@@ -46,7 +49,7 @@ def _run_command(words: Sequence[str]) -> int:
         if getattr(config, "json", False):
             print(json.dumps(result.to_json(), indent=2))
         elif result is not None and getattr(config, "plan", True):
-            print(result)
+            print(printable(str(result)))
     return getattr(result, "exit_status", 0)
 
 
@@ -64,11 +67,13 @@ def run(words: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # `| head` has seen enough.
         return 0
     except OSError as error:
-        if error.filename is None:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            advice = "What was finished is kept. Free some space, and run the command again."
+            _report(BadInput(f"The disk is full ({error.strerror}). {advice}"))
+        elif error.filename is None:
             raise
-        _report(
-            BadInput(f"{error.filename} cannot be used ({error.strerror}). Check the path, its rights and the disk.")
-        )
+        else:
+            _report(BadInput(f"{error.filename} cannot be used ({error.strerror}). Check the path and its rights."))
         return BadInput.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -79,11 +84,11 @@ def _report(error: DeplotError) -> None:
     is_shared = error.shared or not has_joined()
     rank = find_ranks().rank
     if rank == 0:
-        print(f"error: {error}", file=sys.stderr, flush=True)
+        print(printable(f"error: {error}"), file=sys.stderr, flush=True)
     elif is_shared:
         _let_main_speak_first()
     else:
-        print(f"error on rank {rank}: {error}", file=sys.stderr, flush=True)
+        print(printable(f"error on rank {rank}: {error}"), file=sys.stderr, flush=True)
 
 
 def _let_main_speak_first() -> None:
@@ -92,12 +97,27 @@ def _let_main_speak_first() -> None:
         time.sleep(WAIT_FOR_MAIN_SECONDS)
 
 
+class _Terminated(BaseException):
+    pass
+
+
+def _terminate(_number: int, _frame: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise _Terminated
+
+
 def main(words: Sequence[str] | None = None) -> NoReturn:
     collect_garbage_rarely()
+    words = sys.argv[1:] if words is None else words
+    if words[:1] and words[0] in ("synth", "predict", "evaluate", "check") and find_ranks().size == 1:
+        signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A table is UTF-8, in a pipe as in a file.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
-        status = run(sys.argv[1:] if words is None else words)
+        status = run(words)
+    except _Terminated:
+        _report(DeplotError("Stopped by SIGTERM. What was finished is kept; run the command again to go on."))
+        status = 128 + signal.SIGTERM
     except Exception:
         traceback.print_exc()
         status = 1

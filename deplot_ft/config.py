@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -60,7 +61,7 @@ class TextSettings(Settings):
     encoding: str = setting(TextFormat.encoding, shapes_weights=True)
     """The encoding of tables and manifests."""
     decimal: Literal["auto", "point", "comma"] = setting(TextFormat.decimal, shapes_weights=True)
-    """The decimal mark in CSV files. `auto` refuses a file where 1,234 could mean either."""
+    """The decimal mark in tables. `auto` refuses a file where 1,234 could mean either."""
 
     @property
     def text_format(self) -> TextFormat:
@@ -204,7 +205,6 @@ class TrainConfig(RunSettings, DataSettings):
     patience: int | None = setting(None, least=1)
     """Early stopping: finish after this many evaluations without a better score."""
 
-
     transform: tyro.conf.Suppress[Callable[[Any], Any] | None] = None
     """Changes each training image, PIL in and out. Its random draws are seeded by sample and epoch."""
     metric: tyro.conf.Suppress[Metric | None] = None
@@ -250,11 +250,23 @@ class PredictConfig(ProcessSettings, ReaderSettings):
     """Read charts into tables."""
 
     images: tyro.conf.Positional[tuple[Location, ...]]
-    """Image files or folders."""
+    """Images, PDFs, PowerPoint, Word and Excel files, or folders of them."""
+    pages: str | None = None
+    """The pages, slides or sheets to search, such as 1,4-7,20-. Default: all."""
     out: Location | None = None
-    """A folder for <stem>.csv each. Run again, it skips what is done. Default: print."""
+    """A folder for <stem>.csv each, and review.html. Run again, it skips what is done. Default: print."""
     format: Literal["csv", "jsonl", "md"] = "csv"
     """The output format. JSONL and Markdown also mark the cells that the model is unsure of."""
+
+    @property
+    def page_ranges(self) -> list[range] | None:
+        if self.pages is None:
+            return None
+        parts = [re.fullmatch(r" *(\d{1,9}) *(?:([-–]) *(\d{0,9}) *)?", part) for part in self.pages.split(",")]
+        ranges = [range(int(p[1]), int(p[3] or (10**9 if p[2] else p[1])) + 1) if p else range(0) for p in parts]
+        if not all(ranges) or any(0 in part for part in ranges):
+            raise BadInput(f"--pages is {self.pages!r}. Give pages counted from 1, such as 1,4-7,20-.")
+        return ranges
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Logs and progress, always on stderr: a bar on a terminal, plain lines anywhere else."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -8,6 +9,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 SECONDS_BETWEEN_LINES = 15
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """With escapes for whatever a terminal would obey, and for bytes of a file's name that are not UTF-8."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
 
 
 class _StderrHandler(logging.Handler):
@@ -15,7 +22,7 @@ class _StderrHandler(logging.Handler):
         prefix = "warning: " if record.levelno == logging.WARNING else ""
         try:
             # Looked up on each call, because a live bar and Jupyter both swap `sys.stderr`.
-            print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+            print(printable(prefix + record.getMessage()), file=sys.stderr, flush=True)
         except (OSError, RuntimeError):  # A closed pipe, a full disk, or a signal handler's line amid another.
             self.handleError(record)
 

@@ -1,11 +1,12 @@
 """Writes that appear whole or not at all, locks, and versioned JSON."""
 
+import hashlib
 import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,10 @@ def atomic_file(path: Path, durable: bool = False) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` when the block succeeds. A `durable` one survives a power cut."""
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        scratch.touch()
+        mode = scratch.stat().st_mode
         yield scratch
+        _set_mode(scratch, mode)
         if durable:
             _flush(scratch)
         scratch.replace(path)
@@ -33,7 +37,8 @@ def atomic_file(path: Path, durable: bool = False) -> Iterator[Path]:
 
 def write_text(path: Path, text: str, durable: bool = False) -> None:
     with atomic_file(path, durable) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        # A file's name may hold bytes that are not UTF-8. In JSON their escapes read back as they were.
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
 
 @contextmanager
@@ -44,6 +49,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch
+        for file in filter(Path.is_file, scratch.iterdir()):
+            _set_mode(file, scratch.stat().st_mode & 0o666)
         for written in (*scratch.iterdir(), scratch):
             _flush(written)
         if path.exists():
@@ -65,6 +72,12 @@ def recover_folder(path: Path) -> None:
 
 def _scratch_names(path: Path) -> tuple[Path, Path]:
     return path.with_name(f".{path.name}.partial"), path.with_name(f".{path.name}.replaced")
+
+
+def _set_mode(file: Path, mode: int) -> None:
+    """To what the umask allows: safetensors makes its files private. A mounted bucket may have no modes."""
+    with suppress(OSError):
+        file.chmod(mode & 0o777)
 
 
 def _flush(path: Path) -> None:
@@ -97,9 +110,39 @@ def free_bytes(path: Path) -> int:
     return shutil.disk_usage(next(folder for folder in (path, *path.absolute().parents) if folder.exists())).free
 
 
+def require_writable(path: Path) -> None:
+    """Of a file or a folder that is yet to be made, before the work that fills it."""
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise BadInput(f"--out {path} cannot be written, since {nearest} cannot. Choose another.")
+
+
 def require_vacant(folder: Path, flag: str = "--out") -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{flag} {folder} already holds something. Choose a new or empty folder.")
+
+
+@contextmanager
+def filling(folder: Path, job: str) -> Iterator[None]:
+    """Claims an --out that is new, or that the same job left unfinished, and shows at once that it can be written."""
+    marker = folder / f".unfinished-{hashlib.sha256(ascii(job).encode()).hexdigest()[:16]}"
+    if not marker.exists() and not (folder.is_dir() and os.listdir(folder) == [LOCK_FILE]):
+        require_vacant(folder)
+    is_new = not folder.exists()
+    with locked(folder, 0, "is in use by another command. Wait for it, or choose another."):
+        try:
+            marker.touch()
+            write_text(marker, job)
+            for leftover in folder.rglob(".*.partial"):
+                leftover.unlink()
+            yield
+            marker.unlink()
+        finally:
+            (folder / LOCK_FILE).unlink()
+            if os.listdir(folder) == [marker.name]:
+                marker.unlink()
+                if is_new:
+                    folder.rmdir()
 
 
 def read_text(path: Path, newline: str | None = None) -> str:

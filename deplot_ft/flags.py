@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import tyro
 
+import deplot_ft
 from deplot_ft import config as configs
 from deplot_ft.errors import BadInput
 from deplot_ft.runtime.ranks import find_ranks
@@ -53,6 +54,7 @@ def _with_lists_joined(words: Sequence[str]) -> list[str]:
 def pick_command(words: Sequence[str], summaries: Mapping[str, str | None], **about: Any) -> str:
     """The first word, if it is a command. Otherwise argparse prints the help or the fault, and exits."""
     parser = argparse.ArgumentParser(**about)
+    parser.add_argument("--version", action="version", version=f"deplot-ft {deplot_ft.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in summaries.items():
         commands.add_parser(name, help=summary)

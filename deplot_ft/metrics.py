@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.optimize import linear_sum_assignment
 
-from deplot_ft.limits import MAX_TABLE_CELLS
+from deplot_ft.limits import MAX_LABEL_CHARACTERS, MAX_TABLE_CELLS
 from deplot_ft.tables import Table
 
 TEXT_TOLERANCE = 0.5
@@ -92,21 +92,29 @@ def rms(reference: Table, prediction: Table) -> RmsMatch:
     prediction = _comparable(reference, prediction)
     # Training leaves an empty title out, so a model that does the same has missed nothing.
     expected = _entries(reference if reference.title or prediction.has_title_row else Table(reference.rows))
-    matches = (_match(expected, _entries(prediction, transposed)) for transposed in (False, True))
+    # A key twice as long as any expected one matches none, however it goes on.
+    longest = 2 * max((len(entry.key) for entry in expected), default=0) + 1
+    matches = (_match(expected, _entries(prediction, transposed, longest)) for transposed in (False, True))
     return max(matches, key=lambda match: match.f1)
 
 
-def _entries(table: Table, transposed: bool = False) -> list[_Entry]:
+def _entries(table: Table, transposed: bool = False, longest: int = MAX_LABEL_CHARACTERS) -> list[_Entry]:
     rows = table.rows
     if transposed:
         # Padding one long row and one long column to a square would cost their product.
         columns = max(1, 4 * MAX_TABLE_CELLS // max(len(rows), 1))
         rows = list(zip_longest(*(row[:columns] for row in rows), fillvalue=""))
-    entries = {"title": _Entry("title", (table.title or "").lower(), (-1, 0))} if table.has_title_row else {}
+    entries: dict[object, _Entry] = (
+        {"title": _Entry("title", (table.title or "").lower(), (-1, 0))} if table.has_title_row else {}
+    )
+    room = 4 * MAX_LABEL_CHARACTERS
     for row_number, row in enumerate(rows[1:], start=1):
         for column, (label, cell) in enumerate(zip(rows[0][1:], row[1:], strict=False), start=1):
-            key = f"{row[0]} {label}".lower()
-            entries[key] = _Entry(key, cell.lower(), (column, row_number) if transposed else (row_number, column))
+            place = (column, row_number) if transposed else (row_number, column)
+            is_hopeless = len(row[0]) + len(label) > longest or room < 0
+            key = "" if is_hopeless else f"{row[0]} {label}".lower()
+            entries[key or (row[0], label)] = _Entry(key, cell.lower(), place)
+            room -= len(key)
     return list(entries.values())
 
 

@@ -17,7 +17,7 @@ from tests import tiny
 from tests.helpers import ROOT, environment, run
 
 VALUES = "accuracy config console defaults errors files fonts limits metrics recipe settings tables"
-LAYERS = [VALUES, "runtime", "data", "synth", "model", "inference", "judging", "report", "training"]
+LAYERS = [VALUES, "runtime", "data", "documents", "synth", "model", "inference", "judging", "report", "training"]
 LAYERS += ["teaching", "jobs", "launch flags api cli __init__ __main__"]
 
 

@@ -7,17 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from deplot_ft.console import plural
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
 from deplot_ft.data.records import Record, Records, name_key
 from deplot_ft.errors import BadInput
+from deplot_ft.tables.journal import WRITERS, is_as_written, read_journal
 from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat
 
 LAYOUTS = (("images", "targets"), ("png", "tables"))
 _NOT_TABLES = ("readme", "license", "licence")
 
 
-def list_files(folder: Path, suffixes: tuple[str, ...], stamps: Stamps | None = None) -> Iterator[str]:
+def list_files(folder: Path, suffixes: tuple[str, ...] | None, stamps: Stamps | None = None) -> Iterator[str]:
     """Paths relative to the folder, in no order. Hidden files and the litter of Office and macOS are passed over."""
 
     def walk(path: str, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
@@ -30,10 +32,12 @@ def list_files(folder: Path, suffixes: tuple[str, ...], stamps: Stamps | None = 
                 if entry.name.startswith((".", "~$", "__MACOSX")):
                     continue
                 # The suffix goes first, because asking whether a link is a folder costs a system call.
-                if entry.name.lower().endswith(suffixes) and not entry.is_dir(follow_symlinks=False):
+                if suffixes and entry.name.lower().endswith(suffixes) and not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name
                 elif entry.is_dir():
                     yield from walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
+                elif suffixes is None:
+                    yield prefix + entry.name
 
     try:
         yield from walk(str(folder), "", ())
@@ -49,10 +53,25 @@ def without_suffix(path: str) -> str:
 
 def open_folder(root: Path, text_format: TextFormat) -> Records:
     images, targets = _layout(root)
-    index, unpaired = cached_index(
-        f"{images.resolve()}\0{targets.resolve()}", lambda stamps, problems: _pair(images, targets, stamps, problems)
+    index, notes = cached_index(
+        f"{images.resolve()}\0{targets.resolve()}", lambda notes: _pair(images, targets, notes.stamps, notes.unpaired)
     )
-    return Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), unpaired)
+    return Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), notes.unpaired)
+
+
+def unreviewed(root: Path) -> str | None:
+    """A warning, if some of the folder's tables are just as `predict` wrote them."""
+    _, targets = _layout(root)
+    tables = read_journal(targets).items()
+    raw = {name: table for name, table in tables if any(is_as_written(targets / f"{name}.{s}", table) for s in WRITERS)}
+    cut = sorted(name for name, table in raw.items() if table.truncated)
+    if not raw:
+        return None
+    return (
+        f"{targets} holds {plural(len(raw), 'unreviewed prediction')}, such as {min(raw)}"
+        + (f"; {len(cut):,} of them cut off, such as {cut[0]}" if cut else "")
+        + ". A model would learn their errors. Correct them in review.html, and give its reviewed.jsonl."
+    )
 
 
 def _layout(root: Path) -> tuple[Path, Path]:

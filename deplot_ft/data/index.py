@@ -17,7 +17,7 @@ import numpy as np
 from deplot_ft.console import log
 from deplot_ft.files import atomic_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 WORTH_KEEPING = 10_000
 # A file system's clock may tick this slowly, and a change within the tick would leave no trace.
 TIMESTAMP_GRAIN_NS = 2 * 10**9
@@ -71,28 +71,37 @@ class Index:
         return self.text[self.table[1, position] : self.table[2, position]].tobytes()
 
 
-def cached_index(source: str, build: Callable[[Stamps, list[str]], Entries]) -> tuple[Index, list[str]]:
-    """The index and its problems. `build` notes each path that it reads in the stamps, before it reads it."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deplot-ft"
+@dataclass
+class Notes:
+    stamps: Stamps = field(default_factory=dict)
+    """Of each path that was read, taken before it was read."""
+    unpaired: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deplot-ft"
+
+
+def cached_index(source: str, build: Callable[[Notes], Entries]) -> tuple[Index, Notes]:
+    home = cache_folder()
     path = home / f"index-{FORMAT_VERSION}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:24]}"
     if kept := _load(path):
-        return kept, []
-    stamps: Stamps = {}
-    problems: list[str] = []
-    started = time.time_ns()
-    index = Index.of(build(stamps, problems))
-    settled = all(changed < started - TIMESTAMP_GRAIN_NS for _, changed, _ in stamps.values())
-    if len(index.keys) < WORTH_KEEPING or problems or not settled:
-        return index, problems
+        return kept
+    notes, started = Notes(), time.time_ns()
+    index = Index.of(build(notes))
+    settled = all(changed < started - TIMESTAMP_GRAIN_NS for _, changed, _ in notes.stamps.values())
+    if len(index.keys) < WORTH_KEEPING or notes.unpaired or not settled:
+        return index, notes
     try:
-        _save(path, index, stamps)
+        _save(path, index, notes)
     except OSError as error:
         log.warning(f"The index could not be kept in {home} ({error.strerror}), so every start will build it again.")
-    return _load(path) or index, []
+    return _load(path) or (index, notes)
 
 
-def _save(path: Path, index: Index, stamps: Stamps) -> None:
-    header = json.dumps({"count": len(index.keys), "bytes": len(index.text), "stamps": stamps}).encode()
+def _save(path: Path, index: Index, notes: Notes) -> None:
+    header = json.dumps({"count": len(index.keys), "bytes": len(index.text), "notes": vars(notes)}).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(path, durable=True) as scratch, scratch.open("wb") as file:
         file.write(header + b" " * (-(len(header) + 1) % 8) + b"\n")
@@ -100,13 +109,14 @@ def _save(path: Path, index: Index, stamps: Stamps) -> None:
         file.write(index.text.data)
 
 
-def _load(path: Path) -> Index | None:
+def _load(path: Path) -> tuple[Index, Notes] | None:
     try:
         with path.open("rb") as file:
             header, start = json.loads(file.readline()), file.tell()
-        if any(stamp(watched) != then for watched, then in header["stamps"].items()):
+        notes = Notes(**header["notes"])
+        if any(stamp(watched) != then for watched, then in notes.stamps.items()):
             return None
         table = np.memmap(path, np.uint64, "r", start, (3, header["count"]))
-        return Index(table, np.memmap(path, np.uint8, "r", start + table.nbytes, (header["bytes"],)))
+        return Index(table, np.memmap(path, np.uint8, "r", start + table.nbytes, (header["bytes"],))), notes
     except (OSError, ValueError, KeyError):
         return None

@@ -1,52 +1,126 @@
-"""Data sets described by one JSONL or CSV file, a row for each record."""
+"""Data sets described by one JSON, JSONL or CSV file, a row for each record."""
 
 import csv
 import itertools
 import json
+import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
+from deplot_ft.data.index import Entries, Index, Notes, cached_index, stamp
+from deplot_ft.data.public import NoTable, read_annotation
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.data.rows import IMAGE_COLUMNS, column_name, find_columns, image_name, kind_columns, to_record
-from deplot_ft.errors import BadInput
+from deplot_ft.data.rows import (
+    IMAGE_COLUMNS,
+    TARGET_COLUMNS,
+    column_name,
+    find_columns,
+    image_name,
+    kind_columns,
+    to_record,
+)
+from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.files import require_version
+from deplot_ft.tables.cells import Exact
 from deplot_ft.tables.delimited import SEPARATORS
 from deplot_ft.tables.read import TextFormat
 
-MANIFEST_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
+MANIFEST_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 LINES_ABOVE_HEADER = 20
+REVIEWED_VERSION = 1
+MAX_ITEM_CHARACTERS = 64 * 2**20
+_BETWEEN_ITEMS = re.compile(r"[\s,[]*")
+_NUMBER = "$number"  # In the index, a JSON number as it was written: the answer 1.50 is not 1.5.
 
 NumberedRows = Iterator[tuple[int, dict[str, Any]]]
 
 
 def open_manifest(path: Path, text_format: TextFormat) -> Records:
-    def build(stamps: Stamps, _problems: list[str]) -> Entries:
-        stamps[str(path.resolve())] = stamp(path)
-        entries = Entries()
-        with path.open(encoding=text_format.encoding, newline="") as file:
-            rows = _csv_rows(file, path) if path.suffix.lower() in (".csv", ".tsv") else _json_rows(file, path)
-            for position, (line, row) in enumerate(rows):
-                columns = [column for column in find_columns(row, f"{path} line {line}") if column] + kind_columns(row)
-                entry = json.dumps([line, position, {column: row[column] for column in columns}], ensure_ascii=False)
-                entries.add(name_key(image_name(row[columns[0]], path.parent) or str(position)), entry.encode())
-        return entries
-
     try:
-        index, _ = cached_index(f"{path.resolve()}\0{text_format.encoding}", build)
+        index, notes = cached_index(f"{path.resolve()}\0{text_format.encoding}", partial(_index, path, text_format))
     except UnicodeError as error:
         raise BadInput(
             f"{path} is not {text_format.encoding} text. Save it as UTF-8, or name its encoding with --encoding."
         ) from error
     except (OSError, csv.Error) as error:
         raise BadInput(f"{path} cannot be read ({error}). Check its rights and its quotation marks.") from error
-    return Records(index.keys, partial(_fetch, index, path, text_format), str(path))
+    return Records(index.keys, partial(_fetch, index, path, text_format), str(path), left_out=notes.left_out)
+
+
+def _index(path: Path, text_format: TextFormat, notes: Notes) -> Entries:
+    notes.stamps[str(path.resolve())] = stamp(path)
+    entries, image_folder = Entries(), _ImageFolder(path)
+    with path.open(encoding=text_format.encoding, newline="") as file:
+        read = {".csv": _csv_rows, ".tsv": _csv_rows, ".json": _json_items}.get(path.suffix.lower(), _json_rows)
+        for position, (line, row) in enumerate(read(file, path)):
+            where = _where(path, line)
+            try:
+                row = _our_row(row, path, image_folder)
+            except NoTable as error:
+                notes.left_out.append(f"{where} {error}")
+                continue
+            except BadRecord as error:
+                raise BadInput(f"{where} {error}") from error
+            columns = [column for column in find_columns(row, where) if column] + kind_columns(row)
+            entry = json.dumps(
+                [line, position, {column: _marked(row[column]) for column in columns}], ensure_ascii=False
+            )
+            key = name_key(image_name(row[columns[0]], path.parent) or str(position))
+            entries.add(key, entry.encode(errors="surrogatepass"))
+    return entries
+
+
+def _our_row(row: dict[str, Any], path: Path, image_folder: "_ImageFolder") -> dict[str, Any]:
+    if "format_version" in row:
+        if "confidence" in row:
+            raise BadRecord(
+                "is an unreviewed prediction, whose errors a model would learn. Correct it in review.html, "
+                "and give its reviewed.jsonl."
+            )
+        require_version(path, row["format_version"], REVIEWED_VERSION)
+        if row.get("truncated"):
+            raise NoTable(f"({row.get('image')}) was cut off by the model, and accepted without a change")
+    if not any(column_name(heading) in TARGET_COLUMNS for heading in row) and (labelled := read_annotation(row)):
+        if not labelled.image:
+            raise BadRecord("names no image. Give the folder that holds the annotations and the images.")
+        return {
+            "image": image_folder.path_of(labelled.image),
+            "target": labelled.table.to_rows(),
+            "kind": labelled.kind,
+        }
+    return row
+
+
+class _ImageFolder:
+    """The public sets do not say where their images' paths begin. The first image that is found settles it."""
+
+    def __init__(self, manifest: Path) -> None:
+        self.base = manifest.parent
+        self.candidates = ["", "images", "image", "png", manifest.stem, f"images/{manifest.stem}", "..", "../images"]
+
+    def path_of(self, image: str) -> str:
+        if len(self.candidates) > 1:
+            found = [folder for folder in self.candidates if os.path.exists(self.base / folder / image)]
+            self.candidates = found[:1] or self.candidates
+        return os.path.join(self.candidates[0], image)
+
+
+def _where(path: Path, number: int) -> str:
+    return f"{path} {'item' if path.suffix.lower() == '.json' else 'line'} {number}"
+
+
+def _marked(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_marked, value))
+    return {_NUMBER: str(value)} if isinstance(value, Exact) else value
 
 
 def _fetch(index: Index, path: Path, text_format: TextFormat, place: int) -> Record:
-    line, position, row = json.loads(index[place])
-    return to_record(row, path.parent, f"{path} line {line}", position, text_format)
+    line, position, row = json.loads(index[place], object_hook=lambda it: Exact(it[_NUMBER]) if _NUMBER in it else it)
+    return to_record(row, path.parent, _where(path, line), position, text_format)
 
 
 def _json_rows(file: TextIO, path: Path) -> NumberedRows:
@@ -54,12 +128,33 @@ def _json_rows(file: TextIO, path: Path) -> NumberedRows:
         if not line.strip():
             continue
         try:
-            row = json.loads(line, parse_float=str)  # As written: the answer 1.50 is not 1.5.
-        except ValueError as error:
+            row = json.loads(line, parse_float=Exact)
+        except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} line {number} is not JSON ({error}). Write one object on each line.") from error
         if not isinstance(row, dict):
             raise BadInput(f"{path} line {number} is not a JSON object. Write one object on each line.")
         yield number, row
+
+
+def _json_items(file: TextIO, path: Path) -> NumberedRows:
+    """One at a time, since PlotQA's list would not fit in memory. Also takes an object on each line."""
+    decoder, text, place = json.JSONDecoder(parse_float=Exact), "", 0
+    for number in itertools.count(1):
+        while True:
+            place = _BETWEEN_ITEMS.match(text, place).end()  # type: ignore[union-attr]
+            try:
+                item, place = decoder.raw_decode(text, place)
+                break
+            except (ValueError, RecursionError) as error:
+                rest, more = text[place:], file.read(max(2**20, len(text) - place))
+                if not more and rest.strip() in ("", "]"):
+                    return
+                if not more or len(rest) > MAX_ITEM_CHARACTERS:
+                    raise BadInput(f"{path} item {number} is not JSON ({error}). Give a list of objects.") from error
+                text, place = rest + more, 0
+        if not isinstance(item, dict):
+            raise BadInput(f"{path} item {number} is not a JSON object. Give a list of objects.")
+        yield number, item
 
 
 def _csv_rows(file: TextIO, path: Path) -> NumberedRows:

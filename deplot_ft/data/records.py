@@ -17,7 +17,7 @@ from PIL import Image
 from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.errors import BadInput, BadRecord, RemovedRecord
 from deplot_ft.tables import Table
-from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table
+from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table, require_scorable
 
 VALIDATION_SHARE = 0.1
 
@@ -49,12 +49,10 @@ class Record:
         return tables
 
     def _read(self, target: Target) -> Table:
-        if isinstance(target, Table):
-            return target
-        if isinstance(target, Path) or names_table_file(target):
+        if isinstance(target, Path) or (isinstance(target, str) and names_table_file(target)):
             return read_table(Path(target), self.text_format)
         try:
-            return parse_table(target, self.text_format)
+            return require_scorable(target) if isinstance(target, Table) else parse_table(target, self.text_format)
         except BadRecord as error:
             raise BadRecord(f"The target of {self.name} {error}", error.kind) from error
 
@@ -83,6 +81,8 @@ class Records:
     label: str
     unpaired: Sequence[str] = ()
     """One message for each file that has no partner, or several."""
+    left_out: Sequence[str] = ()
+    """One message for each chart that no table can stand for."""
 
     @classmethod
     def joined(cls, sources: Mapping[str, "Records"]) -> "Records":
@@ -92,7 +92,9 @@ class Records:
             return parts[0]
         fetch = partial(_fetch_joined, list(sources.items()), list(accumulate(map(len, parts), initial=0)))
         unpaired = [message for part in parts for message in part.unpaired]
-        return cls(np.concatenate([part.keys for part in parts]), fetch, ", ".join(p.label for p in parts), unpaired)
+        left_out = [message for part in parts for message in part.left_out]
+        keys = np.concatenate([part.keys for part in parts])
+        return cls(keys, fetch, ", ".join(part.label for part in parts), unpaired, left_out)
 
     def __len__(self) -> int:
         return len(self.keys)

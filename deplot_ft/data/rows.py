@@ -1,19 +1,25 @@
 """A row of a manifest or a data set, under the column names that people use, to a `Record`."""
 
+import ast
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
+import numpy as np
 from PIL import Image
 
 from deplot_ft.data.images import ImageSource
 from deplot_ft.data.records import Record, Target, names_table_file
 from deplot_ft.errors import BadRecord
 from deplot_ft.tables import Table
-from deplot_ft.tables.read import TextFormat
-from deplot_ft.tables.table import clean_cell
+from deplot_ft.tables.cells import Exact, cell_text
+from deplot_ft.tables.read import TextFormat, table_of_values
+from deplot_ft.tables.table import ROW_BREAK, split_cells
 
 IMAGE_COLUMNS = ("image", "file_name", "image_path")
 ANSWER_COLUMNS = ("answer", "answers", "caption", "label")
@@ -64,11 +70,16 @@ def record_name(image: str | None, prompt: str | None, position: int) -> str:
 def to_record(row: Mapping[str, Any], base: Path, where: str, position: int, text_format: TextFormat) -> Record:
     """Paths are relative to `base`."""
     image_column, target_column, prompt_column = find_columns(row, where)
-    prompt = (clean_cell(str(row[prompt_column] or "")) or None) if prompt_column else None
-    name = record_name(image_name(row[image_column], base), prompt, position)
-    targets = _targets(row[target_column], column_name(target_column) in ANSWER_COLUMNS, base, where)
-    image = _image(row[image_column], base, where)
-    kind = next((clean_cell(str(row[heading])) for heading in kind_columns(row) if row[heading] is not None), "")
+    try:
+        prompt = (str(cell_text(row[prompt_column])) or None) if prompt_column else None
+        kind = next((str(cell_text(row[heading])) for heading in kind_columns(row)), "")
+        targets = to_targets(row[target_column], column_name(target_column) in ANSWER_COLUMNS, base, text_format)
+    except BadRecord as error:
+        raise BadRecord(f"{where} {error}", error.kind) from error
+    name, image = (
+        record_name(image_name(row[image_column], base), prompt, position),
+        _image(row[image_column], base, where),
+    )
     return Record(image, targets[0] if len(targets) == 1 else targets, prompt, name, text_format, kind=kind)
 
 
@@ -79,31 +90,62 @@ def _image(value: object, base: Path, where: str) -> ImageSource:
         return _path(str(value), base)
     if isinstance(value, bytes | Image.Image):
         return value
+    if isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim in (2, 3):
+        return Image.fromarray(value)
     raise BadRecord(f"{where} has no image. Give a path, the file's bytes or a PIL image.")
 
 
 def _path(text: str, base: Path) -> Path:
-    return base / text.strip().replace("\\", "/")
+    """Systems store accents and Hangul composed or decomposed, and a manifest may come from the other kind."""
+    path = base / text.strip().replace("\\", "/")
+    if text.isascii() or os.path.exists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        spellings = (found / spelling for spelling in (part, normalize("NFC", part), normalize("NFD", part)))
+        found = next(filter(os.path.exists, spellings), found / part)
+    return found
 
 
-def _targets(value: Any, is_answer: bool, base: Path, where: str) -> list[Target]:
-    if is_answer and isinstance(value, str) and value.startswith('["'):
-        try:
-            value = json.loads(value)  # A CSV cell has no other way to hold a list.
-        except ValueError as error:
-            raise BadRecord(f"{where} has answers that are not a JSON list ({error}). Fix them.") from error
-    if isinstance(value, list | tuple) and value and all(isinstance(row, list | tuple) for row in value):
-        return [Table.from_rows([["" if cell is None else str(cell) for cell in row] for row in value])]
+def to_targets(value: Any, is_answer: bool, base: Path, text_format: TextFormat) -> list[Target]:
+    if isinstance(value, str) and re.match(r"\[['\"]" if is_answer else r"\[ ?\[ ?['\"]", value):
+        value = _written_list(value)
+    if hasattr(value, "itertuples"):  # A DataFrame. An index that only counts the rows is no column.
+        frame = (
+            value
+            if type(value.index).__name__ == "RangeIndex" and not value.index.name
+            else value.reset_index(names=value.index.name or "")
+        )
+        value = [list(frame.columns), *frame.itertuples(index=False)]
+    items = list(value) if _is_list(value) else [value]
+    if items and all(map(_is_list, items)):
+        return [table_of_values(items, text_format)]
     targets: list[Target] = []
-    for item in value if isinstance(value, list | tuple) else [value]:
+    for item in items:
         if isinstance(item, Table):
             targets.append(item)
         elif isinstance(item, Path) or (isinstance(item, str) and not is_answer and names_table_file(item.strip())):
             targets.append(_path(str(item), base))
-        elif isinstance(item, str | int | float):
-            targets.append(Table.from_text(str(item)) if is_answer else str(item))
+        elif isinstance(item, str) and not isinstance(item, Exact):
+            targets.append(table_of_values(map(split_cells, ROW_BREAK.split(item)), text_format) if is_answer else item)
+        elif text := cell_text(item):
+            targets.append(Table([[text]]))
         else:
-            raise BadRecord(
-                f"{where} has no usable target. Give text, a table file's path, or a list of rows.", "empty"
-            )
+            raise BadRecord("has no usable target. Give text, a table file's path, or a list of rows.", "empty")
     return targets
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _written_list(text: str) -> list[Any]:
+    """A CSV cell has no other way to hold a list than as JSON, or as pandas prints it."""
+    try:
+        with suppress(ValueError):
+            return json.loads(text, parse_float=Exact)
+        if re.search(r"'\s+'", re.sub(r"'[^']*'|\"[^\"]*\"", "''", text)):
+            raise ValueError("its items have no commas between them")  # Python would join them.
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, RecursionError, MemoryError) as error:
+        raise BadRecord(f"has a list that cannot be read ({error}). Write it as JSON.") from error

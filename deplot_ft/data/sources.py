@@ -1,24 +1,29 @@
 """Whatever `--data` names, or Python hands over, to `Records`."""
 
+import codecs
 import os
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from deplot_ft.config import paths_in
-from deplot_ft.data.folders import open_folder
+from deplot_ft.console import log, plural
+from deplot_ft.data.annotated import open_annotated
+from deplot_ft.data.folders import list_files, open_folder, unreviewed
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
-from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.data.rows import find_columns, image_name, record_name, to_record
+from deplot_ft.data.records import Record, Records, Target, name_key
+from deplot_ft.data.rows import find_columns, image_name, record_name, to_record, to_targets
+from deplot_ft.data.shards import SHARD_SUFFIXES, open_shards, shard_paths
 from deplot_ft.errors import BadInput, BadRecord, first_of
 from deplot_ft.tables.read import DEFAULT_FORMAT, TextFormat
 
 MANIFEST_NAMES = ("metadata.jsonl", "metadata.csv")
+MOST_LISTS = 50
 ARROW_BATCH, KEY_BYTES = 1024, 1024
 _COMPRESSED = (b"\x89PNG", b"\xff\xd8")
 
@@ -38,7 +43,13 @@ def open_sources(data: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str 
 
 def find_sources(data: Any, text_format: TextFormat = DEFAULT_FORMAT, flag: str = "--data") -> dict[str, Records]:
     """`data` is one source, a list of paths, or a dict of named sources."""
-    if paths := paths_in(data):
+    paths = paths_in(data)
+    if len(paths) > 1 and all(path.lower().endswith(SHARD_SUFFIXES) for path in paths):  # As a shell expands a range.
+        _named(paths, flag)
+        data = open_shards(
+            [shard for path in paths for shard in shard_paths(Path(path).expanduser())], paths[0], text_format
+        )
+    elif paths:
         data = _named(paths, flag)
     sources = data if isinstance(data, Mapping) and data else {"": data}
     return {str(name): _find_records(source, text_format, flag) for name, source in sources.items()}
@@ -60,6 +71,11 @@ def _find_records(source: Any, text_format: TextFormat, flag: str) -> Records:
         records = _open_path(Path(source).expanduser(), text_format, flag)
     else:
         records = _open_sequence(source, text_format, flag)
+    if left_out := records.left_out:
+        told = f"Leaving out {plural(len(left_out), 'chart')} of {records.label} without a whole table. {left_out[0]}."
+        if len(records) == 0:
+            raise BadInput(f"{told} No chart is left.")
+        log.warning(told + " `deplot-ft check` names them all." * (len(left_out) > 1))
     if len(records) == 0 and not records.unpaired:
         raise BadInput(f"{records.label} holds no charts. Put images in images/ and their tables in targets/.")
     return records
@@ -70,8 +86,12 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
         return open_manifest(path, text_format)
     if path.is_file() and path.suffix.lower() == ".parquet":
         return _open_dataset(path, [path], text_format)
+    if path.name.lower().endswith(SHARD_SUFFIXES) and not path.is_dir():
+        return open_shards(shard_paths(path), str(path), text_format)
     if not path.is_dir():
-        cause = "is not a folder, nor a .jsonl, .csv or .parquet file" if path.exists() else "does not exist"
+        cause = (
+            "is not a folder, nor a .jsonl, .json, .csv, .parquet or .tar file" if path.exists() else "does not exist"
+        )
         raise BadInput(f"{flag} {path} {cause}. Give a folder that holds images/ and targets/, or a manifest.")
     if manifests := [path / name for name in MANIFEST_NAMES if (path / name).exists()]:
         if len(manifests) > 1:
@@ -86,7 +106,30 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
         if len({shard.name.partition("-")[0] for shard in shards if "-of-" in shard.name}) > 1:
             raise BadInput(f"{path} holds the Parquet files of several splits. Give each split its own folder.")
         return _open_dataset(path, shards, text_format)
+    if len(records):
+        if warning := unreviewed(path):
+            log.warning(warning)
+        return records
+    download = _open_download(path, text_format, flag)
+    return records if download is None else download
+
+
+def _open_download(path: Path, text_format: TextFormat, flag: str) -> Records | None:
+    """A public data set, as it comes."""
+    if shards := sorted(list_files(path, SHARD_SUFFIXES)):
+        return open_shards([path / shard for shard in shards], str(path), text_format)
+    lists = [file for file in islice(path.glob("*.json*"), MOST_LISTS) if file.suffix == ".jsonl" or _is_list(file)]
+    if len(lists) > 1:
+        raise BadInput(f"{path} holds {lists[0].name} and {lists[1].name}. Name the right one in {flag}.")
+    records = open_manifest(lists[0], text_format) if lists else open_annotated(path, text_format)
+    if not (len(records) or records.left_out or records.unpaired):
+        return None
     return records
+
+
+def _is_list(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return opened.read(256).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
 
 
 def _open_dataset(path: Path, parquet_files: list[Path], text_format: TextFormat) -> Records:
@@ -106,9 +149,12 @@ def _open_dataset(path: Path, parquet_files: list[Path], text_format: TextFormat
 def _open_sequence(rows: Any, text_format: TextFormat, label: str, base: Path = Path()) -> Records:
     if not (hasattr(rows, "__len__") and hasattr(rows, "__getitem__")) or isinstance(rows, Mapping):
         raise BadInput(f"{label} is a {type(rows).__name__}. Give a path, or a sequence of records.")
+    if hasattr(rows, "itertuples"):  # A DataFrame, whose items are its columns.
+        rows = rows.to_dict("records")
     if hasattr(rows, "cast_column"):
         import datasets
 
+        rows = rows.with_format(None)
         image_column = find_columns(rows.column_names, label)[0]
         if isinstance(rows.features[image_column], datasets.Image):  # We decode, with our limits and messages.
             rows = rows.cast_column(image_column, datasets.Image(decode=False))
@@ -141,11 +187,18 @@ class _ItemAt:
     def __call__(self, position: int) -> Record:
         item, where = self.rows[position], f"{self.label} item {position}"
         if isinstance(item, Record):
+            if not isinstance(item.target, Target):
+                try:
+                    item = replace(item, target=to_targets(item.target, False, Path(), item.text_format))
+                except BadRecord as error:
+                    raise BadRecord(f"{where} {error}", error.kind) from error
             return item if item.name else replace(item, name=record_name(image_name(item.image), item.prompt, position))
         if isinstance(item, tuple) and len(item) == 2:
             item = {"image": item[0], "target": item[1]}
         if not isinstance(item, Mapping):
             raise BadRecord(f"{where} is a {type(item).__name__}. Give a Record, a dict or an (image, target) pair.")
+        if features := getattr(self.rows, "features", None):
+            item = {column: _named_classes(value, features.get(column)) for column, value in item.items()}
         return to_record(item, self.base, where, position, self.text_format)
 
     def image_name(self, position: int) -> str:
@@ -154,3 +207,12 @@ class _ItemAt:
         except BadRecord:
             return str(position)  # Reported when the record is read.
         return record.name if record.prompt is None else image_name(record.image) or record.name
+
+
+def _named_classes(value: Any, feature: Any) -> Any:
+    """`datasets` gives a `ClassLabel` as its number, and -1 where it has none."""
+    if isinstance(value, list) and hasattr(feature, "feature"):
+        return [_named_classes(item, feature.feature) for item in value]
+    if hasattr(feature, "int2str") and value is not None:
+        return feature.int2str(value) if value >= 0 else None
+    return value

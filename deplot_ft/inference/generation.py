@@ -9,7 +9,8 @@ from typing import Protocol
 from torch import Tensor
 
 from deplot_ft.data.codec import Codec
-from deplot_ft.tables.table import ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells
+from deplot_ft.tables.cells import clean_cell
+from deplot_ft.tables.table import ROW_BREAK, SEPARATOR, Table, rows_that_count, split_cells
 
 DOUBTFUL_BELOW = 0.9
 CPU_SLOTS = 8  # Charts decoded at once. Each holds 170 MB of cache at 2,048 patches.
@@ -32,12 +33,13 @@ class Generation:
             length += len(piece)
             at_character[length - bool(piece)] += log_prob if log_prob == log_prob else -math.inf
 
-        chances = []
+        lines, chances = [], []
         for start, end in pairwise([0, *(found.end() for found in ROW_BREAK.finditer(text)), len(text) + 1]):
             line = ROW_BREAK.sub("", text[start:end])
-            if any(map(clean_cell, split_cells(line))):
-                edges = [start, *(start + found.end() for found in SEPARATOR.finditer(line)), end]
-                chances.append([math.exp(sum(at_character[left:right])) for left, right in pairwise(edges)])
+            edges = [start, *(start + found.end() for found in SEPARATOR.finditer(line)), end]
+            chances.append([math.exp(sum(at_character[left:right])) for left, right in pairwise(edges)])
+            lines.append([*map(clean_cell, split_cells(line))])
+        chances = [chances[number] for number in rows_that_count(lines)]
 
         table = Table.from_text(text)
         rows = chances[len(chances) - len(table.rows) :]  # Less the title's.

@@ -45,7 +45,7 @@ class Audit:
 
     def note(self, code: str, message: str) -> None:
         self.counts[code] += 1
-        if CATALOG[code].makes_unusable or len(self.examples[code]) < EXAMPLES:  # Every unusable record is listed.
+        if CATALOG[code].makes_unusable or code == "left_out" or len(self.examples[code]) < EXAMPLES:
             self.examples[code].append(message)
 
     @property
@@ -155,6 +155,8 @@ def run(config: CheckConfig) -> Audit:
     audit = Audit(count=sum(map(len, sources)), total=sum(map(len, wholes)))
     for message in (message for whole in wholes for message in whole.unpaired):
         audit.note("unpaired", message)
+    for message in (message for whole in wholes for message in whole.left_out):
+        audit.note("left_out", message)
     parts = [np.zeros((0, 5), np.int64)]
     with progress("Checking", audit.count) as bar:
         for records in sources:

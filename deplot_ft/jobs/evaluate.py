@@ -15,7 +15,7 @@ from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
 from deplot_ft.errors import BadInput, first_of
-from deplot_ft.files import require_vacant, write_text
+from deplot_ft.files import filling, write_text
 from deplot_ft.judging import baseline
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Finding, Judgement, Verdict
@@ -25,13 +25,10 @@ from deplot_ft.metrics import TABLE_METRICS
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.report.page import write_evaluation_report
-from deplot_ft.report.predictions import JOURNAL_FILE, json_line, read_journal
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.tables import Table
-from deplot_ft.tables.delimited import Decimal
-from deplot_ft.tables.read import read_prediction
-
-PREDICTION_SUFFIXES = (".csv", ".txt", ".tsv", ".md")
+from deplot_ft.tables.journal import JOURNAL_FILE, is_as_written, json_line, read_journal
+from deplot_ft.tables.read import TABLE_SUFFIXES, read_prediction
 
 
 @dataclass(frozen=True)
@@ -104,8 +101,13 @@ class Evaluation:
 def run(config: EvaluateConfig) -> Evaluation:
     if config.predictions is not None and config.model != DEFAULT_MODEL:
         raise BadInput("--model and --predictions are both given. Give one.")
-    if config.out is not None:
-        require_vacant(Path(config.out).expanduser())
+    if config.out is None or find_ranks().rank:
+        return _evaluate(config)
+    with filling(Path(config.out).expanduser(), "evaluate"):
+        return _evaluate(config)
+
+
+def _evaluate(config: EvaluateConfig) -> Evaluation:
     records = open_records(config.data, config.text_format)
     recipe = config.recipe(ModelFolder.open(config.model, weights=False).recipe) if config.predictions is None else None
     names = _require_readable(records, recipe)
@@ -125,9 +127,12 @@ def run(config: EvaluateConfig) -> Evaluation:
         findings += regressions
     evaluation = Evaluation(evidence, judge(evidence, findings), comparison)
     if config.out is not None and find_ranks().rank == 0:
-        _write(
-            Path(config.out).expanduser(), evaluation, records, str(config.predictions or config.model), earlier or {}
-        )
+        try:
+            subject = str(config.predictions or config.model)
+            _write(Path(config.out).expanduser(), evaluation, records, subject, earlier or {})
+        except OSError:
+            log.info(str(evaluation))  # Or the whole run would be lost with its files.
+            raise
     return evaluation
 
 
@@ -178,25 +183,25 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
     if not folder.is_dir():
         raise BadInput(f"--predictions {folder} is not a folder. Give one that holds <stem>.csv or <stem>.txt files.")
     files: dict[str, str] = {}
-    for file in sorted(list_files(folder, PREDICTION_SUFFIXES)):
+    for file in sorted(list_files(folder, TABLE_SUFFIXES)):
         first = files.setdefault(unicodedata.normalize("NFC", without_suffix(file)), file)
         if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
     short_names, journal = _short_names(records), read_journal(folder)
-    # A model writes no decimal commas unless taught.
-    decimal: Decimal = "point" if config.decimal == "point" else "auto"
     outcomes, missing = [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
             record = records[index]
             name = unicodedata.normalize("NFC", record.name)
             name = name if name in files or name in journal else short_names.get(name, name)
-            table = read_prediction(folder / files[name], decimal) if name in files else journal.get(name)
+            table = journal.get(name)
+            # The journal has the table as the model wrote it, unless the file has been corrected since.
+            if name in files and not (table and is_as_written(folder / files[name], table)):
+                table = read_prediction(folder / files[name], config.text_format)
             if table is None:
                 missing.append(record.name)
-            # The journal knows whether the table was cut off, unless the file has been corrected since.
-            table = journal[name] if name in journal and _cells(journal[name]) == _cells(table) else table or Table([])
+                table = Table([])
             outcomes.append(Outcome.of(index, record, table.to_text(), table, config.metric))
             bar.advance()
     if len(missing) == len(records):
@@ -207,10 +212,6 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         count = plural(len(missing), "chart")
         log.warning(f"{folder} has no prediction for {count}, such as {min(missing)}. Each scores as empty.")
     return Evidence(sorted(outcomes, key=lambda outcome: outcome.name))
-
-
-def _cells(table: Table | None) -> list[str]:
-    return [cell for row in table.rows for cell in row if cell] if table else []
 
 
 def _write(

@@ -14,7 +14,7 @@ from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import drawn_prompt
 from deplot_ft.errors import BadInput
-from deplot_ft.files import atomic_folder, read_text, require_vacant
+from deplot_ft.files import atomic_folder, read_text, require_vacant, require_writable
 from deplot_ft.model.export import save_model
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
@@ -30,6 +30,7 @@ _WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")
 def run(config: ImportConfig) -> str:
     source, out = Path(config.checkpoint).expanduser(), Path(config.out).expanduser()
     require_vacant(out)
+    require_writable(out)
     device = claim_device(config.device, Ranks())
     quiet_transformers()
     if source.is_dir() or (not source.exists() and not source.suffix):

@@ -1,129 +1,144 @@
-"""`predict`: any number of image files to tables, printed or in a folder."""
+"""`predict`: any number of images and documents to tables, printed or in a folder."""
 
 import hashlib
 import math
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 
+from PIL.Image import Image
+
 from deplot_ft.config import PredictConfig
-from deplot_ft.console import log, plural, progress
-from deplot_ft.data.folders import list_files, without_suffix
-from deplot_ft.data.images import IMAGE_SUFFIXES
+from deplot_ft.console import log, plural, printable, progress
+from deplot_ft.data.images import load_image
+from deplot_ft.data.prompts import size_with_prompt
+from deplot_ft.documents.found import Found
+from deplot_ft.documents.regions import why_no_chart
+from deplot_ft.documents.search import Search, picture
 from deplot_ft.errors import BadInput, BadRecord, BrokenRun
 from deplot_ft.inference.reader import ChartReader
 from deplot_ft.judging.settings import inference_findings
-from deplot_ft.report.predictions import WRITERS, OutputFolder, json_line
+from deplot_ft.report.predictions import OutputFolder, Reading
 from deplot_ft.runtime.world import World
-from deplot_ft.tables import Table
+from deplot_ft.tables.journal import WRITERS
 
 CHARTS_BETWEEN_GATHERS = 32
 
 
 def run(config: PredictConfig) -> None:
-    world = World.join(config.device)
-    images = world.on_main(lambda: name_images([Path(image).expanduser() for image in config.images]))
-    reader = world.main_first(lambda: ChartReader(config, world.device))
-    world.together(lambda: _check_model(reader))
-    out = (
-        None if config.out is None else OutputFolder(Path(config.out).expanduser(), config.format, _id(reader, config))
-    )
+    world, paths = World.join(config.device), [Path(path).expanduser() for path in config.images]
+    out = None if config.out is None else OutputFolder(Path(config.out).expanduser(), config.format)
     with ExitStack() as stack:
-        waiting = images
         if out:
             world.on_main(lambda: stack.enter_context(out.claimed()))
-            waiting = world.on_main(lambda: out.still_to_read(images))
-        problems = []
-        with progress("Reading charts", len(images), len(images) - len(waiting)) as bar:
-            for name, table in _read(reader, waiting, world):
+        search = world.on_main(lambda: Search(config.page_ranges, out.own_files() if out else ()).through(paths))
+        charts, problems = search.charts, list(search.problems)
+        total, reader, reader_id = len(charts) + len(problems), None, None
+        for problem in problems if total > 1 else ():
+            log.warning(f"Skipping: {problem}")
+        if any(chart.table is None for chart in charts.values()):
+            reader = world.main_first(lambda: ChartReader(config, world.device))
+            reader_id = world.together(lambda: _checked_id(reader, config))
+        waiting = world.on_main(
+            lambda: out.still_to_read(charts, search.documents, reader_id) if out else [*charts.values()]
+        )
+
+        exact = [Reading(chart, chart.table, chart.document_sha256) for chart in waiting if chart.table]
+        if exact:
+            log.info(f"{plural(len(exact), 'chart')} hold their exact numbers, which are given without the model.")
+        pictures = [chart for chart in waiting if not chart.table]
+        by_model = _gathered(reader, pictures, world, bool(config.prompt)) if reader else ()
+        with progress("Reading charts", len(charts), len(charts) - len(waiting)) as bar:
+            for reading in chain(exact if world.is_main else (), by_model):
                 bar.advance()
-                if isinstance(table, BadRecord):
-                    problems.append(str(table))
-                    if len(images) > 1:
-                        log.warning(f"Skipping: {table}")
+                if isinstance(reading, BadRecord):
+                    problems.append(str(reading))
+                    if total > 1:
+                        log.warning(f"Skipping: {reading}")
                     continue
-                if table.truncated:
-                    log.warning(
-                        f"The output for {images[name]} hit the length limit of {reader.recipe.max_tokens} tokens."
-                    )
+                _warn_about(reading)
                 if out:
-                    out.add(name, images[name], table)
+                    out.add(reading, reader_id)
                 else:
-                    _print(name, images[name], table, config.format, with_heading=len(images) > 1)
+                    _print(reading, config.format, with_heading=total > 1)
         if out and world.is_main:
-            out.write_report(f"Charts read by {reader.folder.name}", problems)
-            skipped = len(images) - len(waiting)
-            log.info(
-                f"Read {plural(len(waiting) - len(problems), 'chart')} into {out.path}; {skipped:,} were done already."
-            )
-    world.together(lambda: _require_all_read(problems, len(images)))
+            out.write_pages(f"Charts read by {reader.folder.name}" if reader else "Charts", problems, config.prompt)
+            read = len(waiting) + len(search.problems) - len(problems)
+            log.info(f"Read {plural(read, 'chart')} into {out.path}; {len(charts) - len(waiting):,} were done already.")
+    world.together(lambda: _require_all_read(problems, total, "images and documents" if search.problems else "images"))
 
 
-def name_images(paths: list[Path]) -> dict[str, Path]:
-    """Each image under its output's name: its stem, or inside a folder its relative path."""
-    if not paths:
-        raise BadInput("No image is given. Name image files or folders.")
-    named: dict[str, tuple[str, Path]] = {}
-    for path in paths:
-        if path.is_dir():
-            found = [(without_suffix(file), path / file) for file in sorted(list_files(path, IMAGE_SUFFIXES))]
-            if not found:
-                raise BadInput(f"{path} holds no images. Give a folder with {', '.join(IMAGE_SUFFIXES)} files.")
-        elif path.exists():
-            found = [(path.stem, path)]
-        else:
-            raise BadInput(f"{path} does not exist. Name image files or folders.")
-        for name, image in found:
-            # Many file systems ignore letter case and how accents are stored.
-            _, first = named.setdefault(unicodedata.normalize("NFC", name).casefold(), (name, image))
-            if first != image and first.resolve() != image.resolve():
-                raise BadInput(
-                    f"{first} and {image} would share the output name {name}. Rename one, or name their parent folder."
-                )
-    return dict(named.values())
-
-
-def _check_model(reader: ChartReader) -> None:
+def _checked_id(reader: ChartReader, config: PredictConfig) -> str:
     for finding in inference_findings(reader.folder, reader.recipe):
         if finding.fatal:
             raise BrokenRun(str(finding))
         if finding.code != "prompt_mismatch":  # Asking a question is what --prompt is for.
             log.warning(str(finding))
-
-
-def _id(reader: ChartReader, config: PredictConfig) -> str:
     parts = (reader.folder.weights_fingerprint, reader.folder.codec.fingerprint, config.font)
     further = ("fast",) if config.fast or config.precision == "bf16" else ()
     return hashlib.sha256(repr((*parts, *reader.recipe.key(), *further)).encode()).hexdigest()[:16]
 
 
-def _read(reader: ChartReader, images: dict[str, Path], world: World) -> Iterator[tuple[str, Table | BadRecord]]:
+def _gathered(reader: ChartReader, charts: list[Found], world: World, is_asking: bool) -> Iterator[Reading | BadRecord]:
     """Every rank reads its share; only the main one yields."""
-    mine = list(images)[world.rank :: world.size]
-    results = ((mine[position], table) for position, table in reader.stream(images[name] for name in mine))
+    results = _read(reader, charts[world.rank :: world.size], is_asking)
     chunk = CHARTS_BETWEEN_GATHERS if world.size > 1 else 1
-    for _ in range(math.ceil(len(images) / world.size / chunk)):
+    for _ in range(math.ceil(len(charts) / world.size / chunk)):
         parts = world.gather(list(islice(results, chunk)))
         if world.is_main:
             yield from (result for part in parts for result in part)
 
 
-def _print(name: str, image: Path, table: Table, file_format: str, with_heading: bool) -> None:
-    if file_format == "jsonl":
-        sys.stdout.write(json_line(name, image, table))
-    else:
-        sys.stdout.write(
-            (f"==> {image} <==\n" if with_heading else "") + WRITERS[file_format](table) + "\n" * with_heading
+def _read(reader: ChartReader, charts: list[Found], is_asking: bool) -> Iterator[Reading | BadRecord]:
+    """A question may be about any picture, so then none is flagged."""
+    faults: list[BadRecord] = []
+    under_way: dict[int, tuple[Found, str, bytes | None, str | None]] = {}
+
+    def images() -> Iterator[Image]:
+        positions = count()
+        for chart in charts:
+            try:
+                content, sha256 = picture(chart)
+                image = load_image(content, str(chart))
+                size_with_prompt(image.size, reader.recipe.prompt, reader.recipe.font, str(chart))
+            except BadRecord as error:
+                faults.append(BadRecord(str(error), error.kind))  # Without its frames' images.
+                continue
+            is_cut_out = chart.document_sha256 is not None
+            looks_like = None if is_asking or is_cut_out else why_no_chart(image)
+            under_way[next(positions)] = (chart, sha256, content if is_cut_out else None, looks_like)
+            yield image
+
+    for position, table in reader.stream(images()):
+        chart, *rest = under_way.pop(position)
+        yield table if isinstance(table, BadRecord) else Reading(chart, table, *rest)  # type: ignore[arg-type]
+        while faults:
+            yield faults.pop(0)
+    yield from faults
+
+
+def _warn_about(reading: Reading) -> None:
+    if reading.looks_like:
+        cure = " Crop the chart, or give the PDF." if "page" in reading.looks_like else ""
+        log.warning(
+            f"{reading.chart} looks like {reading.looks_like}, not a chart, so its table may be invented.{cure}"
         )
+    if reading.table.truncated:
+        log.warning(f"The output for {reading.chart} hit the length limit. Raise --max-tokens, if the chart is large.")
+
+
+def _print(reading: Reading, file_format: str, with_heading: bool) -> None:
+    if file_format == "jsonl":
+        sys.stdout.write(reading.line(None if reading.chart.document_sha256 else reading.chart.file))
+    else:
+        heading = printable(f"==> {reading.chart} <==\n") * with_heading
+        sys.stdout.write(heading + WRITERS[file_format](reading.table) + "\n" * with_heading)
     sys.stdout.flush()
 
 
-def _require_all_read(problems: list[str], total: int) -> None:
+def _require_all_read(problems: list[str], total: int, things: str) -> None:
     if problems:
-        count = (
-            f"{len(problems):,} of {total:,} images could not be read; the rest were. The first: " if total > 1 else ""
-        )
-        raise BadInput(count + problems[0])
+        share = f"{len(problems):,} of {total:,} {things} could not be read; the rest were. The first: "
+        raise BadInput(share * (total > 1) + problems[0])

@@ -10,15 +10,15 @@ from deplot_ft.config import SynthConfig
 from deplot_ft.console import log, plural, progress
 from deplot_ft.data.folders import list_files
 from deplot_ft.errors import BadInput
-from deplot_ft.files import atomic_file, require_vacant, write_text
+from deplot_ft.files import atomic_file, filling, write_text
 from deplot_ft.runtime.pools import map_chunks
-from deplot_ft.synth.charts import Chart, fault_in, invent, invent_simple, kinds_for
+from deplot_ft.synth.charts import Chart, fault_in, kinds_for
 from deplot_ft.synth.drawing import Picture, draw_legibly
 from deplot_ft.synth.faces import Faces
 from deplot_ft.synth.inventor import ATTEMPTS, Inventor
 from deplot_ft.synth.languages import open_words, own_words
-from deplot_ft.synth.looks import simple_look, varied_look
-from deplot_ft.synth.words import Words, read_words
+from deplot_ft.synth.looks import varied_look
+from deplot_ft.synth.words import read_words
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_table
 
 CHUNK = 16
@@ -26,7 +26,6 @@ CHUNK = 16
 
 def run(config: SynthConfig) -> str:
     out = Path(config.out).expanduser()
-    require_vacant(out)
     if not config.kinds:
         raise BadInput("--kinds is empty. Name some, or leave it out for all.")
     if config.simple and config.kinds not in (SynthConfig.kinds, ("bar",)):
@@ -38,16 +37,19 @@ def run(config: SynthConfig) -> str:
     if isinstance(source, _OwnTables) and count > len(source.files):
         log.warning("Tables are drawn more than once, so validate on other tables: pass --val-data to `train`.")
     folders = [out / "images", out / "targets"]
-    for folder in folders:
-        folder.mkdir(parents=True)
-    try:
-        with progress("Drawing", count) as bar:
-            for drawn in map_chunks(_Writer(source, out), count, CHUNK, config.workers):
-                bar.advance(drawn)
-    except BadInput:
-        for folder in folders:  # Or the mended command would find --out taken.
-            shutil.rmtree(folder)
-        raise
+    # Neither the workers nor the count changes a chart, so a second run may have others.
+    with filling(out, f"{replace(config, out='', workers=None, count=None)}{source.salt}"):
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
+        done = {int(file.stem.split("-")[-2]) for file in folders[1].glob("*.csv")}
+        try:
+            with progress("Drawing", count) as bar:
+                for drawn in map_chunks(_Writer(source, out, done), count, CHUNK, config.workers):
+                    bar.advance(drawn)
+        except BadInput:
+            for folder in folders:  # Or the mended command would find --out taken.
+                shutil.rmtree(folder)
+            raise
     return f"Drew {plural(count, 'chart')} into {out}"
 
 
@@ -130,10 +132,11 @@ class _OwnTables:
 class _Writer:
     source: _Invented | _OwnTables
     out: Path
+    done: set[int]
 
     def __call__(self, numbers: range) -> int:
         seed = self.source.config.seed
-        for number in numbers:
+        for number in itertools.filterfalse(self.done.__contains__, numbers):
             # Seeded chart by chart, so the workers do not matter, and a larger count only adds charts.
             # The salt gives other words other numbers, or a test set would share its numbers with the training set.
             stem, chart, picture = self.source.draw(number, Random(f"{seed}/{number}/{self.source.salt}"))

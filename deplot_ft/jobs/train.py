@@ -127,15 +127,14 @@ def _prepare(
     sample = None if state.step else setup.usable_training_sample(world)
     added = len(setup.codec) - len(setup.base.codec)
     log.info(
-        f"{setup}, validating on {len(validation):,}; "
-        f"{setup.recipe.max_patches} patches, {plural(added, 'new token')}"
+        f"{setup}, validating on {len(validation):,}; {setup.recipe.max_patches} patches, {plural(added, 'new token')}"
     )
     for finding in _setting_warnings(setup):
         log.warning(str(finding))
 
     # Only now, since transformers takes seconds to import and bad input should be refused at once.
-    from deplot_ft.training.gate import Gate
     from deplot_ft.teaching.learner import learner_for
+    from deplot_ft.training.gate import Gate
     from deplot_ft.training.step import own_accelerate_state
     from deplot_ft.training.trackers import require_trackers
 

@@ -9,7 +9,7 @@ from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
 from deplot_ft.data.vocab import propose_tokens
 from deplot_ft.errors import BadInput, first_of
-from deplot_ft.files import write_text
+from deplot_ft.files import require_writable, write_text
 from deplot_ft.model.folder import ModelFolder
 
 TARGETS_READ = 50_000  # A token that this many targets never use is not worth a row.
@@ -20,6 +20,7 @@ def run(config: VocabConfig) -> str:
     out = Path(config.out).expanduser()
     if out.is_dir() or (out.exists() and out.stat().st_size):
         raise BadInput(f"--out {out} exists. Remove it, or choose another file.")
+    require_writable(out)
     records = open_records(config.data, config.text_format).sample(TARGETS_READ, seed=0)
     codec = ModelFolder.open(config.model, weights=False).codec.extended([])
     texts, problems = list[str](), list[str]()

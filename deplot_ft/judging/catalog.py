@@ -16,8 +16,8 @@ _TOO_FAST = "The learning rate is too high, or training targets do not match the
 _RESTART = "Start again from best/ with a tenth of the --lr, and run `deplot-ft check` on the data."
 _REHEARSE = "Add such charts to --data, or give them more --weights, or lower --lr."
 _MORE_WORDS = (
-    "Train without --freeze encoder on charts with thousands of different labels, such as from `deplot-ft synth "
-    "--split train`, and validate on other words (`--split test`)."
+    "Run `deplot-ft teach --language L --data YOUR_CHARTS`, which teaches the letters themselves. Or train without "
+    "--freeze encoder on thousands of different labels, and validate on other words."
 )
 
 CATALOG = {
@@ -29,6 +29,7 @@ CATALOG = {
     "too_long": Entry("targets past the length limit", "Raise --max-tokens, or add tokens: `deplot-ft vocab`.", True),
     "ragged": Entry("ragged tables, with a row longer than the header", "Quote cells that hold the separator.", True),
     "font": Entry("prompts that the font cannot draw", "Pass a --font that has their letters.", True),
+    "left_out": Entry("charts without a whole table, such as box plots", "They are left out."),
     "short_rows": Entry("tables with a row shorter than the header", "They are padded with empty cells."),
     "captions": Entry("tables with text above or below", "It is left out. A title goes in a first row TITLE,<text>."),
     "second_header": Entry("tables that seem to have a second header row", "If they do, merge the two rows."),

@@ -152,13 +152,21 @@ class Network:
         return hidden
 
     def _forced_layer(
-        self, layer: int, hidden: Tensor, encoded: Tensor, causal_bias: Tensor, counts: Sequence[int], bias: Tensor | None
+        self,
+        layer: int,
+        hidden: Tensor,
+        encoded: Tensor,
+        causal_bias: Tensor,
+        counts: Sequence[int],
+        bias: Tensor | None,
     ) -> Tensor:
         key, value = self.cross_keys_values(layer, encoded)
         queries = [hidden.shape[:2].numel() // len(counts)] * len(counts)
 
         def attend_image(query: Tensor) -> Tensor:
-            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts, bias).unflatten(0, query.shape[:2])
+            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts, bias).unflatten(
+                0, query.shape[:2]
+            )
 
         return self.decoder_layer(layer, hidden, partial(attend, bias=causal_bias), attend_image)
 

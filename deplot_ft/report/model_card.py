@@ -4,6 +4,7 @@ from pathlib import Path
 
 import jinja2
 
+from deplot_ft.console import printable
 from deplot_ft.files import write_text
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import FONT_FILE
@@ -13,7 +14,7 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("deplot_ft.report", "."), trim_blocks=True, keep_trailing_newline=True
 )
 _TEMPLATES.filters["python"] = lambda text: repr(text).replace("`", r"\x60")
-_TEMPLATES.filters["text"] = lambda text: escape_markdown(" ".join(text.split()))
+_TEMPLATES.filters["text"] = lambda text: escape_markdown(printable(" ".join(text.split())))
 
 
 def write_model_card(folder: Path) -> None:

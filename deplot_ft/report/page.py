@@ -25,7 +25,7 @@ REPORT_FILE = "report.html"
 CHARTS_SHOWN = 50
 ROWS_SHOWN, COLUMNS_SHOWN = 60, 30
 THUMBNAIL = (720, 720)
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("deplot_ft.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 
@@ -35,7 +35,7 @@ class Card:
     """One chart in the report."""
 
     name: str
-    image: ImageSource
+    image: ImageSource | None
     figure: str
     prediction: Table
     reference: Table | None = None
@@ -90,7 +90,7 @@ def write_evaluation_report(
 
 
 def write_report(folder: Path, heading: str, summary: str, lists: Sequence[CardList], **sections: Any) -> None:
-    page = _TEMPLATES.get_template("report.html.jinja").render(
+    page = TEMPLATES.get_template("report.html.jinja").render(
         heading=heading,
         summary=summary,
         lists=lists,

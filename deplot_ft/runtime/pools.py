@@ -2,11 +2,17 @@
 
 import multiprocessing
 import os
+import signal
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
+
+from deplot_ft.errors import BrokenRun
 
 T = TypeVar("T")
 
@@ -17,21 +23,38 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def map_chunks(work: Callable[[range], T], count: int, chunk: int, workers: int | None) -> Iterator[T]:
-    """The result for each stretch of `range(count)`, in order."""
+def map_chunks(
+    work: Callable[[range], T], count: int, chunk: int, workers: int | None, apart: bool = False
+) -> Iterator[T]:
+    """The result for each stretch of `range(count)`, in order. Work that is kept `apart` never runs in this process."""
     chunks = [range(start, min(start + chunk, count)) for start in range(0, count, chunk)]
     workers = min(workers or usable_cores(), len(chunks))
-    if workers <= 1:
+    if workers <= (0 if apart else 1):
         yield from map(work, chunks)
         return
     # Forked, so that what `work` holds is shared and not copied.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work,)) as pool:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work, os.getpid()))
+    try:
         yield from pool.map(_work_on, chunks)
+    except BrokenProcessPool:
+        raise BrokenRun(
+            "A worker process was killed. If the system ran out of memory, lower --workers. Run the command again."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _adopt(work: Callable[[range], Any]) -> None:
+def _adopt(work: Callable[[range], Any], parent: int) -> None:
+    def end_with_the_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
     global _work
     _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
 
 
 def _work_on(chunk: range) -> Any:

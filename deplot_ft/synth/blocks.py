@@ -12,7 +12,7 @@ from PIL import Image
 from deplot_ft.synth.drawing import DPI, Picture, worn
 from deplot_ft.synth.faces import Faces, font_of
 from deplot_ft.synth.looks import SMALLEST_TEXT_PIXELS, THEMES
-from deplot_ft.synth.placing import advances, placed_line
+from deplot_ft.synth.placing import Placed, advances, placed_line
 
 SLANTS = {0: 90, 30: 2, 45: 4, 90: 4}  # Degrees, and how often.
 LINES, LETTERS_A_LINE = 3, 6
@@ -38,7 +38,7 @@ def draw_block(word: Callable[[], str], faces: Faces, rng: Random) -> Block:
     along, down = np.array([cos, -sin]), np.array([sin, cos])
     size = np.ceil(max(lengths) * abs(along) + LINES * pitch * abs(down) + 2 * em).astype(int)
 
-    renderer, characters = RendererAgg(*size, DPI), []
+    renderer, characters = RendererAgg(size[0], size[1], DPI), list[Placed]()
     for number, (line, length) in enumerate(zip(lines, lengths, strict=True)):
         shift = rng.uniform(-0.5, 0.5) * (max(lengths) - length)
         middle = size / 2 + shift * along + (number - (LINES - 1) / 2) * pitch * down

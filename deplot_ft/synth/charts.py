@@ -57,7 +57,13 @@ class Chart:
     def target(self) -> Table:
         """A pie has no axis on which to name its categories."""
         header, *rows = self.table.rows
-        rows = [tuple(cell.removesuffix("%") if self.are_percents_plain and column else cell for column, cell in enumerate(row)) for row in rows]
+        rows = [
+            tuple(
+                cell.removesuffix("%") if self.are_percents_plain and column else cell
+                for column, cell in enumerate(row)
+            )
+            for row in rows
+        ]
         return Table([("", *header[1:]) if self.kind in ROUND else header, *rows], self.table.title)
 
 
@@ -132,7 +138,10 @@ def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple
     if _uses_dictionary(words, topics, rng):
         category, *labels = _phrases(words, 1, 1, rng) + _phrases(words, count, longest_phrase, rng)
         if rng.random() < BANDS_CHANCE:
-            edges, unit = sorted(rng.sample(range(0, 100, rng.choice((1, 2))), count + 1)), _phrases(words, 1, 1, rng)[0]
+            edges, unit = (
+                sorted(rng.sample(range(0, 100, rng.choice((1, 2))), count + 1)),
+                _phrases(words, 1, 1, rng)[0],
+            )
             pattern = rng.choice(("{}-{}{}", "{}~{}{}", "{}-{} {}"))
             labels = [pattern.format(low, high, unit) for low, high in pairwise(edges)]
         return category, labels

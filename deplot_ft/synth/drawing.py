@@ -185,9 +185,7 @@ def _on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         *label_axis.get_ticklabels(),
         *value_axis.get_ticklabels(),
         label_axis.set_label_text(category, fontproperties=font),
-        value_axis.set_label_text(
-            series[0] if len(series) == 1 else chart.measure, fontproperties=font
-        ),
+        value_axis.set_label_text(series[0] if len(series) == 1 else chart.measure, fontproperties=font),
     ]
     return texts + (_legend(axes, handles, series, look, font) if len(series) > 1 else [])
 

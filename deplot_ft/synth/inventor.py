@@ -15,6 +15,8 @@ from deplot_ft.synth.words import Words
 ATTEMPTS = 20
 GROWTHS = 4  # Past that the text is small for its picture, and another chart is the better use of time.
 
+Side = Literal["train", "test"]
+
 
 @dataclass(frozen=True)
 class Inventor:
@@ -22,7 +24,7 @@ class Inventor:
     faces: Faces
 
     @classmethod
-    def of(cls, words: Words, language: str, font: str | None, side: Literal["train", "test"] | None) -> "Inventor":
+    def of(cls, words: Words, language: str, font: str | None, side: Side | None) -> "Inventor":
         faces = Faces(" ".join(words.fixed_text), language, font)
         words = words.keeping(lambda label: not faces.lacks(label))
         return cls(words.split(side) if side else words, faces)

@@ -12,7 +12,7 @@ from babel import Locale
 
 from deplot_ft.errors import BadInput
 from deplot_ft.synth.words import Words
-from deplot_ft.tables.table import clean_cell
+from deplot_ft.tables.cells import clean_cell
 
 DICTIONARY_SIZE = 50_000
 LONGEST_WORD, LONGEST_NAME = 12, 24

@@ -38,7 +38,7 @@ def placed(text: Text, faces: Sequence[Face]) -> Iterator[Placed]:
 def placed_line(
     line: str, faces: Sequence[Face], em: float, middle: Sequence[float], degrees: float, size: Sequence[float]
 ) -> Iterator[Placed]:
-    """By each character's own width, so only roughly in scripts whose letters join. Marks have no place of their own."""
+    """By each character's own width, so only roughly in scripts whose letters join. Marks get no place."""
     if any(unicodedata.bidirectional(char) == "AL" for char in line):
         line = line[::-1]
     edges = np.cumsum([0, *advances(line, faces)])

@@ -10,7 +10,7 @@ from typing import Literal
 
 from deplot_ft.errors import BadInput
 from deplot_ft.files import read_text
-from deplot_ft.tables.table import clean_cell
+from deplot_ft.tables.cells import clean_cell
 
 FEWEST_WORDS, LONGEST_WORD = 4, 40
 LABELS_PER_MEASURE = 8

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from deplot_ft.errors import BadRecord
-from deplot_ft.tables.table import Rows, clean_cell
+from deplot_ft.tables.cells import Exact, clean_cell
+from deplot_ft.tables.table import Rows
 
 Decimal = Literal["auto", "point", "comma"]
 Grid = list[list[str]]
@@ -16,7 +17,7 @@ Grid = list[list[str]]
 SEPARATORS = ("\t", ";", "|", ",")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,\t]*(\r\n?|\n)', re.IGNORECASE)
 YEAR = re.compile(r"(1[89]|20)\d\d")
-_NUMBER = re.compile(r"[+\-−(]?[$€£¥₩]? ?[+\-−]?[\d.,' ]*\d([eE][+-]?\d+)?\)? ?[%$€£]?")
+_NUMBER = re.compile(r"[+\-−(]?[$€£¥₩]? ?[+\-−]?[\d.,' ]{0,60}\d([eE][+-]?\d+)?\)? ?[%$€£]?")
 _COMMA_NUMBER = re.compile(r"([+\-−]?[$€£]? ?)(\d+|[1-9]\d{0,2}(?:[. ]\d{3})+),(\d+(?:[eE][+-]?\d+)?)( ?[%$€£]?)")
 _POINT_NUMBER = re.compile(r"[+\-−]?[$€£]? ?[\d,]*\.\d+ ?[%$€£]?")
 _COMMA_GROUPS = re.compile(r"[+\-−]?[$€£]? ?[1-9]\d{0,2}(,\d{3})+ ?[%$€£]?")
@@ -49,7 +50,7 @@ def _parse(text: str, separator: str) -> Grid:
         return rows(strict=True)
     except csv.Error:
         # Spaces after a closing quote are harmless; anything else would swallow or lose characters.
-        text = re.sub(rf'" +(?={re.escape(separator)}|\r|$)', '"', text, flags=re.MULTILINE)
+        text = re.sub(rf'" ++(?={re.escape(separator)}|\r|$)', '"', text, flags=re.MULTILINE)
         return rows(strict=True)
 
 
@@ -100,22 +101,22 @@ def _values(rows: Rows) -> list[str]:
     return [cell for row in rows[1:] for cell in row[1:] if cell]
 
 
-def with_decimal_points(rows: Grid, separator: str, decimal: Decimal) -> Grid:
+def with_decimal_points(rows: Grid, separator: str | None, decimal: Decimal) -> Grid:
     """Rewrites `1.234,5` as `1234.5` in a file that uses decimal commas."""
     if decimal == "point" or (decimal == "auto" and not _uses_decimal_commas(rows, separator)):
         return rows
-    return [[_with_point(cell) for cell in row] for row in rows]
+    return [[cell if isinstance(cell, Exact) else _with_point(cell) for cell in row] for row in rows]
 
 
-def _uses_decimal_commas(rows: Rows, separator: str) -> bool:
-    values = _values(rows)
+def _uses_decimal_commas(rows: Rows, separator: str | None) -> bool:
+    values = typed = [cell for cell in _values(rows) if not isinstance(cell, Exact)]
     if separator == ";":  # Only there is `1,5` as a label surer to be a number than a list.
-        values += [row[0] for row in rows[1:]]
+        values = typed + [row[0] for row in rows[1:] if row]
     with_comma = [cell for cell in values if _COMMA_NUMBER.fullmatch(cell)]
     sure_comma = [cell for cell in with_comma if not _COMMA_GROUPS.fullmatch(cell)]
     sure_point = [
         cell
-        for cell in _values(rows)
+        for cell in typed
         if (_POINT_NUMBER.fullmatch(cell) and (separator == "," or not _POINT_GROUPS.fullmatch(cell)))
         or (_COMMA_GROUPS.fullmatch(cell) and cell.count(",") > 1)
     ]
@@ -124,10 +125,12 @@ def _uses_decimal_commas(rows: Rows, separator: str) -> bool:
             f"mixes decimal commas ({sure_comma[0]}) with decimal points ({sure_point[0]}). Use one kind, or pass "
             "--decimal point to keep every cell as it is written."
         )
-    if with_comma and not sure_comma and not sure_point and separator != ",":
+    # Semicolons are the separator of the countries that write a thousand as 1.000.
+    doubtful = with_comma + [cell for cell in typed if separator == ";" and _POINT_GROUPS.fullmatch(cell)]
+    if doubtful and not sure_comma and not sure_point and separator not in (",", None):
         raise BadRecord(
-            f"holds {with_comma[0]}, whose comma may mark decimals or thousands. Pass --decimal comma or "
-            "--decimal point."
+            f"holds {doubtful[0]}, whose {'comma' if with_comma else 'point'} may mark decimals or thousands. Pass "
+            "--decimal comma or --decimal point."
         )
     return bool(sure_comma)
 

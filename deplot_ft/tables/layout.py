@@ -6,13 +6,17 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.tables.delimited import YEAR, Grid, holds_data, looks_numeric
 from deplot_ft.tables.table import NO_HEADER, TITLE, Rows, is_data_row, is_title_row
 
+MOST_CAPTIONS = 30
+
 
 def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
     """The title that a `TITLE` row gives, the table's rows at equal width, and the lines left out."""
     title = None
-    left_out = []
+    left_out: list[str] = []
     filled = [number for number, row in enumerate(grid) if any(row)]
     while filled:
+        if len(left_out) > MOST_CAPTIONS:
+            raise BadRecord(f"has more than {MOST_CAPTIONS} lines above its table. Keep what the chart shows.")
         cells = _without_margins(grid[filled[0]])
         if title is None and is_title_row(cells):
             title = "".join(cells[1:2])
@@ -24,8 +28,11 @@ def find_table(grid: Grid) -> tuple[str | None, Grid, list[str]]:
     notes = _notes_below(grid, filled)
     left_out += [" ".join(filter(None, grid[number])) for number in notes]
     rows = _rectangle(grid, filled[: len(filled) - len(notes)])
-    has_blank_header = rows and filled[0] and tuple(grid[filled[0] - 1]) == NO_HEADER and is_data_row(rows[0])
-    return title, [list(NO_HEADER), *rows] if has_blank_header else rows, left_out
+    if rows and is_data_row(rows[0]):
+        is_bare = len(rows) > 1 and all(looks_numeric(cell) for row in rows for cell in row)  # Points, with no header.
+        if is_bare or (filled[0] and tuple(grid[filled[0] - 1]) == NO_HEADER):
+            rows.insert(0, list(NO_HEADER))
+    return title, rows, left_out
 
 
 def _without_margins(row: Sequence[str]) -> Sequence[str]:

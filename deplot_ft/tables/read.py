@@ -3,20 +3,23 @@
 import codecs
 import html
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from deplot_ft import limits
 from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.tables.cells import cell_text, clean_cell
 from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delimited, with_decimal_points
 from deplot_ft.tables.layout import find_table
-from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, clean_cell, split_cells, without_blank_rows
+from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, split_cells
 from deplot_ft.tables.workbook import read_workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
-_CODE_FENCE = re.compile(r"\A\s*```\w*\n(.*\n)```\s*\Z", re.DOTALL)  # Around a table copied from a chat.
+_CODE_FENCE = re.compile(r"\A\s*+```\w*\n(.*\n)```\s*+\Z", re.DOTALL)  # Around a table copied from a chat.
 _MARKDOWN_START = re.compile(r"\s*\|.*\n\|( ?:?-{2,}:? ?\|)+ *\n")
-_MARKDOWN_RULE = re.compile(r"[ \t|:]*-[ \t|:-]*")
+_MARKDOWN_RULE = re.compile(r"[ \t|:]*+-[ \t|:-]*+")
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,20 @@ def read_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
 
 def inspect_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> TableFile:
     """Reads a reference table. Whatever could be misread raises `BadRecord`."""
+    with _naming(path, text_format):
+        if path.suffix.lower() == ".xlsx":
+            return _assemble(read_workbook(path), None, text_format)
+        return _assemble(*_split(_text(path, text_format.encoding), path.suffix.lower()), text_format)
+
+
+@contextmanager
+def _naming(path: Path, text_format: TextFormat) -> Iterator[None]:
     try:
         if (size := path.stat().st_size) > limits.MAX_TABLE_BYTES:
             raise BadRecord(
                 f"has {size:,} bytes; the limit is {limits.MAX_TABLE_BYTES:,}. Keep what the chart shows.", "too_large"
             )
-        if path.suffix.lower() == ".xlsx":
-            return _assemble(read_workbook(path), None, text_format)
-        return _assemble(*_split(path.read_text(text_format.encoding), path.suffix.lower()), text_format)
+        yield
     except BadRecord as error:
         raise BadRecord(f"{path} {error}", error.kind) from error
     except UnicodeError as error:
@@ -70,25 +79,64 @@ def inspect_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table
         raise BadRecord(f"{path} cannot be read ({error.strerror}). Restore or remove it.") from error
 
 
-def parse_table(text: str, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
-    """Reads a reference that is given as text, by the rules of a .txt file."""
-    return _assemble(*_split(text, ".txt"), text_format).table
+def _text(path: Path, encoding: str) -> str:
+    if "\0" in (text := path.read_text(encoding)):  # As when UTF-16 is read as anything else.
+        raise UnicodeError
+    return text
 
 
-def read_prediction(path: Path, decimal: Decimal = "auto") -> Table:
-    """Reads a model's output, as UTF-8 whatever the references are. A malformed one is kept, to be scored."""
-    with path.open(encoding=DEFAULT_FORMAT.encoding, errors="replace") as file:
-        text = file.read(limits.MAX_TABLE_BYTES)
-    try:
-        grid, separator = _split(text, path.suffix.lower())
-    except BadRecord:
-        return Table.from_rows(line.split(",") for line in text.splitlines())
-    try:
-        if separator:
-            grid = with_decimal_points([*map(list, without_blank_rows(grid))], separator, decimal)
-    except BadRecord:
-        return Table.from_rows(grid)
-    return Table.from_rows(grid)
+def parse_table(text: str, text_format: TextFormat = DEFAULT_FORMAT, suffix: str = ".txt") -> Table:
+    """Reads a reference that is given as text, by the rules of a file with this suffix."""
+    if len(text) > limits.MAX_TABLE_BYTES:
+        raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
+    return _assemble(*_split(text, suffix), text_format).table
+
+
+def table_of_values(rows: Iterable[Iterable[object]], text_format: TextFormat = DEFAULT_FORMAT) -> Table:
+    """Reads a reference that is given as rows of Python values. Its first row is its header, whatever it holds."""
+    grid = [[cell_text(value) for value in row] for row in rows]
+    width = max(map(len, grid), default=0)
+    used = [column for column in range(width) if any(column < len(row) and row[column] for row in grid)]
+    if len(grid) * len(used) > 2 * limits.MAX_TABLE_PLACES:
+        raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
+    grid = [[row[column] if column < len(row) else "" for column in used] for row in grid]
+    return Table.from_rows(with_decimal_points(grid, None, text_format.decimal))
+
+
+def require_scorable(table: Table) -> Table:
+    """Scoring compares every entry's labels with every other's."""
+    header, *rows = table.rows or [()]
+    if sum(map(len, table.rows)) > limits.MAX_TABLE_PLACES:
+        raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
+    labels = sum(len(row[0]) + len(name) for row in rows for name in header[1 : len(row)])
+    if labels > limits.MAX_LABEL_CHARACTERS:
+        raise BadRecord(
+            f"has labels too long to score: {labels:,} characters over all its values, and the limit is "
+            f"{limits.MAX_LABEL_CHARACTERS:,}. Keep what the chart shows.",
+            "too_large",
+        )
+    return table
+
+
+def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
+    """By the rules of a reference. What they refuse for its shape is kept as it is, since a model may write that."""
+    if path.suffix.lower() == ".xlsx":
+        return read_table(path, text_format)
+    with _naming(path, text_format):
+        try:
+            text = _text(path, DEFAULT_FORMAT.encoding)  # Ours are UTF-8, whatever the references are.
+        except UnicodeError:
+            text = _text(path, text_format.encoding)
+        try:
+            grid, separator = _split(text, path.suffix.lower())
+        except BadRecord:
+            return Table.from_rows(line.split(",") for line in text.splitlines())
+        try:
+            return _assemble(grid, separator, text_format).table
+        except BadRecord:
+            if separator in (";", "\t"):  # No model wrote it, so a doubtful number is the file's fault.
+                grid = with_decimal_points(grid, separator, text_format.decimal)
+            return Table.from_rows(grid)
 
 
 def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
@@ -151,12 +199,15 @@ def _without_markup(cell: str) -> str:
 
 
 def _assemble(grid: Grid, separator: str | None, text_format: TextFormat) -> TableFile:
-    if sum(bool(cell) for row in grid for cell in row) > limits.MAX_TABLE_CELLS:
-        raise BadRecord(f"has more than {limits.MAX_TABLE_CELLS:,} cells. Keep what the chart shows.", "too_large")
+    filled = [row for row in grid if any(row)]
+    columns = {column for row in filled for column, cell in enumerate(row) if cell}
+    if sum(bool(cell) for row in filled for cell in row) > limits.MAX_TABLE_CELLS or (
+        len(filled) * len(columns) > 2 * limits.MAX_TABLE_PLACES  # Captions count here, and not in the limit itself.
+    ):
+        raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
     title, rows, left_out = find_table(grid)
     if not rows:
         raise BadRecord("holds no table. Fill it in, or remove it and its image.", "empty")
-    if separator:
-        rows = with_decimal_points(rows, separator, text_format.decimal)
-    widths = [len(row) for row in grid if any(row)][-len(rows) :]
-    return TableFile(Table(rows, title), left_out, padded=not left_out and min(widths) < len(rows[0]))
+    rows = with_decimal_points(rows, separator, text_format.decimal)
+    widths = [len(row) for row in filled][-len(rows) :]
+    return TableFile(require_scorable(Table(rows, title)), left_out, padded=not left_out and min(widths) < len(rows[0]))

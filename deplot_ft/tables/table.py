@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+
+from deplot_ft.tables.cells import cell_text, clean_cell
 
 TITLE = "TITLE"
 ROW_BREAK = re.compile(r"<0x0A>|\r\n?|\n")
@@ -20,14 +21,6 @@ NO_HEADER = ("", "")
 Rows = Sequence[Sequence[str]]
 
 
-def clean_cell(cell: str) -> str:
-    """One line, single spaces, composed accents: what a picture of the text would show."""
-    visible = cell.replace("\ufeff", "").replace("\u200b", "").replace("<0x0A>", " ")
-    line = " ".join(unicodedata.normalize("NFC", visible).split())
-    is_negative = line[:1] == "\u2212" and line[1:2].isdigit()
-    return "-" + line[1:] if is_negative else line  # Or it would not score as a number.
-
-
 def is_title_row(row: Sequence[str]) -> bool:
     # Only in capitals: a column may well be called "Title".
     return bool(row) and row[0] == TITLE and not any(row[2:])
@@ -38,13 +31,13 @@ def is_data_row(row: Sequence[str]) -> bool:
     return len(row) == 2 and bool(row[0] and _VALUE.fullmatch(row[1])) and not _YEAR.fullmatch(row[1])
 
 
-def without_blank_rows(rows: Rows) -> Rows:
-    """But for the header of a chart that names neither column: two blank cells, right above the first data."""
+def rows_that_count(rows: Rows) -> list[int]:
+    """The filled ones, and the header of a chart that names neither column: two blank cells above its data."""
     filled = [number for number, row in enumerate(rows) if any(row)]
     for number in filled[: 2 if filled and is_title_row(rows[filled[0]]) else 1]:
         if number and tuple(rows[number - 1]) == NO_HEADER and not is_title_row(rows[number]):
             filled += [number - 1] * is_data_row(rows[number])
-    return tuple(rows[number] for number in sorted(filled))
+    return sorted(filled)
 
 
 @dataclass(frozen=True)
@@ -63,8 +56,8 @@ class Table:
     """Also true for an empty title, which the published metric scores."""
 
     def __post_init__(self) -> None:
-        cleaned = [tuple(clean_cell(str(cell)) for cell in row) for row in self.rows]
-        object.__setattr__(self, "rows", without_blank_rows(cleaned))
+        cleaned = [tuple(str(cell_text(cell)) for cell in row) for row in self.rows]
+        object.__setattr__(self, "rows", tuple(cleaned[number] for number in rows_that_count(cleaned)))
         object.__setattr__(self, "has_title_row", self.has_title_row or self.title is not None)
         object.__setattr__(self, "title", clean_cell(self.title or "") or None)
 

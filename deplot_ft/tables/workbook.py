@@ -1,110 +1,148 @@
-"""The cells of an .xlsx file, as the spreadsheet shows them."""
+"""The cells of an .xlsx file, as the spreadsheet shows them.
+
+Read from its XML, since openpyxl loses what decides that: escapes, hidden rows and the formats that vary by country.
+"""
 
 import datetime
-import re
-import warnings
-import zipfile
-from decimal import ROUND_HALF_UP, Context, Decimal
+from bisect import bisect
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from deplot_ft import limits
 from deplot_ft.errors import BadRecord
+from deplot_ft.tables.cells import Exact, clean_cell
 from deplot_ft.tables.delimited import Grid
-from deplot_ft.tables.table import clean_cell
+from deplot_ft.tables.package import Package, is_on, link_id, open_package
 
-_DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "dd": "%d"}
-_LITERAL = r'"[^"]*"|\\.'
-_LOCAL_DATE_FORMAT = "mm-dd-yy"  # Stands for the reader's own short date, whatever that is.
+Cells = dict[tuple[int, int], str]
 
 
 def read_workbook(path: Path) -> Grid:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > limits.MAX_UNPACKED_WORKBOOK_BYTES:
-            raise BadRecord(
-                f"unpacks to {unpacked:,} bytes, past the limit. Keep one chart's table in it.", "too_large"
-            )
-        values, formulas = _filled_sheets(path, data_only=True), _filled_sheets(path, data_only=False)
-    except BadRecord:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise BadRecord(f"is not a readable .xlsx workbook ({error}). Save it again.") from error
-    if len(formulas) > 1:
-        raise BadRecord(f"has several sheets with data ({', '.join(formulas)}). Keep one.")
-    for name, cells in formulas.items():
-        for place, cell in cells.items():
-            if place not in values.get(name, {}):
-                raise BadRecord(f"has a formula without a saved value in {cell.coordinate}. Open it and save it again.")
-    return _grid(next(iter(values.values()), {}))
+    with open_package(path, limits.MAX_UNPACKED_WORKBOOK_BYTES) as package:
+        book = Workbook(package)
+        sheets = {name: cells for name in book.shown_sheets if (cells := book.shown_cells(name))}
+    if len(sheets) > 1:
+        raise BadRecord(f"has several sheets with data ({', '.join(sheets)}). Keep one.")
+    return _grid(next(iter(sheets.values()), {}))
 
 
-def _filled_sheets(path: Path, data_only: bool) -> dict[str, dict[tuple[int, int], Any]]:
-    import openpyxl
+class Workbook:
+    def __init__(self, package: Package) -> None:
+        from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-    sheets = {}
-    with warnings.catch_warnings(), path.open("rb") as file:
-        warnings.simplefilter("ignore")  # About styles and extensions that we never read.
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=data_only).worksheets:
-            sheet.reset_dimensions()  # Some programs write a wrong size.
-            cells = {
-                (cell.row, cell.column): cell
-                for row in sheet.iter_rows()
-                for cell in row
-                if cell.value is not None or cell.data_type == "str"  # The latter: a formula that gave "".
-            }
-            if cells and sheet.sheet_state == "visible":
-                sheets[sheet.title] = cells
-    return sheets
+        self.package, main = package, package.main_part
+        book, links = package.xml(main), package.links(main)
+        sheets = book.findall("{*}sheets/{*}sheet")
+        self.parts = {sheet.attrib["name"]: links[link_id(sheet) or ""].part for sheet in sheets}
+        self.shown_sheets = [sheet.attrib["name"] for sheet in sheets if sheet.get("state", "visible") == "visible"]
+        self.counts_from_1904 = is_on(book.find("{*}workbookPr"), "date1904")
+        self._strings = [_text(item) for part in package.linked(main, "sharedStrings") for item in package.xml(part)]
+        self._formats = ["General"]
+        for styles in map(package.xml, package.linked(main, "styles")):
+            own = {int(each.attrib["numFmtId"]): each.attrib["formatCode"] for each in styles.iterfind("{*}numFmts/*")}
+            numbers = [int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/*")]
+            known = {**BUILTIN_FORMATS, 44: "0.00;(0.00);-", 47: "mm:ss.0", **own}  # openpyxl misspells these two.
+            self._formats = [known.get(number, f"[built-in {number}]") for number in numbers] or self._formats
+
+    def shown_cells(self, name: str) -> Cells:
+        from openpyxl.utils.cell import get_column_letter, range_boundaries
+
+        sheet, cells = self.package.xml(self.parts[name]), Cells()
+        hidden_rows, is_hidden_column = _hidden(sheet)
+        for row, column, cell in places(sheet):
+            try:
+                if row not in hidden_rows and not is_hidden_column[column] and (text := self._shown(cell)):
+                    cells[row, column] = text
+            except BadRecord as error:
+                raise BadRecord(f"cell {get_column_letter(column)}{row} {error}") from None
+            if len(cells) > limits.MAX_TABLE_CELLS:
+                raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
+        filled = np.array([*cells], int).reshape(-1, 2)
+        for merged in sheet.findall("{*}mergeCells/*")[
+            : limits.MAX_TABLE_CELLS
+        ]:  # Only the first cell of each is shown.
+            left, top, right, bottom = range_boundaries(merged.attrib["ref"])
+            if None not in (left, top, right, bottom):
+                for place in map(
+                    tuple, filled[((filled >= (top, left)) & (filled <= (bottom, right))).all(1)].tolist()
+                ):
+                    if place != (top, left):
+                        cells.pop(place, None)
+        above = sorted(hidden_rows)  # A hidden row leaves no gap.
+        return {(row - bisect(above, row), column): text for (row, column), text in cells.items()}
+
+    def value(self, cell: Element) -> float | str:
+        from openpyxl.utils.datetime import to_excel
+        from openpyxl.utils.escape import unescape
+
+        kind, stored = cell.get("t", "n"), cell.findtext("{*}v")
+        if kind == "inlineStr":
+            return "".join(map(_text, cell.iterfind("{*}is")))
+        if not stored and kind != "str" and cell.find("{*}f") is not None:
+            raise BadRecord("has a formula without a saved value. Open the file and save it again.")
+        if not stored or kind in ("str", "e"):
+            return unescape(stored or "")
+        if kind == "d":
+            moment = datetime.datetime.fromisoformat(stored).replace(tzinfo=None)
+            return to_excel(moment) - 1462 * self.counts_from_1904
+        return (
+            self._strings[int(stored)] if kind == "s" else str(stored == "1").upper() if kind == "b" else float(stored)
+        )
+
+    def number_format(self, cell: Element) -> str:
+        return self._formats[int(cell.get("s", 0))]
+
+    def _shown(self, cell: Element) -> str:
+        from deplot_ft.tables.number_formats import shown
+
+        value = self.value(cell)
+        text = clean_cell(shown(value, self.number_format(cell), self.counts_from_1904)) if value != "" else ""
+        return text if isinstance(value, str) else Exact(text)
 
 
-def _grid(cells: dict[tuple[int, int], Any]) -> Grid:
+def _rows(sheet: Element) -> Iterator[tuple[int, Element]]:
+    number = 0
+    for row in sheet.iterfind("{*}sheetData/*"):
+        yield (number := int(row.get("r", number + 1))), row
+
+
+def places(sheet: Element) -> Iterator[tuple[int, int, Element]]:
+    """Each cell after its row and its column. A file may leave either for the reader to count."""
+    from openpyxl.utils.cell import column_index_from_string
+
+    for number, row in _rows(sheet):
+        column = 0
+        for cell in row.iterfind("{*}c"):
+            column = column_index_from_string(cell.attrib["r"].rstrip("0123456789")) if cell.get("r") else column + 1
+            yield number, column, cell
+
+
+def _hidden(sheet: Element) -> tuple[set[int], np.ndarray]:
+    """The rows' numbers, and a mark for each column."""
+    is_hidden = np.zeros(2**15, bool)
+    for columns in sheet.iterfind("{*}cols/*"):
+        if is_on(columns, "hidden") or float(columns.get("width", 1)) == 0:
+            is_hidden[int(columns.attrib["min"]) : int(columns.attrib["max"]) + 1] = True
+    return {number for number, row in _rows(sheet) if is_on(row, "hidden") or float(row.get("ht", 1)) == 0}, is_hidden
+
+
+def _text(item: Element) -> str:
+    """Without the hints on pronunciation that Japanese text carries."""
+    from openpyxl.utils.escape import unescape
+
+    return unescape("".join(run.text or "" for path in ("{*}t", "{*}r/{*}t") for run in item.iterfind(path)))
+
+
+def _grid(cells: Cells) -> Grid:
     rows, columns = sorted({row for row, _ in cells}), sorted({column for _, column in cells})
     if len(rows) * len(columns) > 10 * limits.MAX_TABLE_CELLS:
-        raise BadRecord(f"has more than {limits.MAX_TABLE_CELLS:,} cells. Keep what the chart shows.", "too_large")
+        raise BadRecord(limits.TOO_MANY_CELLS, "too_large")
     grid: Grid = []
     for position, row in enumerate(rows):
         if position and row > rows[position - 1] + 1:
             grid.append([])
-        grid.append([_shown(cells[row, column]) if (row, column) in cells else "" for column in columns])
+        grid.append([cells.get((row, column), "") for column in columns])
     return grid
-
-
-def _shown(cell: Any) -> str:
-    value, pattern = cell.value, re.sub(r"\[[^]]*\]", "", cell.number_format or "General").split(";")[0]
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.datetime):
-        return _shown_date(value, pattern)
-    if isinstance(value, int | float):
-        return _shown_number(value, pattern)
-    return clean_cell("" if value is None else str(value))
-
-
-def _shown_number(value: float, pattern: str) -> str:
-    codes = re.sub(_LITERAL, "", pattern)
-    unit = "%" * ("%" in pattern)  # Quoted or escaped, it is shown without scaling the number.
-    exact = f"{value * 100 if '%' in codes else value:.15g}"  # Spreadsheets keep 15 digits.
-    places = re.search(r"0(?:\.(0+))?(?![0#.,])", codes)
-    # Scientific notation, fractions and "in millions" show another number than the cell holds; we keep the cell's.
-    if not places or re.search(r"[Ee][+-]|/|[0#],+(?![0#,])", codes):
-        return exact + unit
-    step = Decimal(1).scaleb(-len(places[1] or ""))
-    return f"{Decimal(exact).quantize(step, ROUND_HALF_UP, Context(prec=400)):f}{unit}"
-
-
-def _shown_date(moment: datetime.datetime, pattern: str) -> str:
-    if moment.time() != datetime.time():
-        return moment.isoformat(sep=" ")
-    if pattern == _LOCAL_DATE_FORMAT or not re.fullmatch(r"[ymd ./,-]+", re.sub(_LITERAL, "", pattern).lower()):
-        return moment.date().isoformat()
-    unpadded = {"m": str(moment.month), "d": str(moment.day)}
-
-    def shown(part: re.Match[str]) -> str:
-        code = part[0].lower()
-        if code[0] not in "ymd":
-            return part[0].strip('"').removeprefix("\\")
-        return unpadded.get(code) or moment.strftime(_DATE_PARTS.get(code, "%a"))
-
-    return re.sub(f"{_LITERAL}|y+|m+|d+", shown, pattern, flags=re.IGNORECASE)

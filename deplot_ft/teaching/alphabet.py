@@ -49,7 +49,7 @@ class Alphabet:
     def features(self) -> Tensor:
         """A row for each letter, alike for letters that look alike, so that rare ones learn from common ones.
 
-        It holds the main components of the letter's picture, and the parts that Unicode gives it, such as Hangul's jamo.
+        It holds the main components of the letter's picture, and its parts in Unicode, such as Hangul's jamo.
         """
         pictures = torch.tensor(np.array([self._picture(letter) for letter in self.counts]), dtype=torch.float64)
         scores, strengths, _ = torch.linalg.svd(pictures - pictures.mean(0), full_matrices=False)

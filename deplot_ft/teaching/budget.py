@@ -36,7 +36,8 @@ def steps_within(minutes: float, setup: TeachingSetup, world: World, stop: Stop)
     evaluations = 2 + setup.lasting(max(int(left / step_seconds), FEWEST_TEACHING_STEPS)).schedule.evaluations_after(0)
     steps = int((left - evaluations * examining_seconds) / step_seconds)
     if steps < FEWEST_TEACHING_STEPS:
-        log.warning(f"--minutes {minutes:g} is too few here: evaluations alone take {duration(evaluations * examining_seconds)}.")
+        fixed = duration(evaluations * examining_seconds)
+        log.warning(f"--minutes {minutes:g} is too few here: the evaluations alone take {fixed}.")
     steps = max(steps, FEWEST_TEACHING_STEPS)
     log.info(f"The run gets {plural(steps, 'step')}. --steps {steps} repeats it on any machine.")
     return steps

@@ -22,6 +22,7 @@ LESSONS_A_CHART = 8  # In memory.
 
 class Pupil(Learner):
     setup: TeachingSetup
+    dataset: Lessons
     loss: LessonLoss
     optimizer: TeachingOptimizer
     samples_a_chart = LESSONS_A_CHART

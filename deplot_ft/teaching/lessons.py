@@ -13,8 +13,6 @@ from torch.nn.utils.rnn import pad_sequence
 from deplot_ft.config import ChartKind
 from deplot_ft.data.collator import IGNORED, Batch
 from deplot_ft.data.dataset import ChartDataset, Sample
-from deplot_ft.data.records import Records
-from deplot_ft.recipe import Recipe
 from deplot_ft.synth.blocks import draw_block
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.tables.table import TITLE, Table
@@ -70,7 +68,9 @@ class Lessons:
     def collate(self, lessons: Sequence[Lesson]) -> tuple[Batch, int]:
         """End to end. Their number is what the loss is averaged over, since each kind has weights of its own."""
         batch = {
-            "patches": torch.cat([torch.empty(0, 2 + 3 * self.charts.recipe.patch_size**2), *(one.patches for one in lessons)]),
+            "patches": torch.cat(
+                [torch.empty(0, 2 + 3 * self.charts.recipe.patch_size**2), *(one.patches for one in lessons)]
+            ),
             "letters": torch.cat([torch.empty(0, CELLS).long(), *(one.letters for one in lessons)]),
             "bias": torch.cat([torch.empty(0), *(one.bias for one in lessons)]),
             "labels": pad_sequence([torch.empty(0).long(), *(one.labels for one in lessons)], True, IGNORED)[1:],

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from deplot_ft.data.collator import IGNORED, Batch
 from deplot_ft.model.loss import ModuleNetwork
-from deplot_ft.model.network import Architecture, Network
+from deplot_ft.model.network import Network
 from deplot_ft.model.weights import Model
 from deplot_ft.teaching.alphabet import Alphabet
 from deplot_ft.teaching.lessons import KINDS
@@ -33,11 +33,14 @@ class LetterHead(nn.Module):
         self.to_features = nn.Parameter(torch.zeros(CELLS * alphabet.features.shape[1], width))
         self.corrections = nn.Parameter(torch.zeros_like(alphabet.features))
 
+    def logits(self, encoded: Tensor) -> Tensor:
+        seen = F.linear(F.rms_norm(encoded, encoded.shape[-1:]), self.to_features).unflatten(1, (CELLS, -1))
+        return SHARPNESS * F.linear(seen, self.features + self.corrections).float() + self.log_counts
+
     def forward(self, encoded: Tensor, letters: Tensor) -> Tensor:
         """Each patch's loss."""
-        seen = F.linear(F.rms_norm(encoded, encoded.shape[-1:]), self.to_features).unflatten(1, (CELLS, -1))
-        logits = SHARPNESS * F.linear(seen, self.features + self.corrections).float() + self.log_counts
-        return F.cross_entropy(logits.flatten(0, 1), letters.flatten(), reduction="none").view_as(letters).sum(1)
+        losses = F.cross_entropy(self.logits(encoded).flatten(0, 1), letters.flatten(), reduction="none")
+        return losses.view_as(letters).sum(1)
 
 
 class LessonLoss(nn.Module):
@@ -65,7 +68,9 @@ class LessonLoss(nn.Module):
             encoded = self.network.encode(patches, counts, bias)
             of_letters = self.letter_head(encoded, letters).split(counts)
             losses = losses + LETTER_WEIGHT * torch.stack([part.sum() for part in of_letters])
-            for kind in dict.fromkeys(kinds):  # Lessons of one kind are about equally long, so they need little padding.
+            for kind in dict.fromkeys(
+                kinds
+            ):  # Lessons of one kind are about equally long, so they need little padding.
                 chosen = [number for number, other in enumerate(kinds) if other == kind]
                 group = _Group.of(chosen, counts, batch["labels"], patches, encoded, bias)
                 of_kind = self._drift(group, ANCHOR_WEIGHTS[kind]) if kind in ANCHOR_WEIGHTS else self._writing(group)

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any, get_args
 
@@ -15,7 +15,7 @@ from deplot_ft.errors import BadInput
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import Architecture
 from deplot_ft.settings import to_flags
-from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.inventor import Inventor, Side
 from deplot_ft.synth.languages import open_words
 from deplot_ft.teaching.alphabet import Alphabet
 from deplot_ft.teaching.lessons import as_in_running_text
@@ -24,7 +24,7 @@ from deplot_ft.training.run_folder import RunFolder, StoredRun
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.split import Split
 
-CHARTS_FOR_CHECKS = 8
+CHARTS_FOR_CHECKS = 4
 ENGLISH = "invented-en"
 
 
@@ -55,16 +55,14 @@ class TeachingSetup(Setup):
         drawn_prompt(recipe.prompt, recipe.font)
 
         language, source = asked.language, f"invented-{asked.language}"
-        (training, test), (english, english_test) = (
-            [Inventor.of(open_words(code), code, None, side) for side in ("train", "test")] for code in (language, "en")
-        )
+        training, english = _inventor(language, "train"), _inventor("en", "train")
         training = as_in_running_text(training)
         alphabet = Alphabet.of(open_words(language), training.words, training.faces)
         validation = {
-            source: _charts(test, asked.val_size, "validation"),
-            ENGLISH: _charts(english_test, max(1, asked.val_size // 3), "validation"),
+            source: _charts(language, "test", asked.val_size),
+            ENGLISH: _charts("en", "test", max(1, asked.val_size // 3)),
         }
-        for_checks = {source: _charts(training, CHARTS_FOR_CHECKS, "training")}
+        for_checks = {source: _charts(language, "train", CHARTS_FOR_CHECKS)}
         split = Split(own.training | for_checks, own.validation | validation, asked.val_size, own.removed)
         codec = alphabet.spelling(base.codec)
         return cls(config, base, recipe, codec, split, None, asked, training, english, alphabet)
@@ -99,10 +97,16 @@ class TeachingSetup(Setup):
         return shlex.join(["deplot-ft", "teach", *to_flags(self.settings() | changes)])
 
 
-def _charts(inventor: Inventor, count: int, side: str) -> Records:
-    kinds, records = get_args(ChartKind), []
+@cache
+def _inventor(language: str, side: Side) -> Inventor:
+    return Inventor.of(open_words(language), language, None, side)
+
+
+@cache
+def _charts(language: str, side: Side, count: int) -> Records:
+    inventor, kinds, records = _inventor(language, side), get_args(ChartKind), []
     for number in range(count):
-        chart, picture = inventor.chart(kinds[number % len(kinds)], Random(f"{side}/{number}"))
+        chart, picture = inventor.chart(kinds[number % len(kinds)], Random(f"teach/{side}/{number}"))
         records.append(Record(picture.image, chart.target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
     return open_records(records)
 

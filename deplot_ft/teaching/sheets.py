@@ -62,7 +62,9 @@ class Sheet:
         return cls._marked(patches, block.picture, (columns, rows), (left, top))
 
     @classmethod
-    def _marked(cls, patches: Tensor, picture: Picture, size: tuple[float, float], corner: tuple[float, float]) -> "Sheet":
+    def _marked(
+        cls, patches: Tensor, picture: Picture, size: tuple[float, float], corner: tuple[float, float]
+    ) -> "Sheet":
         rows, columns, _ = patches.shape
         owners = Image.new("I", (columns * _DOTS, rows * _DOTS))
         pen = ImageDraw.Draw(owners)

@@ -52,7 +52,7 @@ class TeachingSchedule(Schedule):
 
     @cached_property
     def stage_ends(self) -> tuple[int, ...]:
-        letters, words, charts = (math.ceil(stage.share * self.total_steps) for stage in STAGES)
+        words, charts = (math.ceil(stage.share * self.total_steps) for stage in STAGES[1:])
         return self.total_steps - charts - words, self.total_steps - charts, self.total_steps
 
     def stage(self, step: int) -> Stage:
@@ -70,6 +70,11 @@ class TeachingSchedule(Schedule):
 
     def global_batch(self, step: int) -> list[tuple[int, int]]:
         return [(lesson, 0) for lesson in range((step - 1) * self.batch_size, step * self.batch_size)]
+
+    @property
+    def peak_rate(self) -> float:
+        """Each tensor has its own, so the log shows the share of them."""
+        return 1
 
     def rate_share(self, step: int) -> float:
         left = (self.total_steps - step) / (DECAY_SHARE * self.total_steps)

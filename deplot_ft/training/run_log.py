@@ -32,7 +32,7 @@ class RunLog:
         if self.schedule.logs_at(step) or stats.skipped or not stats.is_finite:
             row = {
                 "loss": stats.loss,
-                "lr": self.config.lr * self.schedule.rate_share(step),
+                "lr": self.schedule.peak_rate * self.schedule.rate_share(step),
                 "grad_norm": stats.grad_norms[0],
                 "epoch": self.schedule.epoch(step),
                 "samples": len(stats.indices),

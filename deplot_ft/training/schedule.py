@@ -49,6 +49,10 @@ class Schedule:
             return self.config.warmup_steps
         return min(math.ceil(WARMUP_SHARE * self.total_steps), LONGEST_DEFAULT_WARMUP)
 
+    @property
+    def peak_rate(self) -> float:
+        return self.config.lr
+
     def rate_share(self, step: int) -> float:
         """Of the peak rate."""
         if step <= self.warmup_steps:

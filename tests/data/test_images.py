@@ -60,7 +60,7 @@ def test_damaged_and_oversized_images_are_refused_by_name(tmp_path):
     (tmp_path / "cut.png").write_bytes(whole.getvalue()[:1000])
     (tmp_path / "text.png").write_text("not an image")
     Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
-    for name, cause in (("cut", "damaged"), ("text", "not a PNG"), ("huge", "limit"), ("absent", "not exist")):
+    for name, cause in (("cut", "damaged"), ("text", "not an image"), ("huge", "limit"), ("absent", "not exist")):
         with pytest.raises(BadRecord, match=f"{name}.png .*{cause}"):
             load_image(tmp_path / f"{name}.png")
 

@@ -125,3 +125,9 @@ def test_damaged_and_newer_folders_are_refused(copy, trained):
     edit_json(copy / "recipe.json", lambda recipe: recipe.update(format_version=2))
     with pytest.raises(BadInput, match="Upgrade"):
         ChartReader.from_pretrained(copy)
+
+
+def test_a_runs_files_follow_the_umask(first_run):
+    assert {file.stat().st_mode & 0o777 for file in first_run.rglob("*.safetensors")} == {
+        (first_run / "metrics.jsonl").stat().st_mode & 0o777
+    }

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deplot_ft.tables import Table
+from deplot_ft.tables.cells import clean_cell
+from deplot_ft.tables.journal import is_as_written
 from deplot_ft.tables.read import TextFormat, read_prediction, read_table
-from deplot_ft.tables.table import clean_cell
 from deplot_ft.tables.write import from_json, to_json, to_markdown
 
 to_csv = Table.to_csv
@@ -39,11 +40,11 @@ def test_any_table_survives_the_models_text(table):
 
 
 @given(ANY_TABLE)
-def test_any_prediction_survives_csv_and_json(tmp_path_factory, table):
+def test_any_prediction_survives_the_journal_and_its_file_is_known_as_ours(tmp_path_factory, table):
     path = tmp_path_factory.getbasetemp() / "prediction.csv"
     path.write_text(to_csv(table), encoding="utf-8")
-    assert read_prediction(path, "point") == table
     assert from_json(to_json(table)) == table
+    assert is_as_written(path, from_json(to_json(table)))
 
 
 @pytest.mark.parametrize(("suffix", "write"), [("csv", to_csv), ("md", to_markdown), ("txt", str)])
@@ -51,7 +52,7 @@ def test_any_prediction_survives_csv_and_json(tmp_path_factory, table):
 def test_a_written_table_reads_back_as_a_target(tmp_path_factory, suffix, write, table):
     path = tmp_path_factory.getbasetemp() / f"target.{suffix}"
     path.write_text(write(table), encoding="utf-8")
-    assert read_table(path, AS_WRITTEN) == table
+    assert read_table(path, AS_WRITTEN) == read_prediction(path, AS_WRITTEN) == table
 
 
 @given(ANY_TABLE)

@@ -1,0 +1,1 @@
+"""Finding the charts in pictures, PDFs and Office files."""

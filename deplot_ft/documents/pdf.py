@@ -1,0 +1,125 @@
+"""The charts in a PDF. Pages are searched as pictures, so vector charts, bitmaps, tiles and scans are all alike."""
+
+import resource
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import pypdfium2 as pdfium
+from PIL import Image
+
+from deplot_ft import limits
+from deplot_ft.console import log, plural, progress
+from deplot_ft.documents.regions import PAGE_SIDE, Box, chart_boxes
+from deplot_ft.errors import BadRecord, BrokenRun
+from deplot_ft.runtime.pools import map_chunks
+
+PAGES_AT_ONCE = 8  # PDFium keeps all that it has parsed until the file is closed.
+CROP_PIXELS = 800_000  # Half as many again as the model's 2,048 patches hold, so that it shrinks them a little.
+SCAN_SHARE = 0.9
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with closing(pdfium.PdfDocument(path)) as document:
+            yield document
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise BadRecord("is encrypted. Save a copy without a password.") from error
+        raise BadRecord(f"is not a readable PDF ({error}). Save it again.") from error
+
+
+def find_charts(path: Path, pages: Sequence[range] | None) -> Iterator[tuple[int, Box]]:
+    """Each chart's page and box."""
+    with _opened(path) as document:
+        count = len(document)
+    numbers = [number for number in range(1, count + 1) if pages is None or any(number in part for part in pages)]
+    if len(numbers) > limits.MAX_PAGES:
+        raise BadRecord(
+            f"has {count:,} pages; the limit is {limits.MAX_PAGES:,}. Choose some with --pages.", "too_large"
+        )
+    if not numbers:
+        raise BadRecord(f"has {plural(count, 'page')}, and --pages names none of them.")
+    scans = []
+    try:
+        with progress(f"Searching {path.name}", len(numbers)) as bar:
+            for searched in map_chunks(_Search(path, numbers), len(numbers), PAGES_AT_ONCE, None, apart=True):
+                bar.advance(len(searched))
+                for number, is_scan, boxes in searched:
+                    scans += [number] * is_scan
+                    yield from ((number, box) for box in boxes)
+    except (BrokenRun, MemoryError):
+        raise BadRecord(
+            f"has a page that is damaged, or takes more than {limits.MAX_PAGE_SECONDS} s or "
+            f"{limits.MAX_PAGE_BYTES // 2**30} GiB to draw. Leave it out with --pages.",
+            "too_large",
+        ) from None
+    if scans:
+        log.warning(
+            f"{path} has {plural(len(scans), 'scanned page')}, such as page {scans[0]}. They were searched too, but "
+            "a tilted or spotted scan may hide a chart."
+        )
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Runs in a process of its own, which a hostile page can only end."""
+
+    path: Path
+    numbers: list[int]
+
+    def __call__(self, positions: range) -> list[tuple[int, bool, list[Box]]]:
+        if psutil.LINUX and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            most = psutil.Process().memory_info().vms + limits.MAX_PAGE_BYTES
+            resource.setrlimit(resource.RLIMIT_AS, (most, resource.RLIM_INFINITY))
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        with _opened(self.path) as document:
+            return [self._search(document, self.numbers[position]) for position in positions]
+
+    def _search(self, document: Any, number: int) -> tuple[int, bool, list[Box]]:
+        signal.alarm(limits.MAX_PAGE_SECONDS)
+        try:
+            with closing(document[number - 1]) as page:
+                if not 1 <= min(page.get_size()) <= max(page.get_size()) <= limits.MAX_PAGE_POINTS:
+                    most = limits.MAX_PAGE_POINTS // 72
+                    raise BadRecord(
+                        f"has a page {number} that is empty, or over {most} inches long. Leave it out with --pages.",
+                        "too_large",
+                    )
+                has_drawings, is_scan = _contents(page, number)
+                boxes = chart_boxes(_render(page, PAGE_SIDE / max(page.get_size()))) if has_drawings else []
+                return number, is_scan, boxes
+        finally:
+            signal.alarm(0)
+
+
+def _contents(page: Any, number: int) -> tuple[bool, bool]:
+    """Whether it has anything but text, and whether it is one picture with no text at all."""
+    kinds, covered = set(), 0.0
+    for item in page.get_objects():
+        kinds.add(item.type)
+        if item.type == pdfium.raw.FPDF_PAGEOBJ_IMAGE:
+            (width, height), (left, bottom, right, top) = item.get_px_size(), item.get_bounds()
+            if width * height > 2 * limits.MAX_PIXELS:
+                raise BadRecord(
+                    f"has a picture of {width}×{height} on page {number}. Leave it out with --pages.", "too_large"
+                )
+            covered = max(covered, (right - left) * (top - bottom) / page.get_width() / page.get_height())
+    text = pdfium.raw.FPDF_PAGEOBJ_TEXT
+    return bool(kinds - {text, pdfium.raw.FPDF_PAGEOBJ_FORM}), covered > SCAN_SHARE and text not in kinds
+
+
+def _render(page: Any, scale: float, crop: Sequence[float] = (0, 0, 0, 0)) -> Image.Image:
+    return page.render(scale, crop=crop).to_pil().convert("RGB")
+
+
+def crop(path: Path, number: int, box: Box) -> Image.Image:
+    with _opened(path) as document, closing(document[number - 1]) as page:
+        (width, height), (left, top, right, bottom) = page.get_size(), box
+        scale = (CROP_PIXELS / ((right - left) * width * (bottom - top) * height)) ** 0.5
+        return _render(page, scale, (left * width, (1 - bottom) * height, (1 - right) * width, top * height))

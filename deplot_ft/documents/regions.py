@@ -1,0 +1,137 @@
+"""The charts on a page, each with its title, legend and labels; and whether a picture is a chart at all."""
+
+import numpy as np
+from PIL import Image
+
+from deplot_ft.documents.marks import Mark, has_axis, marks
+from deplot_ft.documents.shapes import Shapes, area, around, gaps, sizes, within
+
+PAGE_SIDE, TALLEST_ON_A_PAGE = 1300, 30  # Pixels. Small print then has ten, and a large heading thirty.
+PICTURE_SIDE, TALLEST_IN_A_PICTURE, TOO_SMALL_TO_TELL = 900, 42, 64
+MOST_PROSE_LINES, MOST_LINES = 14, 220
+FEWEST_LABELS = 3
+GROWTHS = 5
+
+Box = tuple[float, float, float, float]
+
+
+def why_no_chart(image: Image.Image) -> str | None:
+    """What the picture looks like instead, if it does not look like one chart."""
+    if max(image.size) < TOO_SMALL_TO_TELL:
+        return None
+    scale = min(PICTURE_SIDE / max(image.size), 2)
+    size = (max(2, round(image.width * scale)), max(2, round(image.height * scale)))
+    tallest = round(TALLEST_IN_A_PICTURE * max(size) / PICTURE_SIDE)
+    shapes = Shapes(
+        np.asarray(image.resize(size, Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST)), tallest
+    )
+    if shapes.is_photo(np.array([0, 0, *size])):
+        return "a photo"
+    found, lines = marks(shapes), shapes.lines
+    if found and (shapes.is_prose.sum() > MOST_PROSE_LINES or len(lines) > MOST_LINES):
+        return "a whole page"
+    # A logo may hold a small chart beside its large letters.
+    sure = [mark.box for mark in found if not mark.needs_axis]
+    if sure and sum(area(mark.box) for mark in found if max(gaps(mark.box, around(*sure))) > 0) > area(around(*sure)):
+        found = [mark._replace(needs_axis=True) for mark in found]
+    if _shows_data(found, lines[~shapes.is_prose]):
+        return None
+    return "text or a table" if len(lines) > FEWEST_LABELS and not found else "a logo or a drawing"
+
+
+def _shows_data(found: list[Mark], labels: np.ndarray) -> bool:
+    return bool(found) and len(labels) >= FEWEST_LABELS and (not all(m.needs_axis for m in found) or has_axis(labels))
+
+
+def chart_boxes(page: Image.Image) -> list[Box]:
+    """As shares of the page, in reading order. `page` has PAGE_SIDE pixels on its longer side."""
+    shapes = Shapes(np.asarray(page), TALLEST_ON_A_PAGE)
+    if not len(shapes.drawings) and not shapes.areas[2].any():
+        return []
+    found = marks(shapes)
+    if not found:
+        return []
+    plots = _merged([_with_its_grid(mark.box, shapes) for mark in found])
+    plots = plots[np.minimum(*sizes(plots)) > TALLEST_ON_A_PAGE]
+    charts = []
+    for number, plot in enumerate(plots):
+        box = _with_its_text(plot, np.delete(plots, number, 0), shapes)
+        labels = shapes.lines[within(shapes.lines, box) & ~shapes.is_prose]
+        own = [mark for mark in found if within(mark.box, plot)]
+        if all(mark.needs_axis for mark in own):  # An axis's labels stand clear of the marks.
+            labels = labels[~within(labels, around(*(mark.box for mark in own)), -shapes.text_height / 2)]
+        if _shows_data(own, labels):
+            charts.append(((box + 4 * np.array([-1, -1, 1, 1])) / np.tile(page.size, 2)).clip(0, 1).round(4).tolist())
+    return sorted(map(tuple, charts), key=lambda box: (round(box[1] * 12), box[0]))
+
+
+def _with_its_grid(box: np.ndarray, shapes: Shapes) -> np.ndarray:
+    """And with the other drawings that cross it, such as stacked bars and the axes."""
+    drawings, reach = shapes.drawings, 2.5 * shapes.tallest_text
+    width, height = sizes(drawings)
+    for _ in range(GROWTHS):
+        (across, down), (own_width, own_height) = gaps(drawings, box), sizes(box)
+        is_grid = (height <= 8) & (down < reach) & (-across > 0.6 * own_width) & (width < 1.35 * own_width)
+        is_grid &= _is_repeated(drawings, 0) | (down < shapes.text_height)
+        is_upright_grid = (width <= 8) & (across < reach) & (-down > 0.6 * own_height) & (height < 1.35 * own_height)
+        is_upright_grid &= _is_repeated(drawings, 1) | (across < shapes.text_height)
+        box = around(box, drawings[is_grid | is_upright_grid])
+    (across, down), (own_width, own_height) = gaps(drawings, box), sizes(box)
+    is_crossing = (across < -0.3 * np.minimum(width, own_width)) & (down < 3)
+    is_crossing &= (width < 1.5 * own_width) & (height < 3 * own_height) & ~within(box, drawings, -shapes.text_height)
+    box = around(box, drawings[is_crossing])
+    return box
+
+
+def _is_repeated(rules: np.ndarray, axis: int) -> np.ndarray:
+    """Grid lines begin and end together, unlike the rules of the page around them."""
+    _, group, counts = np.unique(rules[:, axis::2] // 4, axis=0, return_inverse=True, return_counts=True)
+    return counts[group.ravel()] > 1
+
+
+def _merged(boxes: list[np.ndarray]) -> np.ndarray:
+    merged: list[np.ndarray] = []
+    while boxes:
+        box = boxes.pop()
+        touching = [number for number, other in enumerate(merged) if max(gaps(other, box)) < 0]
+        if touching:
+            boxes.append(around(box, *(merged.pop(number) for number in reversed(touching))))
+        else:
+            merged.append(box)
+    return np.array(merged).reshape(-1, 4)
+
+
+def _with_its_text(plot: np.ndarray, others: np.ndarray, shapes: Shapes) -> np.ndarray:
+    """A frame around this plot alone says where the chart ends. Without one, it takes the text nearest to it."""
+    panels = shapes.areas[1]
+    frames = panels[within(plot, panels, 0) & (area(panels) < np.minimum(6 * area(plot), 0.8 * shapes.edges.size))]
+    for frame in frames[np.argsort(area(frames))]:
+        is_inside = within(shapes.lines, frame) & ~within(shapes.lines, plot)
+        if (
+            not within(others, frame).any()
+            and is_inside.sum() >= FEWEST_LABELS
+            and (is_inside & shapes.is_prose).sum() < 6
+        ):
+            return frame + 3 * np.array([1, 1, -1, -1])
+
+    def distance(lines: np.ndarray, box: np.ndarray) -> np.ndarray:
+        return np.hypot(*(gap.clip(0) for gap in gaps(lines, box)))
+
+    lines, unit, box = shapes.lines[~shapes.is_prose], shapes.text_height, plot
+    for other in others:
+        # Between two plots that stand side by side, labels belong to the one on their right.
+        lean = 0.5 if other[0] > plot[2] else 2 if other[2] < plot[0] else 1
+        lines = lines[distance(lines, plot) <= lean * distance(lines, other)]
+    obstacles = np.vstack([others, shapes.lines[shapes.is_prose]])
+    obstacles = obstacles[np.maximum(*gaps(obstacles, plot)) >= 0]
+    width, height = sizes(plot)
+    room = plot + np.array([-1, -1, 1, 1]) * np.tile([max(width, 16 * unit), max(0.45 * height, 8 * unit)], 2)
+    lines = lines[within(lines, room)]
+    for _ in range(GROWTHS):
+        across, down = gaps(lines, box)
+        is_near = ((down < 0) & (across < 4 * unit)) | ((across < 0) & (down < 2.2 * unit))
+        for line in lines[is_near & ~within(lines, box, 0)]:
+            grown = around(box, line)
+            if not (np.maximum(*gaps(obstacles, grown)) < -1).any():
+                box = grown
+    return box

@@ -1,0 +1,135 @@
+"""`teach` on the tiny model. What it does for the real one is measured, not tested: see docs/teach.md."""
+
+import math
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw, ImageFont
+
+from deplot_ft import ChartReader, ModelFolder
+from deplot_ft.config import TeachConfig
+from deplot_ft.fonts import font_file
+from deplot_ft.model.network import Architecture, Network
+from deplot_ft.recipe import Recipe
+from deplot_ft.synth.blocks import Block, draw_block
+from deplot_ft.synth.drawing import Picture
+from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.languages import open_words
+from deplot_ft.synth.placing import Placed
+from deplot_ft.teaching import lessons, optim, sheets, stages
+from deplot_ft.teaching.setup import TeachingSetup
+from deplot_ft.training.run_folder import StoredRun
+from tests.helpers import DEPLOT_FT, evaluations, run, weight_gap, weights
+
+
+@pytest.fixture
+def teach(untrained, tmp_path):
+    return ("teach", "--language", "ru", "--model", untrained, "--val-size", 2, "--max-tokens", 300, "--out")
+
+
+def test_a_patch_with_a_bias_counts_as_so_many_patches(trained):
+    network = Network(Architecture.of(ModelFolder.open(trained).config), weights(trained))
+    patches, labels = torch.rand(3, 770, generator=torch.manual_seed(0)), torch.tensor([[270, 271, 1]])
+    bias = torch.tensor([0, 0, math.log(4)])
+    thinned, whole = network.encode(patches, [3], bias), network.encode(patches[[0, 1, 2, 2, 2, 2]], [6])
+    assert torch.allclose(thinned, whole[:3], atol=1e-5)
+    assert torch.allclose(network.decode(labels, thinned, [3], bias), network.decode(labels, whole, [6]), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["block", "bar", "horizontal", "pie"])
+def test_the_letters_are_marked_where_their_ink_is(kind):
+    inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(kind)
+    for _ in range(6 if kind == "block" else 1):
+        if kind == "block":
+            block = draw_block(lambda: rng.choice(inventor.words.dictionary), inventor.faces, rng)
+            sheet, text = sheets.Sheet.of_block(block, Recipe(), rng), "".join(block.lines)
+        else:
+            chart, picture = inventor.chart(kind, rng)
+            sheet, text = sheets.Sheet.of_chart(picture, Recipe()), chart.text
+        is_hangul = sheet.code_points >= ord("가")
+        halves = sheet.patches[..., 2:].unflatten(-1, (16, 2, 8, 3)).mean(-1).std((2, 4))
+        assert (halves[is_hangul] > 0.1).float().mean() > 0.93
+        marked, drawn = set(map(chr, sheet.code_points[is_hangul].tolist())), {char for char in text if char >= "가"}
+        assert marked <= drawn
+        assert len(marked) > 0.8 * len(drawn)
+
+
+def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
+    setup = TeachingSetup.of(TeachConfig(language="ko", out="", model=deplot.path, val_size=4), StoredRun())
+    tables = [record.references()[0] for record in map(setup.split.validation["invented-ko"].fetch, range(4))]
+    words = {word for table in tables for row in table.rows for word in row[0].split() if word.isalpha()}
+    assert len(words) > 10
+    assert not words & {*setup.inventor.words.dictionary, *setup.inventor.words.fixed_text}
+    text = "합니다 이름 12 Oslo"
+    assert setup.codec.spell(setup.codec.encode(text))[:7] == list(" 합니다 이름")
+    assert setup.codec.to_tokenizer().encode(text).ids == setup.codec.encode(text)
+
+
+@pytest.mark.slow
+def test_the_weights_are_the_same_on_two_processes_and_after_resuming(cli, teach, few_charts, tmp_path):
+    flags = ("--steps", 6, "--data", few_charts, "--gate", "warn")
+    cli(*teach, tmp_path / "one", *flags).succeeded()
+    assert set(evaluations(tmp_path / "one")[-1]["sources"]) == {few_charts.name, "invented-ru", "invented-en"}
+    cli(*teach, tmp_path / "parts", *flags, "--stop-after", 4).succeeded()
+    cli(*teach, tmp_path / "parts", *flags, "--resume", "--steps", 9).refused("--steps was 6")
+    cli(*teach, tmp_path / "parts", *flags[2:], "--resume").succeeded()
+    assert weight_gap(tmp_path / "one" / "final", tmp_path / "parts" / "final") == 0
+    run(*DEPLOT_FT, *teach, tmp_path / "two", *flags, "--processes", 2, "--micro-batch", 3).succeeded()
+    assert weight_gap(tmp_path / "one" / "final", tmp_path / "two" / "final") < 1e-3
+    cli("train", "--model", tmp_path / "one", "--data", few_charts, "--steps", 1, "--out", tmp_path / "on").succeeded()
+
+
+@pytest.mark.slow
+def test_minutes_become_steps_and_a_plan_writes_nothing(cli, teach, tmp_path):
+    planned = (
+        cli(*teach, tmp_path / "run", "--minutes", 600, "--eval-every", 10**6, "--plan", "--json").succeeded().json
+    )
+    assert planned["steps"] > 1000
+    assert planned["train_count"] == 8 * planned["steps"]
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["ja", "ar", "hi", "th"])
+def test_each_language_can_be_taught(cli, teach, language, tmp_path):
+    cli(
+        *teach, tmp_path / "run", "--language", language, "--steps", 6, "--max-tokens", 600, "--gate", "warn"
+    ).succeeded()
+    codec, word = ModelFolder.open(tmp_path / "run").codec, open_words(language).dictionary[99]
+    assert len(codec.encode(word)) == len(word) + 2
+
+
+def square(word):
+    """Three letters on the middle row of 3×3 patches, which is all that the tiny model can take in."""
+    image, font = Image.new("RGB", (48, 48), "white"), ImageFont.truetype(font_file("arimo"), 16)
+    corners = np.array([(0, 1), (1, 1), (1, 2), (0, 2)])
+    for column, letter in enumerate(word):
+        ImageDraw.Draw(image).text((16 * column + 8, 24), letter, "black", font, "mm")
+    return Picture(image, [Placed(letter, (corners + np.array([n, 0])) / 3) for n, letter in enumerate(word)])
+
+
+@pytest.mark.slow
+def test_a_tiny_model_reads_words_that_it_never_saw(cli, teach, tmp_path, monkeypatch):
+    """The real loop, loss, tokens and optimizer; but simpler pictures and higher rates, as it starts from nothing."""
+    taught = set()
+
+    def draw_square(word, _faces, _rng):
+        while len(text := word()[:3]) < 3 or text in unseen:
+            pass
+        taught.add(text)
+        return Block(square(text), [text], 16)
+
+    unseen = [word for word in open_words("ru").split("test").dictionary if len(word) == 3][:40]
+    monkeypatch.setattr(lessons, "draw_block", draw_square)
+    monkeypatch.setattr(sheets, "TEXT_SIZES", (16, 16, 16))
+    monkeypatch.setattr(sheets, "patch_grid", lambda *_: (3, 3))
+    monkeypatch.setitem(lessons.STAND_INS, "words", 6)
+    monkeypatch.setattr(stages, "STAGES", [stage._replace(lessons=stage.lessons[:1]) for stage in stages.STAGES])
+    monkeypatch.setattr(optim, "ENCODER_RATE", 0.03)
+    monkeypatch.setattr(optim, "DECODER_RATE", 0.03)
+    cli(*teach, tmp_path / "run", "--steps", 350, "--batch-size", 16, "--gate", "warn").succeeded()
+    read = ChartReader.from_pretrained(tmp_path / "run" / "final").read([square(word).image for word in unseen])
+    assert not taught & {*unseen}
+    assert sum(str(table) == word for table, word in zip(read, unseen, strict=True)) >= 30, [*map(str, read)]
