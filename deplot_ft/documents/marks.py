@@ -1,4 +1,4 @@
-"""The marks that show data: bars, slices, axes, curves and dots. They tell a chart from a table, a logo or a diagram."""
+"""Bars, slices, axes, curves and dots: the marks that tell a chart from a table, a logo or a diagram."""
 
 from collections.abc import Iterator
 from itertools import combinations

@@ -79,8 +79,7 @@ def _with_its_grid(box: np.ndarray, shapes: Shapes) -> np.ndarray:
     (across, down), (own_width, own_height) = gaps(drawings, box), sizes(box)
     is_crossing = (across < -0.3 * np.minimum(width, own_width)) & (down < 3)
     is_crossing &= (width < 1.5 * own_width) & (height < 3 * own_height) & ~within(box, drawings, -shapes.text_height)
-    box = around(box, drawings[is_crossing])
-    return box
+    return around(box, drawings[is_crossing])
 
 
 def _is_repeated(rules: np.ndarray, axis: int) -> np.ndarray:

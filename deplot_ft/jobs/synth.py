@@ -110,7 +110,10 @@ class _OwnTables:
         table = read_table(file, self.config.text_format)
         if fault := fault_in(table):
             raise BadInput(f"{file} {fault}, so no chart can show it. Fix it, or remove it.")
-        charts = [Chart(kind, table) for kind in kinds_for(table) if kind in self.config.kinds]
+        written = read_table(file, replace(self.config.text_format, decimal="point"))
+        cells = zip(itertools.chain(*table.rows), itertools.chain(*written.rows), strict=True)
+        spellings = {plain: spelt for plain, spelt in cells if plain != spelt}
+        charts = [Chart(kind, table, spellings=spellings) for kind in kinds_for(table) if kind in self.config.kinds]
         if not charts:
             raise BadInput(f"{file} suits none of --kinds. Add one of: {', '.join(kinds_for(table))}.")
         try:

@@ -1,7 +1,8 @@
 """What a chart says: invented from a word list, or taken from the user's table."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice, pairwise
 from random import Random
@@ -10,6 +11,7 @@ from babel.numbers import format_decimal
 
 from deplot_ft.config import ChartKind
 from deplot_ft.synth.words import Words
+from deplot_ft.tables.delimited import with_point
 from deplot_ft.tables.table import NO_HEADER, Table, is_data_row
 
 MOST_VALUES = 200  # More do not stay legible at the model's patch count.
@@ -35,6 +37,8 @@ class Chart:
     source: str = ""
     """Lines of text that are drawn and are no part of the table."""
     locale: str = ""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """How the user's file wrote the numbers that have a decimal comma."""
 
     @property
     def text(self) -> str:
@@ -42,6 +46,8 @@ class Chart:
 
     def shown(self, number: str) -> str:
         """With the locale's decimal and thousands marks. The target keeps the plain number."""
+        if self.spellings:
+            return self.spellings.get(number, number.replace(".", ","))
         if not self.locale or not number:
             return number
         digits = number.removesuffix("%")
@@ -68,7 +74,7 @@ class Chart:
 
 
 def value_of(cell: str) -> float | None:
-    number = _NUMBER.fullmatch(cell)
+    number = _NUMBER.fullmatch(cell) or _NUMBER.fullmatch(with_point(cell))
     return float(number[1] + number[2].replace(",", "")) if number else None
 
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from deplot_ft.errors import BadRecord
 
-# Control characters, soft hyphens, zero-width spaces and direction marks. Joiners shape Persian and Hindi, and stay.
+# Colour codes, control characters, soft hyphens, zero-width spaces and direction marks.
+# Joiners shape Persian and Hindi, and stay.
 _INVISIBLE = re.compile(
-    "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+    "\x1b\\[[0-9;]{0,20}m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JOINERS_AND_SPACE = " \u200c\u200d"

@@ -105,7 +105,7 @@ def with_decimal_points(rows: Grid, separator: str | None, decimal: Decimal) -> 
     """Rewrites `1.234,5` as `1234.5` in a file that uses decimal commas."""
     if decimal == "point" or (decimal == "auto" and not _uses_decimal_commas(rows, separator)):
         return rows
-    return [[cell if isinstance(cell, Exact) else _with_point(cell) for cell in row] for row in rows]
+    return [[cell if isinstance(cell, Exact) else with_point(cell) for cell in row] for row in rows]
 
 
 def _uses_decimal_commas(rows: Rows, separator: str | None) -> bool:
@@ -135,7 +135,7 @@ def _uses_decimal_commas(rows: Rows, separator: str | None) -> bool:
     return bool(sure_comma)
 
 
-def _with_point(cell: str) -> str:
+def with_point(cell: str) -> str:
     if number := _COMMA_NUMBER.fullmatch(cell):
         sign, whole, fraction, unit = number.groups()
         return f"{sign}{re.sub('[. ]', '', whole)}.{fraction}{unit}"

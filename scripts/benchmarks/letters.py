@@ -37,9 +37,8 @@ def main(folder: RunFolder) -> None:
         named = (pupil.loss.letter_head.logits(encoded).argmax(2) == batch["letters"])[batch["letters"] != IGNORED]
         logits = network.logits(network.decode(labels, encoded, counts, batch["bias"])[is_letter])
         written = logits.argmax(1) == labels[is_letter]
-        print(
-            f"{checkpoint.name}: names {named.float().mean():.1%}, writes {written.float().mean():.1%} of {len(written)}"
-        )
+        shares = f"names {named.float().mean():.1%}, writes {written.float().mean():.1%}"
+        print(f"{checkpoint.name}: {shares} of {len(written)} letters")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from deplot_ft import Table
 from deplot_ft.config import SynthConfig
 from deplot_ft.data.sources import open_records
 from deplot_ft.fonts import font_file
+from deplot_ft.jobs.synth import _OwnTables
 from deplot_ft.synth import drawing
 from deplot_ft.synth.charts import Chart, invent, value_of
 from deplot_ft.synth.faces import Faces, font_of
@@ -220,3 +221,12 @@ def test_kinds_add_up_and_are_not_dropped_by_simple(cli, tmp_path):
     cli(*flags, "--simple").refused("--simple draws")
     cli(*flags).succeeded()
     assert {file.stem.split("-")[-1] for file in (tmp_path / "out" / "images").iterdir()} == {"pie", "line"}
+
+
+@pytest.mark.parametrize(("decimal", "target"), [("auto", "12345.6"), ("point", '"12345,6"')])
+def test_a_decimal_comma_is_drawn_as_written(tmp_path, decimal, target):
+    (tmp_path / "t.csv").write_text("k;v\na;12345,6\nb;9000")
+    tables = _OwnTables.checked(SynthConfig(out="", tables=tmp_path, decimal=decimal, kinds=("bar",)))
+    _, chart, picture = tables.draw(0, Random(0))
+    assert "12345,6" in "".join(character.char for character in picture.characters)
+    assert f"a,{target}" in chart.target.to_csv()

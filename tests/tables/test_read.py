@@ -16,6 +16,7 @@ SAME_TABLE = {
     "bom-crlf.CSV": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "fenced.csv": f"```csv\n{CLEAN}```\n",
     "minus-sign.csv": CLEAN.replace("-", "\u2212"),
+    "coloured.csv": CLEAN.replace("Apples", "\x1b[32mApples\x1b[0m"),
     "old-mac.csv": CLEAN.replace("\n", "\r"),
     "decomposed.csv": unicodedata.normalize("NFD", CLEAN),
     "semicolons.csv": CLEAN.replace(",", ";"),
