@@ -3,16 +3,19 @@ BIN := .venv/bin
 READY := .venv/.ready
 # One thread a test process: the test model is too small to gain from more.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+# Or each of the tests' many processes would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo korean gpu-check test test-slow lint format
 
 setup: $(READY)
 
-# --no-compile: most modules of these libraries are never imported, and compiling them takes minutes.
+# Compiling every module of these libraries takes minutes, so an import compiles those that we use.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt torch
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -c 'import deplot_ft.jobs.predict, deplot_ft.teaching.budget, deplot_ft.training.trainer'
 	touch $@
 
 demo: setup

@@ -14,7 +14,7 @@ from deplot_ft.data.folders import list_files, without_suffix
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
-from deplot_ft.errors import BadInput, first_of
+from deplot_ft.errors import BadInput, BadRecord, first_of
 from deplot_ft.files import filling, write_text
 from deplot_ft.judging import baseline
 from deplot_ft.judging.evidence import Evidence, Outcome
@@ -29,6 +29,8 @@ from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.tables import Table
 from deplot_ft.tables.journal import JOURNAL_FILE, is_as_written, json_line, read_journal
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_prediction
+
+MOST_UNREADABLE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -189,7 +191,7 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
     short_names, journal = _short_names(records), read_journal(folder)
-    outcomes, missing = [], []
+    outcomes, missing, unreadable = [], [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
             record = records[index]
@@ -198,12 +200,20 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             table = journal.get(name)
             # The journal has the table as the model wrote it, unless the file has been corrected since.
             if name in files and not (table and is_as_written(folder / files[name], table)):
-                table = read_prediction(folder / files[name], config.text_format)
+                try:
+                    table = read_prediction(folder / files[name], config.text_format)
+                except BadRecord as error:
+                    table = Table([])
+                    unreadable.append(str(error))
             if table is None:
                 missing.append(record.name)
                 table = Table([])
             outcomes.append(Outcome.of(index, record, table.to_text(), table, config.metric))
             bar.advance()
+    if len(unreadable) > MOST_UNREADABLE_SHARE * len(records):  # So many could pass for a broken model.
+        raise BadInput(f"{plural(len(unreadable), 'prediction')} cannot be read. The first: {unreadable[0]}")
+    for message in unreadable:
+        log.warning(f"Scoring as empty: {message}")
     if len(missing) == len(records):
         raise BadInput(
             f"--predictions {folder} holds no prediction for any chart, such as {min(missing)}.csv. Check the path."

@@ -127,7 +127,7 @@ def test_the_work_is_done_another_way_and_no_loss_changes(
     calls = Counter()
     for owner, name in ((Stepper, "_backward"), (Network, "_encoder_layer"), (ChartDataset, "sample")):
         faults.before(monkeypatch, owner, name, lambda name=name: calls.update([name] * torch.is_grad_enabled()))
-    faults.before(monkeypatch, Stepper, "_announce", calls.clear)  # Just before the first step.
+    faults.before(monkeypatch, Stepper, "announce", calls.clear)  # Just before the first step.
     cli("train", *quick_run, *flags).succeeded()
     assert calls["_backward"] == 5 * passes + min(passes, 2)  # The epoch's last batch has 5 samples.
     assert calls["_encoder_layer"] == 2 * layer_runs * calls["_backward"]
