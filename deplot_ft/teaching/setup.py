@@ -17,6 +17,7 @@ from deplot_ft.model.network import Architecture
 from deplot_ft.settings import to_flags
 from deplot_ft.synth.inventor import Inventor, Side
 from deplot_ft.synth.languages import open_words
+from deplot_ft.tables.table import NO_HEADER
 from deplot_ft.teaching.alphabet import Alphabet
 from deplot_ft.teaching.lessons import as_in_running_text
 from deplot_ft.teaching.stages import TeachingSchedule
@@ -106,8 +107,12 @@ def _inventor(language: str, side: Side) -> Inventor:
 def _charts(language: str, side: Side, count: int) -> Records:
     inventor, kinds, records = _inventor(language, side), get_args(ChartKind), []
     for number in range(count):
-        chart, picture = inventor.chart(kinds[number % len(kinds)], Random(f"teach/{side}/{number}"))
-        records.append(Record(picture.image, chart.target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
+        rng = Random(f"teach/{language}/{side}/{number}")
+        chart, picture = inventor.chart(kinds[number % len(kinds)], rng)
+        # DePlot has its own way with an unnamed column, and in English it keeps that.
+        while language == "en" and chart.table.rows[0] == NO_HEADER:
+            chart, picture = inventor.chart(chart.kind, rng)
+        records.append(Record(picture.image, replace(chart, are_percents_plain=language != "en").target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
     return open_records(records)
 
 
