@@ -112,7 +112,8 @@ def _charts(language: str, side: Side, count: int) -> Records:
         # DePlot has its own way with an unnamed column, and in English it keeps that.
         while language == "en" and chart.table.rows[0] == NO_HEADER:
             chart, picture = inventor.chart(chart.kind, rng)
-        records.append(Record(picture.image, replace(chart, are_percents_plain=language != "en").target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
+        target = replace(chart, are_percents_plain=language != "en").target
+        records.append(Record(picture.image, target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
     return open_records(records)
 
 

@@ -39,7 +39,9 @@ def test_empty_malformed_and_missing_predictions_are_scored(cli, unseen, predict
     assert finished.json["rms_f1"] == pytest.approx(100 * 21 / 24)
     assert third.stem in finished.err and second.name in finished.err
     first.write_text("k,v\n가,1", encoding="cp949")
-    cli("evaluate", "--data", unseen, "--predictions", predictions).refused("2 predictions cannot be read", "--encoding")
+    cli("evaluate", "--data", unseen, "--predictions", predictions).refused(
+        "2 predictions cannot be read", "--encoding"
+    )
 
 
 def test_the_references_encoding_is_not_applied_to_predictions(tmp_path):
