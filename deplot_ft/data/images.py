@@ -68,10 +68,9 @@ def is_image(path: Path) -> bool:
 
 
 def _opened(content: bytes) -> Image.Image:
-    if not content.startswith(b"\xff\xd8") or (start := content.find(b"Exif\0\0", 0, 2**17)) < 4:
-        return Image.open(io.BytesIO(content), formats=_FORMATS)
     # Pillow gives up on a JPEG whose EXIF has an odd resolution, so it gets the EXIF only once the file is open.
-    is_segment = content[start - 4 : start - 2] == b"\xff\xe1"
+    start = content.find(b"Exif\0\0", 0, 2**17) if content.startswith(b"\xff\xd8") else -1
+    is_segment = start >= 4 and content[start - 4 : start - 2] == b"\xff\xe1"
     image = Image.open(io.BytesIO(content.replace(b"Exif", b"Skip", 1) if is_segment else content), formats=_FORMATS)
     if is_segment:
         image.info["exif"] = content[start : start - 2 + int.from_bytes(content[start - 2 : start])]

@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,10 +12,11 @@ from deplot_ft.tables import Table
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.delimited import looks_numeric
 from deplot_ft.tables.read import parse_table
+from deplot_ft.tables.series import SeriesRows
 
 Annotation = dict[str, Any]
 Series = tuple[Any, Iterable[tuple[Any, Any]]]  # Its name, and each label with its value.
-_MARKDOWN_RULE = re.compile(r"[ |:]*+--[ |:-]*+")
+_MARKDOWN_RULE = re.compile(r"[ |:]*+--[ |:-]*+")  # Two dashes: anywhere in an answer, one may be an empty cell.
 
 
 class NoTable(BadRecord):
@@ -31,7 +31,7 @@ class Labelled(NamedTuple):
 
 def read_annotation(annotation: Annotation) -> Labelled | None:
     """None if it is in none of these formats."""
-    if not (reader := reader_for(annotation)):
+    if not (reader := next((reader for keys, reader in _READERS if keys <= annotation.keys()), None)):
         return None
     try:
         return reader(annotation)
@@ -42,29 +42,24 @@ def read_annotation(annotation: Annotation) -> Labelled | None:
         ) from error
 
 
-def reader_for(annotation: Annotation) -> Callable[[Annotation], Labelled] | None:
-    return next((reader for keys, reader in _READERS if keys <= annotation.keys()), None)
-
-
 def _table(series: Sequence[Series], title: Any = "", corner: Any = "") -> Table:
-    """A row for each label, and a column for each series."""
-    rows: dict[tuple[str, int], dict[int, str]] = {}
-    for column, (_, points) in enumerate(series):
-        seen = Counter[str]()
-        for label, value in points:
-            if isinstance(value, dict | list):
-                raise NoTable("has several numbers for one mark")
-            seen[label := cell_text(label)] += 1
-            rows.setdefault((label, seen[label]), {})[column] = cell_text(value)
-    if not any(value for row in rows.values() for value in row.values()):
+    joined = SeriesRows()
+    for _, points in series:
+        joined.add((cell_text(label), _one_value(value)) for label, value in points)
+    if not joined.has_values:
         raise NoTable("has no values")
-    header = [cell_text(corner), *(cell_text(name) for name, _ in series)]
-    body = [[label, *(row.get(column, "") for column in range(len(series)))] for (label, _), row in rows.items()]
+    header, body = [cell_text(corner), *(cell_text(name) for name, _ in series)], joined.rows()
     if not any(header) and Table([header, *body]).rows[0] != tuple(header):
         header[1:] = ["Value"] * len(series)  # Or the first row would pass for the header.
     if len(series) > 1 and len(set(header[1:])) < len(series):
         raise NoTable("has several series that no name tells apart")
     return Table([header, *body], cell_text(title) or None)
+
+
+def _one_value(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise NoTable("has several numbers for one mark")
+    return cell_text(value)
 
 
 def _paired(labels: Sequence[Any], values: Sequence[Any]) -> Iterable[tuple[Any, Any]]:

@@ -51,7 +51,7 @@ def open_shards(shards: Sequence[Path], label: str, text_format: TextFormat) -> 
         index, notes = cached_index("\0".join(str(tar.resolve()) for tar in tars), partial(_index, shards, tars))
     except FileNotFoundError as error:
         raise BadInput(f"The shard {error.filename} does not exist. Check the path.") from error
-    return Records(index.keys, partial(_fetch, index, shards, tars, text_format), label, notes.unpaired, notes.left_out)
+    return Records(index.keys, partial(_fetch, index, shards, tars, text_format), label, notes.unpaired)
 
 
 def _unpacked(shard: Path) -> Path:
@@ -77,7 +77,7 @@ def _unpacked(shard: Path) -> Path:
 
 
 def _members(tar: Path) -> Iterator[tuple[bytes, int, int]]:
-    """Each regular file's name, start and size. `tarfile` takes ten times as long, and keeps them all."""
+    """Each regular file's name, start and size. `tarfile` would keep them all in memory."""
     with tar.open("rb", buffering=0) as file:
         read, length, place = partial(os.pread, file.fileno()), tar.stat().st_size, 0
         given: dict[bytes, bytes] = {}

@@ -1,7 +1,6 @@
 """The charts and pictures in PowerPoint, Word and Excel files. A chart that was made there holds its numbers."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cache, partial
@@ -14,6 +13,7 @@ from deplot_ft.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.number_formats import shown
 from deplot_ft.tables.package import Link, Package, is_on, link_id
+from deplot_ft.tables.series import SeriesRows
 from deplot_ft.tables.workbook import Workbook, places
 
 Point = tuple[float | str, str]  # A value, and its number format.
@@ -82,8 +82,8 @@ def chart_table(package: Package, part: str) -> Table:
             or ""
         )
 
-    names, rows = [], dict[tuple[str, int], dict[int, str]]()
-    for column, series in enumerate(space.iterfind("{*}chart/{*}plotArea/*/{*}ser")):
+    names, rows = [], SeriesRows()
+    for series in space.iterfind("{*}chart/{*}plotArea/*/{*}ser"):
         labels, values = (
             points(next((found for tag in tags if (found := series.find("{*}" + tag)) is not None), None))
             for tags in (("cat", "xVal"), ("val", "yVal"))
@@ -91,14 +91,16 @@ def chart_table(package: Package, part: str) -> Table:
         if series.find("{*}bubbleSize") is not None:
             raise BadRecord("is a bubble chart, which has no table form")
         names.append(text(series.find("{*}tx")))
-        seen = Counter[str]()
-        for place in sorted({*labels, *values}):
-            label = shown(*labels[place], from_1904) if place in labels else "" if labels else str(place + 1)
-            seen[label] += 1
-            rows.setdefault((label, seen[label]), {})[column] = _exact(*values[place]) if place in values else ""
-        if len(rows) * len(names) > limits.MAX_CHART_VALUES:
+        rows.add(
+            (
+                shown(*labels[place], from_1904) if place in labels else "" if labels else str(place + 1),
+                _exact(*values[place]) if place in values else "",
+            )
+            for place in sorted({*labels, *values})
+        )
+        if rows.cell_count > limits.MAX_CHART_VALUES:
             raise BadRecord(f"has more than {limits.MAX_CHART_VALUES:,} values")
-    if not any(value for row in rows.values() for value in row.values()):
+    if not rows.has_values:
         raise BadRecord("holds no numbers: they are in another file")
     axis = next(
         (found for tag in ("catAx", "dateAx", "valAx") if (found := space.find(f".//{{*}}{tag}")) is not None), None
@@ -106,8 +108,7 @@ def chart_table(package: Package, part: str) -> Table:
     header = [text(None if axis is None else axis.find("{*}title/{*}tx")), *names]
     if not any(header):
         header[1:] = [f"Series {number}" for number in range(1, len(header))]  # As Office names them.
-    body = [[label, *(row.get(column, "") for column in range(len(names)))] for (label, _), row in rows.items()]
-    return Table([header, *body], text(space.find("{*}chart/{*}title/{*}tx")) or None)
+    return Table([header, *rows.rows()], text(space.find("{*}chart/{*}title/{*}tx")) or None)
 
 
 def _runs(paragraph: Element) -> str:
