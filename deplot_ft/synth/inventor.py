@@ -22,6 +22,8 @@ Side = Literal["train", "test"]
 class Inventor:
     words: Words
     faces: Faces
+    roominess: float = 1
+    """How many times as wide and tall as usual a picture may be, which makes its text small."""
 
     @classmethod
     def of(cls, words: Words, language: str, font: str | None, side: Side | None) -> "Inventor":
@@ -38,6 +40,8 @@ class Inventor:
             else:
                 chart = invent(kind, self.words, rng)
                 look = varied_look(chart, self.faces.pick(chart.text, rng), rng)
+            if self.roominess > 1:
+                look = look.roomier(*[rng.uniform(1, self.roominess)] * 2)
             if picture := draw_legibly(chart, look, GROWTHS):
                 return chart, picture
         raise BadInput(

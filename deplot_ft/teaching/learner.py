@@ -11,7 +11,7 @@ from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.loss import LessonLoss
-from deplot_ft.teaching.optim import TeachingOptimizer, freeze_lowest_layers
+from deplot_ft.teaching.optim import TeachingOptimizer, freeze_what_scripts_share
 from deplot_ft.teaching.setup import CHARTS_FOR_CHECKS, TeachingSetup
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.setup import Setup
@@ -33,7 +33,7 @@ class Pupil(Learner):
         if max(ids) >= len(setup.base.codec):  # The base has never written its few letters, so all start level.
             head = model.get_parameter(HEAD).detach()
             head[ids] = head[max(ids)].clone()
-        freeze_lowest_layers(model)
+        freeze_what_scripts_share(model)
         architecture = Architecture.of(model.config.to_dict())
         assert architecture
         network = ModuleNetwork(architecture, model, config.gradient_checkpointing, config.compile)

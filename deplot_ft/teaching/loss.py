@@ -16,7 +16,7 @@ from deplot_ft.teaching.lessons import KINDS
 from deplot_ft.teaching.sheets import CELLS
 
 LETTER_WEIGHT, TOKEN_WEIGHT = 0.01, 0.03
-ANCHOR_WEIGHTS = {"crop": 0.2, "english": 0.1}  # For each patch.
+ANCHOR_WEIGHTS = {"crop": 0.2, "phrases": 0.2, "english": 0.1}  # For each patch.
 SHARPNESS = 3.0
 
 

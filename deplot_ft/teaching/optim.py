@@ -19,7 +19,11 @@ BETAS = (0.9, 0.98)
 FROZEN_SHARE = 0.25  # Of the encoder's layers. The lowest ones see strokes, which all scripts share.
 
 
-def freeze_lowest_layers(model: Model) -> None:
+def freeze_what_scripts_share(model: Model) -> None:
+    """Of the decoder's layers only the attention to the image learns. The rest knows tables, and would forget them."""
+    for layer in model.decoder.layer:
+        layer.requires_grad_(False).encoder_decoder_attention.attention.requires_grad_(True)
+    model.decoder.final_layer_norm.requires_grad_(False)
     layers = model.encoder.encoder.layer
     if frozen := layers[: int(FROZEN_SHARE * len(layers))]:
         for part in (model.encoder.embeddings, *frozen):
@@ -62,10 +66,10 @@ class TeachingOptimizer(Optimizer):
             by_letter.grad = table.grad[self.ids]
             by_feature.grad = self.features.T @ by_letter.grad
         for group in self.inner.param_groups:
-            group["peak"] = group["rate"] * (decoder_share if group["is_decoder"] else 1)
+            group["peak"] = group["rate"] * (decoder_share if group["is_decoder"] else rate_share)
             for weight in () if group["peak"] else group["params"]:
                 weight.grad = None  # On several processes it is zero, which would count as a step.
-        norm = self.update(rate_share, gradient_scale, loss)
+        norm = self.update(1, gradient_scale, loss)
         for table, by_feature, by_letter in self.moves if decoder_share else ():
             table.index_add_(0, self.ids, self.features @ by_feature + by_letter)
             by_feature.zero_()

@@ -20,7 +20,6 @@ CELLS = 2  # Side by side in a patch, since a small letter is narrower than one.
 _DOTS = 8  # Across a patch, in the map of which character lies where.
 WINDOW = (7, 10)  # Rows and columns.
 _FLAT = 0.15  # Standard deviations.
-TEXT_SIZES = (16, 22, 38)  # The least, usual and most pixels to an em, once a chart is scaled to 2,048 patches.
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,9 @@ class Sheet:
         return cls._marked(patches, picture, (columns, rows * share), (0, rows * (1 - share)))
 
     @classmethod
-    def of_block(cls, block: Block, recipe: Recipe, rng: Random) -> "Sheet":
-        """As it would lie somewhere in a chart, whose other parts decide the scale and the contrast."""
-        image, (least, usual, most) = block.picture.image, TEXT_SIZES
-        scale = rng.triangular(least, most, usual) / block.em / recipe.patch_size
+    def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "Sheet":
+        """As it would lie somewhere in a chart, at `em` pixels, where the other parts decide the contrast."""
+        image, scale = block.picture.image, em / block.em / recipe.patch_size
         rows, columns = round(image.height * scale), round(image.width * scale)
         ground = np.mean(image.getpixel((0, 0)))  # type: ignore[arg-type]
         mean = ground + rng.uniform(8, 45) * (-1 if ground > 128 else 1)

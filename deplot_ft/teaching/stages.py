@@ -8,11 +8,15 @@ from typing import Literal, NamedTuple
 
 from deplot_ft.training.schedule import Schedule
 
-# letters: a block of words, for the encoder alone. words: the same, and the decoder writes them out.
-# chart: an invented chart. own: one of the user's. english, crop: all or part of an English chart, to read as before.
-Kind = Literal["letters", "words", "chart", "own", "english", "crop"]
+# In the new language. letters: a block of words, for the encoder alone. words: a block that the decoder writes out.
+# chart: an invented chart. own: one of the user's.
+# In English, to read as before. crop: a block or a part of a chart, for the encoder alone. phrases: a block.
+# english: a chart.
+Kind = Literal["letters", "words", "chart", "own", "crop", "phrases", "english"]
 
-WARMUP_STEPS, DECAY_SHARE, FINAL_RATE_SHARE = 10, 0.25, 0.05
+WARMUP_STEPS, FINAL_RATE_SHARE = 10, 0.05
+# The last share of the steps, over which a rate falls. The decoder begins late, and needs its rate for longer.
+ENCODER_DECAY, DECODER_DECAY = 0.35, 0.15
 
 
 class Stage(NamedTuple):
@@ -25,11 +29,21 @@ class Stage(NamedTuple):
     """They come round and round. Every eight in a row must train the same weights."""
 
 
-_WORDS: tuple[Kind, ...] = ("words",) * 5
+_BLOCKS: tuple[Kind, ...] = ("words",) * 4
 STAGES = (
-    Stage("letters", 0.42, 1, ("letters",) * 7 + ("crop",)),
-    Stage("words", 0.42, 2.5, (*_WORDS, "words", "words", "crop") * 3 + (*_WORDS, "words", "own", "english")),
-    Stage("charts", 0.16, 4.5, (*_WORDS, "crop", "chart", "own", *_WORDS, "words", "chart", "english")),
+    Stage("letters", 0.6, 1, ("letters",) * 7 + ("crop",)),
+    Stage(
+        "words",
+        0.28,
+        2.8,
+        (*_BLOCKS, "words", "words", "phrases", "crop") * 3 + (*_BLOCKS, "words", "phrases", "own", "english"),
+    ),
+    Stage(
+        "charts",
+        0.12,
+        5,
+        (*_BLOCKS, "phrases", "crop", "chart", "own", *_BLOCKS, "words", "phrases", "chart", "english"),
+    ),
 )
 
 
@@ -77,12 +91,15 @@ class TeachingSchedule(Schedule):
         return 1
 
     def rate_share(self, step: int) -> float:
-        left = (self.total_steps - step) / (DECAY_SHARE * self.total_steps)
-        return min(1, step / self.warmup_steps, FINAL_RATE_SHARE + left)
+        return self._share(step, 0, ENCODER_DECAY)
 
     def decoder_share(self, step: int) -> float:
-        """The decoder rests while the letters are learnt, and then has a warm-up of its own."""
-        return min(1, max(0, step - self.stage_ends[0]) / self.warmup_steps)
+        """The decoder rests while the letters are learnt."""
+        return self._share(step, self.stage_ends[0], DECODER_DECAY)
+
+    def _share(self, step: int, after: int, decay: float) -> float:
+        left = (self.total_steps - step) / (decay * self.total_steps)
+        return min(1, max(0, step - after) / self.warmup_steps, FINAL_RATE_SHARE + left)
 
     @cached_property
     def _extra_evaluations(self) -> set[int]:

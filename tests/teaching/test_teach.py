@@ -8,17 +8,17 @@ import pytest
 import torch
 from PIL import Image, ImageDraw, ImageFont
 
-from deplot_ft import ChartReader, ModelFolder
+from deplot_ft import ChartReader, ModelFolder, Table
 from deplot_ft.config import TeachConfig
 from deplot_ft.fonts import font_file
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.recipe import Recipe
-from deplot_ft.synth.blocks import Block, draw_block
+from deplot_ft.synth.blocks import Block, draw_block, lines_of
 from deplot_ft.synth.drawing import Picture
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.synth.languages import open_words
 from deplot_ft.synth.placing import Placed
-from deplot_ft.teaching import lessons, optim, sheets, stages
+from deplot_ft.teaching import learner, lessons, optim, sheets, stages
 from deplot_ft.teaching.setup import TeachingSetup
 from deplot_ft.training.run_folder import StoredRun
 from tests.helpers import DEPLOT_FT, evaluations, run, weight_gap, weights
@@ -43,8 +43,9 @@ def test_the_letters_are_marked_where_their_ink_is(kind):
     inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(kind)
     for _ in range(6 if kind == "block" else 1):
         if kind == "block":
-            block = draw_block(lambda: rng.choice(inventor.words.dictionary), inventor.faces, rng)
-            sheet, text = sheets.Sheet.of_block(block, Recipe(), rng), "".join(block.lines)
+            lines = lines_of(lambda: rng.choice(inventor.words.dictionary), rng)
+            block = draw_block(lines, inventor.faces, {0: 1, 45: 1, 90: 1}, rng)
+            sheet, text = sheets.Sheet.of_block(block, 24, Recipe(), rng), "".join(lines)
         else:
             chart, picture = inventor.chart(kind, rng)
             sheet, text = sheets.Sheet.of_chart(picture, Recipe()), chart.text
@@ -68,7 +69,7 @@ def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
 
 
 @pytest.mark.slow
-def test_the_weights_are_the_same_on_two_processes_and_after_resuming(cli, teach, few_charts, tmp_path):
+def test_the_weights_are_the_same_on_two_processes_and_after_resuming(cli, teach, untrained, few_charts, tmp_path):
     flags = ("--steps", 6, "--data", few_charts, "--gate", "warn")
     cli(*teach, tmp_path / "one", *flags).succeeded()
     assert set(evaluations(tmp_path / "one")[-1]["sources"]) == {few_charts.name, "invented-ru", "invented-en"}
@@ -78,6 +79,10 @@ def test_the_weights_are_the_same_on_two_processes_and_after_resuming(cli, teach
     assert weight_gap(tmp_path / "one" / "final", tmp_path / "parts" / "final") == 0
     run(*DEPLOT_FT, *teach, tmp_path / "two", *flags, "--processes", 2, "--micro-batch", 3).succeeded()
     assert weight_gap(tmp_path / "one" / "final", tmp_path / "two" / "final") < 1e-3
+    taught = weights(tmp_path / "one" / "final")
+    moved = {name for name, was in weights(untrained).items() if not torch.equal(was, taught[name][: len(was)])}
+    assert {name.split(".")[3] for name in moved if name.startswith("decoder.layer")} == {"encoder_decoder_attention"}
+    assert ModelFolder.open(tmp_path / "one").card["language"] == ["ru"]
     cli("train", "--model", tmp_path / "one", "--data", few_charts, "--steps", 1, "--out", tmp_path / "on").succeeded()
 
 
@@ -112,20 +117,25 @@ def square(word):
 
 @pytest.mark.slow
 def test_a_tiny_model_reads_words_that_it_never_saw(cli, teach, tmp_path, monkeypatch):
-    """The real loop, loss, tokens and optimizer; but simpler pictures and higher rates, as it starts from nothing."""
+    """The real loop, loss, tokens and optimizer; but it starts from nothing, so it gets simpler pictures, higher
+    rates and no frozen layer."""
     taught = set()
 
-    def draw_square(word, _faces, _rng):
-        while len(text := word()[:3]) < 3 or text in unseen:
+    def one_word(word, _rng):
+        while len(text := word()[:3]) < 3 or text in unseen or text.isascii():
             pass
         taught.add(text)
-        return Block(square(text), [text], 16)
+        return [text]
 
     unseen = [word for word in open_words("ru").split("test").dictionary if len(word) == 3][:40]
-    monkeypatch.setattr(lessons, "draw_block", draw_square)
-    monkeypatch.setattr(sheets, "TEXT_SIZES", (16, 16, 16))
+    monkeypatch.setattr(lessons, "lines_of", one_word)
+    monkeypatch.setattr(lessons, "as_table", lambda lines, _rng: (Table([lines]), lines))
+    monkeypatch.setattr(lessons, "_with_title_row", Table.to_text)
+    monkeypatch.setattr(lessons, "draw_block", lambda lines, *_: Block(square(lines[0]), 16))
+    monkeypatch.setattr(lessons, "NEW_LETTERING", lessons.Lettering({}, (16, 16, 16)))
+    monkeypatch.setattr(lessons, "BLOCK_STAND_INS", 6)
     monkeypatch.setattr(sheets, "patch_grid", lambda *_: (3, 3))
-    monkeypatch.setitem(lessons.STAND_INS, "words", 6)
+    monkeypatch.setattr(learner, "freeze_what_scripts_share", lambda _: None)
     monkeypatch.setattr(stages, "STAGES", [stage._replace(lessons=stage.lessons[:1]) for stage in stages.STAGES])
     monkeypatch.setattr(optim, "ENCODER_RATE", 0.03)
     monkeypatch.setattr(optim, "DECODER_RATE", 0.03)
