@@ -6,7 +6,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 # Or each of the tests' many processes would compile torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo korean gpu-check test test-slow lint format
+.PHONY: setup other-environments demo korean gpu-check test test-slow lint format
 
 setup: $(READY)
 
@@ -41,8 +41,16 @@ test: lint
 	.venv/sky/bin/pip install --quiet --no-compile skypilot==0.14.1
 	touch $@
 
+# Laid over .venv by PYTHONPATH: transformers 4.57, and the ONNX exporter that needs it.
+.venv/optimum/.ready: | $(READY)
+	$(BIN)/pip install --quiet --no-compile --no-deps --upgrade --target $(@D) transformers==4.57.6 tokenizers==0.22.2 \
+		huggingface-hub==0.36.2 optimum==2.1.0 optimum-onnx==0.1.0 onnx==1.24.0 onnxruntime==1.32.0 ml-dtypes==0.7.0
+	touch $@
+
+other-environments: .venv/sky/.ready .venv/optimum/.ready
+
 # A failure's output stays in runs/test-slow until the next time.
-test-slow: setup .venv/sky/.ready
+test-slow: setup other-environments
 	mkdir -p runs/test-slow
 	$(PYTEST) -m slow --junitxml runs/test-slow/results.xml -o junit_logging=all
 

@@ -75,7 +75,13 @@ class DataSettings(TextSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(RecipeSettings):
+class RevisionSettings(Settings):
+    revision: str | None = None
+    """The hub model's branch, tag or commit. Default: the copy of main that is cached, or else the newest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(RevisionSettings, RecipeSettings):
     model: Location = DEFAULT_MODEL
     """A hub name, a model folder, or a run folder (its best/ is used)."""
 
@@ -231,7 +237,7 @@ class TeachConfig(RunSettings):
     minutes: float = setting(120.0, least=1e-9)
     """About how long the run should take on this machine."""
     steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
-    """Optimizer steps, in place of --minutes. The same steps give the same weights on any machine."""
+    """Optimizer steps, in place of --minutes."""
     batch_size: int = setting(LESSONS_A_ROUND, least=LESSONS_A_ROUND)
     """Lessons in each step, over all processes. A multiple of 8; a GPU needs 64 or more to be busy."""
     val_size: int = setting(12, least=2)
@@ -302,7 +308,7 @@ class CheckConfig(JsonSettings, ModelSettings, DataSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class VocabConfig(DataSettings):
+class VocabConfig(RevisionSettings, DataSettings):
     """Write the tokens worth adding, one a line."""
 
     out: Location
@@ -354,7 +360,7 @@ class DiagnoseConfig(JsonSettings, DeviceSettings, ModelSettings, DataSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImportConfig(DeviceSettings):
+class ImportConfig(RevisionSettings, DeviceSettings):
     """Turn a .pt checkpoint from a hand-written loop into a model folder."""
 
     checkpoint: tyro.conf.Positional[Location]

@@ -27,7 +27,7 @@ MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
 class ChartReader:
     def __init__(self, settings: ReaderSettings, device: torch.device) -> None:
         reuse_freed_memory()
-        self.folder = ModelFolder.open(settings.model)
+        self.folder = ModelFolder.open(settings.model, revision=settings.revision)
         self.recipe = settings.recipe(self.folder.recipe)
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.
         is_asked = settings.fast or settings.precision == "bf16"

@@ -148,7 +148,7 @@ def run(config: CheckConfig) -> Audit:
         in_validation = [np.full(len(whole), whole is wholes[1]) for whole in wholes]
     picks = [whole.pick(config.sample or len(whole), config.seed) for whole in wholes]
     sources = [whole.subset(picked) for whole, picked in zip(wholes, picks, strict=True)]
-    folder = ModelFolder.open(config.model, weights=False)
+    folder = ModelFolder.open(config.model, weights=False, revision=config.revision)
     codec = folder.codec.extended(read_tokens(str(config.vocab), folder.codec) if config.vocab else [])
     recipe = config.recipe(folder.recipe)
 

@@ -89,7 +89,7 @@ class _Patient:
 def run(config: DiagnoseConfig) -> Diagnosis:
     world = World.join(config.device)
     records = open_records(config.data, config.text_format).sample(config.count, seed=0)
-    folder = ModelFolder.open(config.model)
+    folder = ModelFolder.open(config.model, revision=config.revision)
     patient, recipe = _Patient(folder, records, world), config.recipe(folder.recipe)
     log.info(f"Reading {len(records)} charts with {folder.name} as it is")
     before = patient.examine(recipe)

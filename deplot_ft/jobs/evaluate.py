@@ -111,7 +111,11 @@ def run(config: EvaluateConfig) -> Evaluation:
 
 def _evaluate(config: EvaluateConfig) -> Evaluation:
     records = open_records(config.data, config.text_format)
-    recipe = config.recipe(ModelFolder.open(config.model, weights=False).recipe) if config.predictions is None else None
+    recipe = (
+        config.recipe(ModelFolder.open(config.model, weights=False, revision=config.revision).recipe)
+        if config.predictions is None
+        else None
+    )
     names = _require_readable(records, recipe)
     training = None
     if config.train_data is not None:

@@ -3,6 +3,7 @@
 import pickle
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,16 @@ def run(config: ImportConfig) -> str:
     require_writable(out)
     device = claim_device(config.device, Ranks())
     quiet_transformers()
+    open_base = partial(ModelFolder.open, config.base, weights=False, flag="--base", revision=config.revision)
     if source.is_dir() or (not source.exists() and not source.suffix):
-        base = ModelFolder.open(config.checkpoint, flag="The checkpoint")
+        base = ModelFolder.open(
+            config.checkpoint, flag="The checkpoint", revision=None if config.vocab else config.revision
+        )
         model = load_model(base)
-        tokenizer_home = ModelFolder.open(config.base, weights=False, flag="--base") if config.vocab else base
+        tokenizer_home = open_base() if config.vocab else base
     else:
         weights = _read_weights(source)
-        base = tokenizer_home = ModelFolder.open(config.base, weights=False, flag="--base")
+        base = tokenizer_home = open_base()
         model = _fill(base, weights, source)
     recipe = base.recipe.overridden(max_patches=config.max_patches, prompt=config.prompt, row_break=config.row_break)
     drawn_prompt(recipe.prompt, recipe.font)

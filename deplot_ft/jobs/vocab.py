@@ -22,7 +22,7 @@ def run(config: VocabConfig) -> str:
         raise BadInput(f"--out {out} exists. Remove it, or choose another file.")
     require_writable(out)
     records = open_records(config.data, config.text_format).sample(TARGETS_READ, seed=0)
-    codec = ModelFolder.open(config.model, weights=False).codec.extended([])
+    codec = ModelFolder.open(config.model, weights=False, revision=config.revision).codec.extended([])
     texts, problems = list[str](), list[str]()
     with progress("Reading targets", len(records)) as bar:
         for found in (scan(records, index) for index in range(len(records))):

@@ -7,6 +7,8 @@ from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.settings import flag
 
+SPARSITY_COST = "At 3 the stock model, which was not trained with it either, falls from 92.4 to 81.0 RMS-F1."
+
 
 def training_warnings(
     config: TrainConfig, base: Recipe, recipe: Recipe, steps: int, warmup_steps: int
@@ -28,8 +30,12 @@ def inference_findings(folder: ModelFolder, recipe: Recipe) -> list[Finding]:
 
 def recipe_findings(used: Recipe, saved: Recipe) -> list[Finding]:
     codes = {"prompt": "prompt_mismatch", "max_patches": "patches_mismatch"}
+    costs = {"sparsity": f" {SPARSITY_COST}" if saved.sparsity == 1 else ""}
     return [
-        Finding(codes.get(name, "recipe_mismatch"), f"{flag(name)} is {now!r}, and the model folder has {own!r}.")
+        Finding(
+            codes.get(name, "recipe_mismatch"),
+            f"{flag(name)} is {now!r}, and the model folder has {own!r}.{costs.get(name, '')}",
+        )
         for name, (now, own) in used.differences(saved).items()
     ]
 

@@ -1,16 +1,21 @@
 """Writes a model folder: all that inference needs, loadable by plain transformers."""
 
+import json
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2StructProcessor, PreTrainedTokenizerFast
 
+from deplot_ft import __version__
 from deplot_ft.data.codec import EOS, PAD, UNK, Codec
-from deplot_ft.files import write_versioned
+from deplot_ft.files import read_json, write_text, write_versioned
 from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION, weights_fingerprint
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model
 from deplot_ft.recipe import Recipe
+
+LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "pillow")
 
 
 def save_model(
@@ -40,6 +45,16 @@ def save_model(
         )
     Pix2StructProcessor(image_processor, tokenizer).save_pretrained(folder)
     image_processor.save_pretrained(folder)  # Where releases before transformers 5 look.
+    _make_tokenizer_portable(folder / "tokenizer_config.json")
     recipe.save(folder)
+    versions = {"deplot-ft": __version__, **{name: version(name) for name in LIBRARIES}}
     fingerprints = {"vocabulary": codec.fingerprint, "weights": weights_fingerprint(folder)}
-    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, provenance | fingerprints)
+    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, provenance | fingerprints | {"versions": versions})
+
+
+def _make_tokenizer_portable(file: Path) -> None:
+    """transformers 5 writes a class name and a list that 4 cannot read. Both take tokenizer.json as it is."""
+    settings = read_json(file) | {"tokenizer_class": "PreTrainedTokenizerFast"}
+    if special := settings.pop("extra_special_tokens", None):
+        settings["additional_special_tokens"] = special
+    write_text(file, json.dumps(settings, indent=2))

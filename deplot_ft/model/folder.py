@@ -16,10 +16,11 @@ from deplot_ft.files import read_json, read_versioned
 from deplot_ft.recipe import Recipe
 
 WEIGHTS_FILE = "model.safetensors"
+CARD_FILE = "README.md"
 PROVENANCE_FILE = "training.json"
 PROVENANCE_VERSION = 1
 _STOCK_VOCABULARY_SIZE = 50_244  # What transformers assumes when a config is silent.
-_SETTINGS_FILES = ["*.json", "*.model", "*.ttf"]
+_SETTINGS_FILES = ["*.json", "*.model", "*.ttf", CARD_FILE]
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class ModelFolder:
     recipe: Recipe
 
     @classmethod
-    def open(cls, model: str | Path, weights: bool = True, flag: str = "--model") -> "ModelFolder":
+    def open(
+        cls, model: str | Path, weights: bool = True, flag: str = "--model", revision: str | None = None
+    ) -> "ModelFolder":
         """`model` is a hub name, a model folder or a run folder. `weights=False` spares their download."""
-        path = _locate(str(model), weights, flag)
+        path = _locate(str(model), weights, flag, revision)
         config = read_json(path / "config.json")
         if config.get("model_type") != "pix2struct":
             raise BadInput(f"{flag} {model} is a {config.get('model_type')} model. Give a Pix2Struct model.")
@@ -55,9 +58,32 @@ class ModelFolder:
         return read_versioned(file, PROVENANCE_VERSION) if file.exists() else {}
 
     def as_base(self) -> dict[str, Any]:
-        """How a model made from this one names it. A local path stays private."""
+        """How a model made from this one names it, and what it inherits. A local path stays private."""
         on_hub = not Path(self.name).expanduser().exists()
-        return {"base_model": self.name if on_hub else Path(self.name).resolve().name, "base_is_on_hub": on_hub}
+        languages = self.card.get("language") or []
+        return {
+            "base_model": self.name if on_hub else Path(self.name).resolve().name,
+            "base_is_on_hub": on_hub,
+            "base_revision": self.path.name if on_hub else None,  # The hub's cache names a snapshot by its commit.
+            "base_weights": self.weights_fingerprint if _weight_files(self.path) else None,
+            "licence": {key: self.card[key] for key in ("license", "license_name", "license_link") if key in self.card},
+            "languages": [languages] if isinstance(languages, str) else languages,
+            "data": self.provenance.get("data", []),
+        }
+
+    @cached_property
+    def card(self) -> dict[str, Any]:
+        """The metadata at the top of its model card."""
+        import yaml
+        from huggingface_hub import metadata_load
+
+        try:
+            return metadata_load(self.path / CARD_FILE) or {}
+        except FileNotFoundError:
+            return {}
+        except (ValueError, yaml.YAMLError):
+            log.warning(f"{self.path / CARD_FILE} has damaged metadata, so the new model's card names no licence.")
+            return {}
 
     @cached_property
     def weights_fingerprint(self) -> str:
@@ -94,8 +120,10 @@ def _weight_files(path: Path) -> list[Path]:
     return sorted(path.glob("model*.safetensors")) or sorted(path.glob("pytorch_model*.bin"))
 
 
-def _locate(model: str, weights: bool, flag: str) -> Path:
+def _locate(model: str, weights: bool, flag: str, revision: str | None) -> Path:
     path = Path(model).expanduser()
+    if revision and path.exists():
+        raise BadInput(f"--revision is for hub models, and {flag} {model} is on this machine. Leave it out.")
     for folder in (path, path / "best"):
         if (folder / "config.json").is_file():
             return folder
@@ -109,15 +137,15 @@ def _locate(model: str, weights: bool, flag: str) -> Path:
         raise BadInput(
             f"{flag} {model} does not exist. Give a model folder, a run folder or a hub name like google/deplot."
         )
-    return _download(model, weights, flag)
+    return _download(model, weights, flag, revision)
 
 
-def _download(name: str, weights: bool, flag: str) -> Path:
+def _download(name: str, weights: bool, flag: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils import disable_progress_bars
 
     # The cached copy goes first: it needs no network, and a base model must not change under a run.
-    if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+    if isinstance(cached := try_to_load_from_cache(name, "config.json", revision=revision), str):
         path = Path(cached).parent
         complete = (path / "tokenizer.json").exists() and any(path.glob("*processor_config.json"))
         if complete and (_weight_files(path) or not weights):
@@ -126,14 +154,14 @@ def _download(name: str, weights: bool, flag: str) -> Path:
     if not sys.stderr.isatty():
         disable_progress_bars()
     try:
-        path = Path(snapshot_download(name, allow_patterns=_SETTINGS_FILES))
+        path = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS_FILES))
         for pattern in ("model*.safetensors", "pytorch_model*.bin"):
             if weights and not _weight_files(path):
                 log.info(f"Downloading the weights of {name}")
-                snapshot_download(name, allow_patterns=[pattern])
+                snapshot_download(name, revision=path.name, allow_patterns=[pattern])
     except Exception as error:  # The hub passes on its HTTP client's errors, which differ between releases.
         raise BadInput(
-            f"{flag} {name} is not a folder, and could not be downloaded ({type(error).__name__}). Check the name, the "
-            "network and, for a private model, `hf auth login`."
+            f"{flag} {name} is not a folder, and could not be downloaded ({type(error).__name__}). Check the name, "
+            f"{'--revision, ' * bool(revision)}the network and, for a private model, `hf auth login`."
         ) from error
     return path

@@ -1,15 +1,18 @@
 """README.md of a model folder."""
 
 from pathlib import Path
+from typing import Any
 
 import jinja2
+from huggingface_hub import EvalResult, ModelCardData
 
 from deplot_ft.console import printable
 from deplot_ft.files import write_text
-from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.folder import CARD_FILE, ModelFolder
 from deplot_ft.recipe import FONT_FILE
 from deplot_ft.tables.write import escape_markdown
 
+TASK = "image-to-text"
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("deplot_ft.report", "."), trim_blocks=True, keep_trailing_newline=True
 )
@@ -20,6 +23,28 @@ _TEMPLATES.filters["text"] = lambda text: escape_markdown(printable(" ".join(tex
 def write_model_card(folder: Path) -> None:
     model = ModelFolder.open(folder)
     card = _TEMPLATES.get_template("model_card.md.jinja").render(
-        recipe=model.recipe, font_file=FONT_FILE, vocabulary_size=model.embedding_rows, **model.provenance
+        metadata=_metadata(model.provenance),
+        recipe=model.recipe,
+        font_file=FONT_FILE,
+        vocabulary_size=model.embedding_rows,
+        **model.provenance,
     )
-    write_text(folder / "README.md", card)
+    write_text(folder / CARD_FILE, card)
+
+
+def _metadata(provenance: dict[str, Any]) -> str:
+    """In the fields that the hub searches and shows."""
+    scores = {name: round(value, 1) for name, value in provenance.get("scores", {}).items() if name != "score"}
+    scored_on = f"{provenance.get('val_count')} validation charts"
+    results = [EvalResult(TASK, "validation", scored_on, name, value) for name, value in scores.items()]
+    return ModelCardData(
+        **provenance.get("licence", {}),
+        language=provenance.get("languages") or None,
+        base_model=provenance["base_model"] if provenance.get("base_is_on_hub") else None,
+        library_name="transformers",
+        pipeline_tag=TASK,
+        tags=["pix2struct", "deplot-ft"],
+        metrics=list(scores) or None,
+        model_name="A fine-tuned Pix2Struct",
+        eval_results=results or None,
+    ).to_yaml()

@@ -39,7 +39,7 @@ def steps_within(minutes: float, setup: TeachingSetup, world: World, stop: Stop)
         fixed = duration(evaluations * examining_seconds)
         log.warning(f"--minutes {minutes:g} is too few here: the evaluations alone take {fixed}.")
     steps = max(steps, FEWEST_TEACHING_STEPS)
-    log.info(f"The run gets {plural(steps, 'step')}. --steps {steps} repeats it on any machine.")
+    log.info(f"The run gets {plural(steps, 'step')}. --steps {steps} repeats it.")
     return steps
 
 

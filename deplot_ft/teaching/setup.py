@@ -49,7 +49,7 @@ class TeachingSetup(Setup):
         config = TrainConfig(**{name: getattr(asked, name) for name in shared}, steps=steps)
         # The user's sources come first, so without the invented ones the stored split is theirs.
         own = Split.of(config, _without_invented(stored.arrays)) if asked.data is not None else Split({}, {}, 0)
-        base = ModelFolder.open(config.model)
+        base = ModelFolder.open(config.model, revision=config.revision)
         if not Architecture.of(base.config):
             raise BadInput(f"--model {config.model} has other activations than DePlot's. Use `train` for it.")
         recipe = config.recipe(base.recipe)
@@ -92,6 +92,14 @@ class TeachingSetup(Setup):
     def settings(self) -> dict[str, Any]:
         taken = {declared.name for declared in fields(TeachConfig)}
         return {"language": self.asked.language, **{k: v for k, v in super().settings().items() if k in taken}}
+
+    def provenance(self) -> dict[str, Any]:
+        own = super().provenance()
+        return {**own, "languages": list(dict.fromkeys([*own["languages"], self.asked.language]))}
+
+    def _data_described(self) -> list[dict[str, Any]]:
+        *users, invented = super()._data_described()
+        return [*users, {**invented, "count": self.train_count, "is_invented": True}]
 
     def restart_command(self, folder: RunFolder) -> str:
         changes = {"seed": self.config.seed + 1, "out": f"{folder.path.absolute()}-restart"}

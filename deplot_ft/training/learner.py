@@ -158,13 +158,6 @@ class Learner:
 
     def save(self, folder: Path, step: int, evaluation: dict[str, Any] | None = None) -> None:
         setup = self.setup
-        provenance = {
-            **setup.base.as_base(),
-            "step": step,
-            "steps": setup.schedule.total_steps,
-            "train_count": setup.train_count,
-            "first_new_row": setup.first_new_row,
-            "lora": setup.config.lora,
-        }
-        save_model(folder, self.model, setup.codec, setup.recipe, {**provenance, **(evaluation or {})})
+        provenance = {**setup.provenance(), "step": step, **(evaluation or {})}
+        save_model(folder, self.model, setup.codec, setup.recipe, provenance)
         write_model_card(folder)

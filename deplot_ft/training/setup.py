@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Setup:
         stored = stored or StoredRun()
         config = stored.with_its_defaults(config)
         split = Split.of(config, stored.arrays)
-        base = ModelFolder.open(config.model)
+        base = ModelFolder.open(config.model, revision=config.revision)
         recipe = config.recipe(base.recipe)
         drawn_prompt(recipe.prompt, recipe.font)  # Refuses a font that cannot draw it.
         codec = base.codec.extended(read_tokens(str(config.vocab), base.codec) if config.vocab else [])
@@ -106,6 +107,21 @@ class Setup:
         # The model's own font stays unnamed: its file lies in a folder that may move.
         from_recipe = {name: value for name, value in self.recipe.flags().items() if name != "font"}
         return {**settings, **worked_out, **from_recipe}
+
+    def provenance(self) -> dict[str, Any]:
+        """What a saved model says of its origin."""
+        inherited = self.base.as_base()
+        return {
+            **inherited,
+            "data": [*inherited["data"], *self._data_described()],
+            "steps": self.schedule.total_steps,
+            "train_count": self.train_count,
+            "first_new_row": self.first_new_row,
+            "lora": self.config.lora,
+        }
+
+    def _data_described(self) -> list[dict[str, Any]]:
+        return [{"name": Path(name).name, "count": len(part)} for name, part in self.split.training.items()]
 
     def restart_command(self, folder: RunFolder) -> str:
         """For a run that has broken."""

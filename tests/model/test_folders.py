@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 import torch
+from huggingface_hub import ModelCard
 from safetensors.torch import save_file
 from transformers import AutoTokenizer, Pix2StructForConditionalGeneration, Pix2StructProcessor
 
-from deplot_ft import ChartReader, ModelFolder, TrainConfig
+from deplot_ft import ChartReader, ModelFolder, TrainConfig, __version__
 from deplot_ft.errors import BadInput
 from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
@@ -16,7 +17,7 @@ from deplot_ft.model.optim import Optimizer
 from deplot_ft.model.weights import grow_vocabulary, load_model
 from deplot_ft.report.model_card import write_model_card
 from tests import tiny
-from tests.helpers import edit_json, weights
+from tests.helpers import DEPLOT_FT, edit_json, environment, run, weights
 
 OLD_ROWS = len(tiny.CODEC)
 
@@ -82,7 +83,7 @@ def test_new_rows_move_at_their_own_rate_and_non_finite_gradients_move_nothing(t
 def card_output(folder, image, tmp_path, capsys):
     image.save(tmp_path / "chart.png")
     code = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
-    exec(code.replace("path/to/this/folder", str(folder)).replace("chart.png", str(tmp_path / "chart.png")))
+    exec(code.replace("path/to/this/folder", str(folder)).replace("chart.png", str(tmp_path / "chart.png")), {})
     return capsys.readouterr().out.strip()
 
 
@@ -131,3 +132,36 @@ def test_a_runs_files_follow_the_umask(first_run):
     assert {file.stat().st_mode & 0o777 for file in first_run.rglob("*.safetensors")} == {
         (first_run / "metrics.jsonl").stat().st_mode & 0o777
     }
+
+
+def test_the_card_names_the_origin_in_the_hubs_own_fields(cli, copy, quick_run, few_charts, tmp_path):
+    (copy / "README.md").write_text("---\nlicense: mit\nlanguage: fi\n---\n")
+    cli("train", *quick_run, "--model", copy, "--steps", 1).succeeded()
+    card, final = ModelCard.load(tmp_path / "run/final/README.md"), ModelFolder.open(tmp_path / "run/final")
+    assert (card.data.license, card.data.language) == ("mit", ["fi"])
+    scores = {result.metric_type: result.metric_value for result in card.data.eval_results}
+    assert scores["rms_f1"] == round(final.provenance["scores"]["rms_f1"], 1)
+    assert final.provenance["versions"]["torch"] == torch.__version__
+    for phrase in (f"deplot-ft {__version__}", "600 charts from charts", f"37 charts from {few_charts.name}"):
+        assert phrase in card.text
+    assert str(tmp_path.parent) not in card.content
+
+
+def test_a_revision_picks_a_hub_models_commit(cli, trained, untrained, quick_run, tmp_path):
+    home, commits = tmp_path / "hub" / "models--some--model", {"main": "a" * 40, "v2": "b" * 40}
+    (home / "refs").mkdir(parents=True)
+    for (name, commit), model in zip(commits.items(), (untrained, trained), strict=True):
+        (home / "refs" / name).write_text(commit)
+        shutil.copytree(model, home / "snapshots" / commit)
+    offline = environment(HF_HUB_CACHE=str(tmp_path / "hub"), HF_HUB_OFFLINE="1")
+    command = (*DEPLOT_FT, "train", *quick_run, "--steps", 1, "--model", "some/model", "--revision")
+    run(*command, "v2", env=offline).succeeded()
+    provenance = ModelFolder.open(tmp_path / "run").provenance
+    assert (provenance["base_model"], provenance["base_revision"]) == ("some/model", commits["v2"])
+    assert provenance["scores"]["rms_f1"] > 90
+    cli("train", *quick_run, "--out", tmp_path / "other", "--revision", "v2").refused("--revision is for hub models")
+
+
+def test_sparsity_warns_of_its_cost(cli, trained, tmp_path):
+    tiny.draw((4, 2, 7)).save(tmp_path / "chart.png")
+    assert "81.0 RMS-F1" in cli("predict", tmp_path / "chart.png", "--model", trained, "--sparsity", 3).succeeded().err
