@@ -6,7 +6,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 # Or each of the tests' many processes would compile torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup other-environments demo korean gpu-check test test-slow lint format
+.PHONY: setup other-environments peers demo korean gpu-check test test-slow lint format
 
 setup: $(READY)
 
@@ -48,6 +48,14 @@ test: lint
 	touch $@
 
 other-environments: .venv/sky/.ready .venv/optimum/.ready
+
+# For scripts/benchmarks/predict.py: google/deplot, exported for ONNX Runtime and OpenVINO.
+EXPORT := PYTHONPATH=.venv/optimum:.venv/openvino OPENVINO_TELEMETRY_OPTOUT=1 $(BIN)/python -m optimum.commands.optimum_cli export
+peers: .venv/optimum/.ready
+	$(BIN)/pip install --quiet --no-compile --no-deps --upgrade --target .venv/openvino optimum-intel==1.27.0 openvino==2026.4.1
+	$(BIN)/deplot-ft import-checkpoint google/deplot --out runs/peers/model
+	$(EXPORT) onnx --model runs/peers/model --task image-to-text-with-past runs/peers/onnx
+	$(EXPORT) openvino --model runs/peers/model --task image-to-text-with-past runs/peers/openvino
 
 # A failure's output stays in runs/test-slow until the next time.
 test-slow: setup other-environments

@@ -1,7 +1,7 @@
 """One pass of the decoder over the charts in the engine's slots, with their cached keys and values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from torch import Tensor
 from deplot_ft.model.network import Network, attend
 
 CACHE_GROWTH = 128
+
+ImageAttention = Callable[[int, Tensor], Tensor]  # A layer and its queries to the attended values.
 
 
 class Feed(NamedTuple):
@@ -78,30 +80,34 @@ class Decoder:
 
     def _forward(self, shape: Shape, places: Tensor, lengths: Tensor) -> Tensor:
         """Never waits for the device and never branches on a tensor, so a CUDA graph can hold it."""
-        network, arange = self.network, partial(torch.arange, device=places.device)
+        network = self.network
         (slots, offsets, tokens), (written, patch_counts) = places.unbind(1), lengths.unbind(1)
-        positions = written[:, None] + arange(shape.queries)
+        positions = written[:, None] + torch.arange(shape.queries, device=places.device)
         written_at = positions[slots, offsets]
         token_bias = network.position_bias(positions, shape.tokens).to(network.dtype)
-        image_bias = (arange(shape.patches) < patch_counts[:, None]).to(network.dtype).log()[:, None, None, :]
-
-        def attend_cached(cache: Tensor, bias: Tensor, query: Tensor) -> Tensor:
-            padded = query.new_zeros(shape.slots, shape.queries, *query.shape[1:])
-            padded[slots, offsets] = query
-            key, value = cache[:, : shape.slots, :, : bias.shape[-1]].transpose(2, 3).unbind(0)
-            return attend(padded, key, value, bias)[slots, offsets]
+        attend_image = self._image_attention(shape, places, patch_counts)
 
         def attend_self(cache: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             # A rejected draft's entries lie beyond the chart's length, hidden until the next pass overwrites them.
             cache[:, slots, :, written_at] = torch.stack([key, value], dim=1).to(cache.dtype)
-            return attend_cached(cache, token_bias, query)
+            return _attend_cached(shape, places, cache, token_bias, query)
 
         hidden = network.embed(tokens)
-        for layer in range(len(self.image_cache)):
-            own, image = self.token_cache[layer], self.image_cache[layer]
-            hidden = network.decoder_layer(
-                layer, hidden, partial(attend_self, own), partial(attend_cached, image, image_bias)
-            )
+        for layer, cache in enumerate(self.token_cache):
+            hidden = network.decoder_layer(layer, hidden, partial(attend_self, cache), partial(attend_image, layer))
         logits = network.logits(hidden)
         best_logits, best = logits.max(-1)
         return torch.stack([best.float(), best_logits - logits.logsumexp(-1)], dim=1)
+
+    def _image_attention(self, shape: Shape, places: Tensor, patch_counts: Tensor) -> ImageAttention:
+        is_real = torch.arange(shape.patches, device=places.device) < patch_counts[:, None]
+        bias = is_real.to(self.network.dtype).log()[:, None, None, :]
+        return lambda layer, query: _attend_cached(shape, places, self.image_cache[layer], bias, query)
+
+
+def _attend_cached(shape: Shape, places: Tensor, cache: Tensor, bias: Tensor, query: Tensor) -> Tensor:
+    slots, offsets, _ = places.unbind(1)
+    padded = query.new_zeros(shape.slots, shape.queries, *query.shape[1:])
+    padded[slots, offsets] = query
+    key, value = cache[:, : shape.slots, :, : bias.shape[-1]].transpose(2, 3).unbind(0)
+    return attend(padded, key, value, bias)[slots, offsets]

@@ -18,7 +18,9 @@ from deplot_ft.data.codec import Codec
 from deplot_ft.inference.decoder import Decoder, Feed
 from deplot_ft.inference.drafts import Drafter, token_shapes
 from deplot_ft.inference.generation import CPU_SLOTS, Generation
-from deplot_ft.model.network import Network
+from deplot_ft.inference.packed_decoder import PackedDecoder
+from deplot_ft.model import kernels
+from deplot_ft.model.network import HEAD, Network
 
 
 @dataclass
@@ -91,6 +93,8 @@ class Engine:
         return self.slots or CPU_SLOTS
 
     def _decoder(self, slots: int, max_tokens: int) -> AbstractContextManager[Decoder]:
+        if kernels.gains_from_packing(self.network.weights[HEAD]):
+            return nullcontext(PackedDecoder(self.network, slots))
         return nullcontext(Decoder(self.network, slots, self.max_patches))
 
     def _advance(self, charts: list[_Chart], max_tokens: int, decoder: Decoder) -> None:

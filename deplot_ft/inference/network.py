@@ -1,7 +1,7 @@
 """The network with its linear layers made ready for inference. Its plain twin is `Network`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import torch
@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from deplot_ft.model import kernels
-from deplot_ft.model.network import HEAD, Architecture, Network
+from deplot_ft.model.network import HEAD, Architecture, Network, SelfAttention
 
+EXACT_LOGITS = 8
 # These get thousands of rows, so packing gains them nothing.
 _READS_PATCHES = re.compile(r"encoder|.*encoder_decoder_attention\.attention\.(key|value)")
 
@@ -23,6 +24,7 @@ class InferenceNetwork(Network):
         self.rounding = rounding
         if rounding and self.device.type == "cuda":  # A CPU's attention is slower in bf16.
             self.dtype = rounding
+        self._rounds_on_cpu = rounding == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
         self.layers: dict[str, Callable[[Tensor], Tensor]] = {}
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
@@ -32,11 +34,38 @@ class InferenceNetwork(Network):
 
     def _layer(self, name: str) -> Callable[[Tensor], Tensor]:
         weight = self.weights[name].detach()
-        if self.rounding and name != HEAD:  # Rounded logits would tie, and blur the confidence.
+        if self._rounds_on_cpu:
+            packed = kernels.packed(weight.bfloat16())
+
+            def rounded_layer(inputs: Tensor) -> Tensor:
+                return kernels.onednn_linear(packed, inputs.bfloat16())
+
+            return (
+                (lambda inputs: _best_redone(rounded_layer(inputs), weight, inputs)) if name == HEAD else rounded_layer
+            )
+        if self.rounding and name != HEAD:  # Rounded logits would tie.
             rounded = weight.to(self.rounding)
             return lambda inputs: F.linear(inputs.to(rounded.dtype), rounded)
-        if weight.is_cpu and kernels.onednn_works() and not _READS_PATCHES.match(name):
+        if kernels.gains_from_packing(weight) and not _READS_PATCHES.match(name):
             return partial(kernels.onednn_linear, kernels.packed(weight))
         if weight.is_cpu and kernels.onednn_wins_on_many_rows():
             return partial(kernels.onednn_linear, weight)
         return lambda inputs: F.linear(inputs, weight)
+
+    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
+        if self._rounds_on_cpu and len(counts) == 1 and bias is None:
+            return _attend_head_by_head
+        return super()._patch_attention(counts, bias)
+
+
+def _attend_head_by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """torch's fused kernel gains little from a CPU's bf16; its plain matrix product does."""
+    heads = zip(*(part.transpose(0, 1).contiguous() for part in (query, key, value)), strict=True)
+    return torch.stack([(queries @ keys.T).softmax(-1) @ values for queries, keys, values in heads], 1)
+
+
+def _best_redone(logits: Tensor, weight: Tensor, inputs: Tensor) -> Tensor:
+    """The logits that decide the token and its confidence, computed again in fp32."""
+    logits = logits.float()
+    best = logits.topk(EXACT_LOGITS, sorted=False).indices
+    return logits.scatter_(-1, best, (weight[best] * inputs[..., None, :]).sum(-1))

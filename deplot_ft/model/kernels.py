@@ -1,4 +1,4 @@
-"""Which kernels suit this device, and oneDNN's linear layer. Its plain twin is `F.linear`."""
+"""Which kernels suit this device, and oneDNN's linear layers. Their plain twin is `F.linear`."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -9,7 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 WIDE = 256  # In a narrower model, casting a weight or choosing a kernel costs more than the product.
-TYPICAL_ROWS = 32  # oneDNN picks the weights' layout for this many rows; any number works.
+TYPICAL_ROWS, TYPICAL_QUERIES = 32, 4  # oneDNN picks the weights' layout for this many rows; any number works.
+_POINTWISE = [0, 0], [1, 1], [1, 1]  # A convolution's padding, stride and dilation.
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -24,13 +25,19 @@ def gains_from_bf16(device: torch.device, width: int) -> bool:
 
 @cache
 def onednn_works() -> bool:
-    """The two operators are private to torch, so any release may change or drop them."""
+    """Its operators are private to torch, so any release may change or drop them."""
     weight, inputs = torch.arange(32.0).view(4, 8), torch.arange(16.0).view(2, 8)
     try:
         products = [onednn_linear(layout, inputs) for layout in (weight, packed(weight))]
+        by_head = linear_by_head(packed_by_head(weight.view(2, 2, 8)), torch.stack([inputs, inputs], 1))
     except (AttributeError, RuntimeError, TypeError):
         return False
+    products.append(by_head.flatten(1))
     return bool(_cpu().get("avx2")) and all(torch.equal(product, F.linear(inputs, weight)) for product in products)
+
+
+def gains_from_packing(weight: Tensor) -> bool:
+    return weight.is_cpu and weight.shape[1] >= WIDE and onednn_works()
 
 
 def onednn_wins_on_many_rows() -> bool:
@@ -44,6 +51,21 @@ def packed(weight: Tensor) -> Tensor:
 
 def onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
+
+
+def packed_by_head(weights: Tensor) -> Tensor:
+    """Takes (heads, outputs, inputs). oneDNN multiplies by several packed matrices only as a grouped convolution."""
+    heads, _, width = weights.shape
+    as_filters, typical_input = weights.reshape(-1, width, 1, 1), [1, heads * width, 1, TYPICAL_QUERIES]
+    return torch.ops.mkldnn._reorder_convolution_weight(as_filters, *_POINTWISE, heads, typical_input)
+
+
+def linear_by_head(weights: Tensor, inputs: Tensor) -> Tensor:
+    """Takes and gives (rows, heads, width)."""
+    rows, heads, _ = inputs.shape
+    channels_last = inputs.reshape(1, 1, rows, -1).permute(0, 3, 1, 2)
+    product = torch.ops.mkldnn._convolution_pointwise(channels_last, weights, None, *_POINTWISE, heads, "none", [], "")
+    return product.permute(0, 2, 3, 1).reshape(rows, heads, -1)
 
 
 def training_linear(layer: nn.Module, inputs: Tensor) -> Tensor:

@@ -134,9 +134,12 @@ class Network:
     def _encoder_layer(self, layer: int, hidden: Tensor, counts: Sequence[int], bias: Tensor | None) -> Tensor:
         prefix = f"encoder.encoder.layer.{layer}"
         normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
-        attend_self = partial(_attend_by_chart, queries=counts, keys=counts, bias=bias)
+        attend_self = self._patch_attention(counts, bias)
         hidden = hidden + self._self_attention(f"{prefix}.attention", normed, attend_self)
         return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
+
+    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
+        return partial(_attend_by_chart, queries=counts, keys=counts, bias=bias)
 
     def decode(self, labels: Tensor, encoded: Tensor, counts: Sequence[int], bias: Tensor | None = None) -> Tensor:
         """Teacher forcing: the state from which each label is predicted. Padding must be on the right.

@@ -1,17 +1,26 @@
-"""Times prediction against plain `generate`, each in a fresh process."""
+"""Times prediction against plain `generate` and other runtimes, each in a fresh process."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 import tyro
 from floor import decoder_flops, encoder_flops, peak_flops
 
+from deplot_ft import ModelFolder, Table
+from deplot_ft.metrics import score
+from deplot_ft.tables.read import read_table
+
 PATCHES = 2048
+ROOT = Path(__file__).parents[2]
+# What `make peers` installs and exports.
+PEER_LIBRARIES, PEER_MODELS = (ROOT / ".venv" / "optimum", ROOT / ".venv" / "openvino"), ROOT / "runs" / "peers"
 
 
 @dataclass(frozen=True)
@@ -33,19 +42,35 @@ class Benchmark:
     """Times that each process reads the images. With 2, the reading time is that of a warm process."""
     drafts: bool = True
     """Turn them off for a random model, whose loops make every draft right."""
+    runtimes: tuple[Literal["transformers", "onnx", "openvino"], ...] = ("transformers",)
+    """The baselines. The last two need `make peers`, and run google/deplot."""
+    targets: Path | None = None
+    """A folder with each image's <stem>.csv, to give RMS-F1 beside the time."""
 
     def timings(self) -> dict[str, Timing]:
         plain = {
-            f"generate, batch {size}": self._time("plain_predict.py", batch_size=size) for size in self.batch_sizes
+            f"{runtime}, batch {size}": self._time("plain_predict.py", batch_size=size, runtime=runtime)
+            for runtime in self.runtimes
+            for size in self.batch_sizes
         }
         return {**plain, "deplot-ft": self._time("our_predict.py", use_drafts=self.drafts)}
 
     def _time(self, script: str, **more: object) -> Timing:
         job = {name: getattr(self, name) for name in ("images", "model", "max_tokens", "precision", "rounds")}
+        environment = dict(os.environ)
+        if (runtime := more.get("runtime")) in ("onnx", "openvino"):
+            job["model"] = str(PEER_MODELS / runtime)
+            environment |= {"PYTHONPATH": os.pathsep.join(map(str, PEER_LIBRARIES)), "OPENVINO_TELEMETRY_OPTOUT": "1"}
         command = [sys.executable, Path(__file__).with_name(script), json.dumps(job | more)]
         started = time.perf_counter()
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        return Timing(time.perf_counter() - started, *json.loads(output))
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
+        return Timing(time.perf_counter() - started, *json.loads(output.splitlines()[-1]))
+
+    def _rms_f1(self, run: Timing) -> float:
+        codec = ModelFolder.open(self.model, weights=False).codec
+        references = (read_table(self.targets / f"{Path(image).stem}.csv") for image in self.images)
+        tables = (Table.from_text(codec.decode(tokens)) for tokens in run.tokens)
+        return fmean(score([reference], table)["rms_f1"] for reference, table in zip(references, tables, strict=True))
 
     def run(self) -> None:
         runs = self.timings()
@@ -56,8 +81,9 @@ class Benchmark:
         for name, run in runs.items():
             same = sum(ours == theirs for ours, theirs in zip(run.tokens, best.tokens, strict=True))
             print(
-                f"{name:20} {run.process_seconds:6.1f} s  {best.process_seconds / run.process_seconds:.2f}×  "
+                f"{name:24} {run.process_seconds:6.1f} s  {best.process_seconds / run.process_seconds:.2f}×  "
                 f"without loading {run.reading_seconds:6.1f} s  same tokens: {same}/{len(self.images)}"
+                + (f"  RMS-F1 {self._rms_f1(run):.1f}" if self.targets else "")
             )
 
 

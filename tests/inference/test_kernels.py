@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record
+from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
 from deplot_ft.model import kernels, loss
 from deplot_ft.model.loss import TokenLoss
@@ -58,3 +59,19 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
     flags = ["--model", tiny.make_model(tmp_path / "model", width=width), "--steps", 1, "--val-size", 1]
     assert f"in {chosen};" in cli("train", *quick_run, *flags, "--batch-size", 1).succeeded().err
     assert (torch.bfloat16 in products) == (chosen == "bf16")
+
+
+@pytest.mark.parametrize(("rounding", "most"), [(None, 1e-4), (torch.bfloat16, 0.1)])
+def test_packed_generation_agrees_with_transformers(model, rounding, most):
+    if rounding and not torch.cpu.get_capabilities().get("avx512_bf16"):
+        pytest.skip("oneDNN has no bf16 on this processor")
+    patches = [SAMPLES[0].patches, SAMPLES[1].patches[:-3], SAMPLES[0].patches[:5]]
+    runner, twin = runner_for(model, tiny.CODEC, tiny.RECIPE, 2, rounding), PlainRunner(model, tiny.CODEC, 1)
+    expected = list(twin.encode(patches))
+    assert distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)) < most
+    with torch.profiler.profile() as profile:
+        written = dict(runner.generate(expected, 12))
+    assert any("_convolution_pointwise" in event.key for event in profile.key_averages())
+    for position, image in enumerate(expected):
+        forced = twin.log_probs(image, [written[position].tokens])[0]
+        assert distance(torch.tensor(written[position].log_probs), torch.tensor(forced)) < most
