@@ -239,7 +239,7 @@ class TeachConfig(RunSettings):
     steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
     """Optimizer steps, in place of --minutes."""
     batch_size: int = setting(LESSONS_A_ROUND, least=LESSONS_A_ROUND)
-    """Lessons in each step, over all processes. A multiple of 8; a GPU needs 64 or more to be busy."""
+    """Lessons in each step, over all processes. A multiple of 8."""
     val_size: int = setting(12, least=2)
     """Validation charts in the language, and the most from each --data source. A third as many are in English."""
     eval_every: int | None = setting(None, least=1)

@@ -60,6 +60,10 @@ class InferenceNetwork(Network):
 
 def _attend_head_by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """torch's fused kernel gains little from a CPU's bf16; its plain matrix product does."""
+    # Scores come out in bf16, which is finest near zero. Softmax ignores a shift, and a patch's score for itself is
+    # near its highest, so two more columns take that away inside the product.
+    own_score = (query * key).sum(-1, keepdim=True)
+    query, key = F.pad(torch.cat([query, -own_score], -1), (0, 1)), F.pad(key, (0, 2), value=1)
     heads = zip(*(part.transpose(0, 1).contiguous() for part in (query, key, value)), strict=True)
     return torch.stack([(queries @ keys.T).softmax(-1) @ values for queries, keys, values in heads], 1)
 

@@ -31,6 +31,7 @@ class Benchmark:
     max_patches: int = 1024
     batch_size: int = 1
     """The naive recipe always takes 1."""
+    micro_batch: int | None = None
     precision: str = "bf16" if DEVICE.type == "cuda" else "fp32"
     """The naive recipe always takes fp32."""
     steps: int = 6
@@ -109,7 +110,8 @@ class Benchmark:
         from deplot_ft.training.step import Stepper
 
         with tempfile.TemporaryDirectory() as out:
-            settings |= {name: getattr(self, name) for name in ("model", "max_patches", "precision", "batch_size")}
+            shared = ("model", "max_patches", "precision", "batch_size", "micro_batch")
+            settings |= {name: getattr(self, name) for name in shared}
             data, state, samples = self.records()[: self.batch_size], RunState(), self.samples()
             config = TrainConfig(data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings)
             learner = Learner(Setup.resolve(config), World.join(), Stop(None), Path(out))
