@@ -1,6 +1,6 @@
 """The decoder on a CPU, with each image's keys and values packed like weights. Its plain twin is `Decoder`.
 
-A pass has a few queries for thousands of keys. torch's attention then takes several times as long as reading them.
+A pass has a few queries for thousands of keys. torch's attention then takes far longer than reading them.
 """
 
 import math

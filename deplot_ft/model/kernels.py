@@ -29,7 +29,7 @@ def onednn_works() -> bool:
     weight, inputs = torch.arange(32.0).view(4, 8), torch.arange(16.0).view(2, 8)
     try:
         products = [onednn_linear(layout, inputs) for layout in (weight, packed(weight))]
-        by_head = linear_by_head(packed_by_head(weight.view(2, 2, 8)), torch.stack([inputs, inputs], 1))
+        by_head = linear_by_head(_as_filters(weight.view(2, 2, 8)), torch.stack([inputs, inputs], 1))
     except (AttributeError, RuntimeError, TypeError):
         return False
     products.append(by_head.flatten(1))
@@ -54,14 +54,21 @@ def onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
 
 
 def packed_by_head(weights: Tensor) -> Tensor:
-    """Takes (heads, outputs, inputs). oneDNN multiplies by several packed matrices only as a grouped convolution."""
+    """Takes (heads, outputs, inputs). Without AVX-512, oneDNN is a hundred times slower than `bmm` here."""
+    return _as_filters(weights) if onednn_wins_on_many_rows() else weights.mT.contiguous()
+
+
+def _as_filters(weights: Tensor) -> Tensor:
+    """oneDNN multiplies by several packed matrices only as a grouped convolution."""
     heads, _, width = weights.shape
-    as_filters, typical_input = weights.reshape(-1, width, 1, 1), [1, heads * width, 1, TYPICAL_QUERIES]
-    return torch.ops.mkldnn._reorder_convolution_weight(as_filters, *_POINTWISE, heads, typical_input)
+    filters, typical_input = weights.reshape(-1, width, 1, 1), [1, heads * width, 1, TYPICAL_QUERIES]
+    return torch.ops.mkldnn._reorder_convolution_weight(filters, *_POINTWISE, heads, typical_input)
 
 
 def linear_by_head(weights: Tensor, inputs: Tensor) -> Tensor:
     """Takes and gives (rows, heads, width)."""
+    if not weights.is_mkldnn:
+        return (inputs.transpose(0, 1) @ weights).transpose(0, 1)
     rows, heads, _ = inputs.shape
     channels_last = inputs.reshape(1, 1, rows, -1).permute(0, 3, 1, 2)
     product = torch.ops.mkldnn._convolution_pointwise(channels_last, weights, None, *_POINTWISE, heads, "none", [], "")

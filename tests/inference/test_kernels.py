@@ -61,8 +61,12 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
     assert (torch.bfloat16 in products) == (chosen == "bf16")
 
 
-@pytest.mark.parametrize(("rounding", "most"), [(None, 1e-4), (torch.bfloat16, 0.1)])
-def test_packed_generation_agrees_with_transformers(model, rounding, most):
+@pytest.mark.parametrize(
+    ("has_avx512", "rounding", "most"), [(False, None, 1e-4), (True, None, 1e-4), (True, torch.bfloat16, 0.1)]
+)
+def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx512, rounding, most):
+    monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD", "avx2": True, "avx512_f": has_avx512})
+    assert kernels.onednn_works()
     if rounding and not torch.cpu.get_capabilities().get("avx512_bf16"):
         pytest.skip("oneDNN has no bf16 on this processor")
     patches = [SAMPLES[0].patches, SAMPLES[1].patches[:-3], SAMPLES[0].patches[:5]]
@@ -71,7 +75,7 @@ def test_packed_generation_agrees_with_transformers(model, rounding, most):
     assert distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)) < most
     with torch.profiler.profile() as profile:
         written = dict(runner.generate(expected, 12))
-    assert any("_convolution_pointwise" in event.key for event in profile.key_averages())
+    assert any("_convolution_pointwise" in event.key for event in profile.key_averages()) == has_avx512
     for position, image in enumerate(expected):
         forced = twin.log_probs(image, [written[position].tokens])[0]
         assert distance(torch.tensor(written[position].log_probs), torch.tensor(forced)) < most
