@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record
+from deplot_ft.inference.network import _attend_head_by_head
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
 from deplot_ft.model import kernels, loss
@@ -79,3 +80,9 @@ def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx5
     for position, image in enumerate(expected):
         forced = twin.log_probs(image, [written[position].tokens])[0]
         assert distance(torch.tensor(written[position].log_probs), torch.tensor(forced)) < most
+
+
+def test_rounded_attention_head_by_head_agrees_with_torchs():
+    parts = (0.4 * torch.randn(3, 50, 4, 16, generator=torch.manual_seed(0))).bfloat16()
+    plain = torch.nn.functional.scaled_dot_product_attention(*parts.float().transpose(1, 2), scale=1)
+    assert distance(_attend_head_by_head(*parts).float(), plain.transpose(0, 1)) < 0.01
