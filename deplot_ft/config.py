@@ -112,6 +112,8 @@ class ReaderSettings(ModelSettings):
     """`auto` is bf16 on a GPU that has it, and fp32 elsewhere. Only fp32 gives exactly what transformers gives."""
     fast: bool = False
     """The same as --precision bf16. Faster on a device that has bf16; output may differ slightly."""
+    careful: bool = False
+    """Read a doubtful or cut-off chart again, with 1.5 times the patches. More accurate, and slower."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,15 +13,20 @@ from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.prompts import drawn_prompt, size_with_prompt
 from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.inference import careful
 from deplot_ft.inference.runners import load_runner
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.kernels import has_bf16
+from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.devices import claim_device, unexpected_cpu
 from deplot_ft.runtime.memory import out_of_memory_advice, reuse_freed_memory
 from deplot_ft.runtime.ranks import Ranks
 from deplot_ft.tables import Table
 
 MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
+MOST_WAITING = 16  # Images held for their second reading.
+Chart = tuple[Image.Image, str | None]
+"""An image and its prompt."""
 
 
 class ChartReader:
@@ -34,9 +39,10 @@ class ChartReader:
         if is_asked and not has_bf16(device):
             log.warning("This device has no bf16 arithmetic, so rounding would only slow it. Going on in fp32.")
         is_rounded = has_bf16(device) and (is_asked or (settings.precision == "auto" and device.type == "cuda"))
-        self.device = device
+        self.device, self.is_careful = device, settings.careful
+        largest = careful.closer(self.recipe) if self.is_careful else self.recipe
         self.runner = load_runner(
-            self.folder, self.recipe, device, settings.batch_size, torch.bfloat16 if is_rounded else None
+            self.folder, largest, device, settings.batch_size, torch.bfloat16 if is_rounded else None
         )
 
     @classmethod
@@ -70,7 +76,7 @@ class ChartReader:
         faults: list[tuple[int, BadRecord]] = []
         positions: list[int] = []
 
-        def loaded() -> Iterator[tuple[Image.Image, str]]:
+        def loaded() -> Iterator[Chart]:
             for position, source in enumerate(images):
                 name = str(source) if isinstance(source, str | Path) else f"Image {position}"
                 prompt = self.recipe.prompt_for(prompts[position] if prompts else None)
@@ -83,10 +89,48 @@ class ChartReader:
                 positions.append(position)
                 yield image, prompt
 
-        patches = patches_ahead(loaded(), self.recipe, self.device)
         with out_of_memory_advice(MEMORY_ADVICE):
-            for number, written in self.runner.generate(self.runner.encode(patches), self.recipe.max_tokens):
-                yield positions[number], written.to_table(self.folder.codec)
+            for number, table in (
+                self._read_carefully(loaded()) if self.is_careful else self._read(loaded(), self.recipe)
+            ):
+                yield positions[number], table
                 while faults:
                     yield faults.pop(0)
         yield from faults
+
+    def reread(self, charts: Iterable[Chart], first_readings: Sequence[Table]) -> Iterator[tuple[int, Table]]:
+        for number, second in self._read(charts, careful.closer(self.recipe)):
+            yield number, careful.reconciled(first_readings[number], second)
+
+    def _read(self, charts: Iterable[Chart], recipe: Recipe) -> Iterator[tuple[int, Table]]:
+        encoded = self.runner.encode(patches_ahead(charts, recipe, self.device))
+        for number, written in self.runner.generate(encoded, recipe.max_tokens):
+            yield number, written.to_table(self.folder.codec)
+
+    def _read_carefully(self, charts: Iterable[Chart]) -> Iterator[tuple[int, Table]]:
+        """In rounds, each of which ends when enough charts wait for a second reading."""
+        unread, start = enumerate(charts), 0
+        held: dict[int, Chart] = {}
+        waiting: dict[int, Table] = {}
+
+        def this_round() -> Iterator[Chart]:
+            for number, chart in unread:
+                held[number] = chart
+                yield chart
+                if len(waiting) >= MOST_WAITING:
+                    return
+
+        while True:
+            count = 0
+            for place, table in self._read(this_round(), self.recipe):
+                count += 1
+                if careful.is_in_doubt(table):
+                    waiting[start + place] = table
+                else:
+                    del held[start + place]
+                    yield start + place, table
+            if not count:
+                return
+            numbers, start = list(waiting), start + count
+            for place, table in self.reread(map(held.pop, numbers), list(map(waiting.pop, numbers))):
+                yield numbers[place], table

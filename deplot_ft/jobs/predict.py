@@ -77,7 +77,7 @@ def _checked_id(reader: ChartReader, config: PredictConfig) -> str:
         if finding.code != "prompt_mismatch":  # Asking a question is what --prompt is for.
             log.warning(str(finding))
     parts = (reader.folder.weights_fingerprint, reader.folder.codec.fingerprint, config.font)
-    further = ("fast",) if config.fast or config.precision == "bf16" else ()
+    further = ["fast"] * (config.fast or config.precision == "bf16") + ["careful"] * config.careful
     return hashlib.sha256(repr((*parts, *reader.recipe.key(), *further)).encode()).hexdigest()[:16]
 
 

@@ -16,12 +16,15 @@ from deplot_ft.console import progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.records import Records
+from deplot_ft.inference.careful import is_in_doubt
 from deplot_ft.inference.generation import Runner
+from deplot_ft.inference.reader import Chart
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.model.network import Encode
 from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
+from deplot_ft.tables import Table
 
 
 class _Target(NamedTuple):
@@ -48,6 +51,8 @@ class Examiner:
     """Called often; raises to cut the work short."""
     decoding_seconds: float = 0.0
     """The part of the last `examine` that depends on how long the outputs were."""
+    reread: Callable[[Iterable[Chart], Sequence[Table]], Iterator[tuple[int, Table]]] | None = None
+    """Gives doubtful charts a second reading."""
 
     def examine(self, records: Records, metric: Metric | None = None) -> Evidence:
         targets = self.world.together(lambda: self._probe_targets(records))
@@ -64,7 +69,7 @@ class Examiner:
                     outcomes.append(Outcome.of(mine[position], record, text, table, metric))
                     bar.advance()
             self.decoding_seconds += time.monotonic()
-            return outcomes
+            return self._with_second_readings(outcomes, records, metric)
 
         outcomes = [outcome for part in self.world.gather(self.world.together(my_outcomes)) for outcome in part]
         return Evidence(sorted(outcomes, key=lambda outcome: outcome.name), self._gather_probe(losses))
@@ -76,6 +81,18 @@ class Examiner:
         mine = list(targets)[self.world.rank :: self.world.size]
         self.world.together(lambda: list(self._encode_and_probe(records, mine, targets, losses)))
         return self._gather_probe(losses)
+
+    def _with_second_readings(self, outcomes: list[Outcome], records: Records, metric: Metric | None) -> list[Outcome]:
+        doubts = {outcome.index: outcome.prediction for outcome in outcomes if is_in_doubt(outcome.prediction)}
+        if not self.reread or not doubts:
+            return outcomes
+        indices, outcomes = list(doubts), [outcome for outcome in outcomes if outcome.index not in doubts]
+        with progress("Reading doubtful charts again", len(indices)) as bar:
+            for position, table in self.reread(_charts(records, indices), list(doubts.values())):
+                index = indices[position]
+                outcomes.append(Outcome.of(index, records[index], table.to_text(), table, metric))
+                bar.advance()
+        return outcomes
 
     def _probe_targets(self, records: Records) -> dict[int, tuple[_Target, _Target]]:
         """For each probed chart its own target and the next chart's. Equal targets would hide a swap."""
@@ -99,7 +116,7 @@ class Examiner:
         targets: dict[int, tuple[_Target, _Target]],
         losses: dict[int, tuple[float, float]],
     ) -> Iterator[Tensor]:
-        charts = ((record.load_image(), record.prompt) for record in map(records.fetch, indices))
+        charts = _charts(records, indices)
         encoded = (self.encode or self.runner.encode)(patches_ahead(charts, self.recipe, self.world.device))
         for index in indices:
             self.check_stop()
@@ -116,3 +133,7 @@ class Examiner:
             *(pair for _, pair in sorted(i for part in self.world.gather(mine) for i in part.items())), strict=True
         )
         return SwapProbe(own, of_next[-1:] + of_next[:-1])  # A target's swapped loss came from the chart before it.
+
+
+def _charts(records: Records, indices: Iterable[int]) -> Iterator[Chart]:
+    return ((record.load_image(), record.prompt) for record in map(records.fetch, indices))

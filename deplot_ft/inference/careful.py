@@ -1,0 +1,36 @@
+"""`--careful`: which charts are read again, how, and what is kept of two readings."""
+
+from dataclasses import replace
+
+from deplot_ft.limits import MAX_PATCHES
+from deplot_ft.recipe import Recipe
+from deplot_ft.tables import Table
+
+REREAD_BELOW = 0.95
+MORE_PATCHES = 1.5
+DISPUTED_SHARE = 0.5  # Of its confidence, what a cell keeps when the readings differ on it.
+
+
+def closer(recipe: Recipe) -> Recipe:
+    return recipe.overridden(max_patches=min(int(MORE_PATCHES * recipe.max_patches), MAX_PATCHES))
+
+
+def is_in_doubt(table: Table) -> bool:
+    return table.truncated or (table.confidence or 0) < REREAD_BELOW
+
+
+def reconciled(first: Table, second: Table) -> Table:
+    """The closer look wins even where it is less sure, which measures better, but never over the only whole table."""
+    is_second_worse = (second.truncated and not first.truncated) or not second.rows
+    kept, other = (first, second) if is_second_worse else (second, first)
+    by_place = {(number, *cell) for number, row in enumerate(other.rows) for cell in enumerate(row)}
+    # One more row must not make all those below it disputed.
+    by_label = {(row[0], *cell) for row in other.rows for cell in enumerate(row)}
+    disputed = {
+        (number, column)
+        for number, row in enumerate(kept.rows)
+        for column, text in enumerate(row)
+        if (number, column, text) not in by_place and (row[0], column, text) not in by_label
+    }
+    lost = (1 - DISPUTED_SHARE) * len(disputed) / max(1, sum(map(len, kept.rows)))
+    return replace(kept, confidence=(kept.confidence or 0) * (1 - lost), doubtful=kept.doubtful | disputed)
