@@ -124,7 +124,7 @@ class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
     """Decides the order of the samples, dropout, augmentation and the adapters' first values."""
 
     micro_batch: int | None = setting(None, least=1)
-    """The most samples in one forward pass. Default: from the device's memory, and halved if that runs out."""
+    """The most samples in one forward pass. Default: what is fastest on a CPU, or fits in a GPU's memory."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """The precision of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
     gradient_checkpointing: bool = False

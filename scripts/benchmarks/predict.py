@@ -40,6 +40,8 @@ class Benchmark:
     precision: Literal["fp32", "bf16"] = "fp32"
     rounds: int = 1
     """Times that each process reads the images. With 2, the reading time is that of a warm process."""
+    repeats: int = 1
+    """Times that each way runs, in turn with the others. Its fastest run counts, since a neighbour only slows it."""
     drafts: bool = True
     """Turn them off for a random model, whose loops make every draft right."""
     runtimes: tuple[Literal["transformers", "onnx", "openvino"], ...] = ("transformers",)
@@ -48,6 +50,10 @@ class Benchmark:
     """A folder with each image's <stem>.csv, to give RMS-F1 beside the time."""
 
     def timings(self) -> dict[str, Timing]:
+        turns = [self._turn() for _ in range(self.repeats)]
+        return {way: min((turn[way] for turn in turns), key=lambda run: run.process_seconds) for way in turns[0]}
+
+    def _turn(self) -> dict[str, Timing]:
         plain = {
             f"{runtime}, batch {size}": self._time("plain_predict.py", batch_size=size, runtime=runtime)
             for runtime in self.runtimes
