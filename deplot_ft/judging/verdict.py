@@ -37,7 +37,8 @@ def judge(
     findings += [finding for finding in lacking if not is_explained or finding.code == "unreadable_script"]
     findings += [] if overfit else _overlap(evidence)
     if not conclusive:
-        findings.append(Finding("few_references", f"There are {evidence.distinct_references} different references."))
+        references = plural(evidence.distinct_references, "different reference")
+        findings.append(Finding("few_references", f"The charts have only {references}."))
 
     parts = evidence.by_source.values() or [evidence]
     is_sick = is_gibberish or max(map(_symptom_share, parts)) >= thresholds.TROUBLING_SHARE

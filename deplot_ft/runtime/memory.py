@@ -1,6 +1,7 @@
 """How much memory there is, how much was used, and running out of it."""
 
 import ctypes
+import gc
 import os
 import platform
 import re
@@ -29,6 +30,13 @@ def reuse_freed_memory() -> None:
     mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     # Larger tensors come in huge pages. torch reads this once, at its first allocation.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def return_freed_memory() -> None:
+    """After a whole model is dropped. The blocks that it leaves behind would otherwise add to the next one's."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def free_gpu_bytes(device: torch.device) -> int:

@@ -44,7 +44,7 @@ class Faces:
         self.all = _installed(language)
         self.chosen = _regional_face(font_file(chosen), language) if chosen else None
         if lacking := self.lacks(text):
-            cure = "Give a --font for this language." + ("" if chosen or language == "en" else f" Or: {NEEDS_EXTRA}")
+            cure = ("" if chosen or language == "en" else f"{NEEDS_EXTRA} ") + "A --font that has them would do."
             raise BadInput(
                 f"{f'--font {chosen} lacks' if chosen else 'The installed fonts lack'} {plural(len(lacking), 'glyph')} "
                 f"that the labels need, such as {''.join(sorted(lacking)[:5])!r}. {cure}"

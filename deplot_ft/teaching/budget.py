@@ -1,6 +1,5 @@
 """`--minutes`: how many steps fit, from a few steps of each stage on a model that is then thrown away."""
 
-import gc
 import math
 import time
 from contextlib import closing
@@ -11,6 +10,7 @@ from statistics import fmean
 from deplot_ft.config import FEWEST_TEACHING_STEPS
 from deplot_ft.console import duration, log, plural
 from deplot_ft.errors import BadInput
+from deplot_ft.runtime.memory import return_freed_memory
 from deplot_ft.runtime.signals import Interrupted, Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.teaching.learner import Pupil
@@ -30,14 +30,17 @@ def steps_within(minutes: float, setup: TeachingSetup, world: World, stop: Stop)
             step_seconds, examining_seconds = world.gather(_timed(setup.lasting(TRIAL_STEPS), world, stop))[0]
     except Interrupted as reason:
         raise BadInput(f"Stopped before the run began ({reason}). Start it again.").on_every_rank() from None
-    gc.collect()
+    return_freed_memory()
     left = 60 * minutes - world.gather(time.monotonic() - stop.started)[0]
     # One evaluation's time more stands for loading, checking and saving the model.
     evaluations = 2 + setup.lasting(max(int(left / step_seconds), FEWEST_TEACHING_STEPS)).schedule.evaluations_after(0)
     steps = int((left - evaluations * examining_seconds) / step_seconds)
     if steps < FEWEST_TEACHING_STEPS:
         fixed = duration(evaluations * examining_seconds)
-        log.warning(f"--minutes {minutes:g} is too few here: the evaluations alone take {fixed}.")
+        log.warning(
+            f"--minutes {minutes:g} is too few here: the evaluations alone take {fixed}. "
+            "Give more minutes, or a smaller --val-size."
+        )
     steps = max(steps, FEWEST_TEACHING_STEPS)
     log.info(f"The run gets {plural(steps, 'step')}. --steps {steps} repeats it.")
     return steps

@@ -67,8 +67,8 @@ class Plan:
     def __str__(self) -> str:
         lines = [
             f"Plan: {plural(self.steps, 'step')} of {plural(self.batch_size, 'sample')}, which is {self.epochs:.3g} "
-            f"epochs of {plural(self.train_count, 'chart')}; {plural(self.evaluations, 'evaluation')} on "
-            f"{plural(self.validation_count, 'validation chart')}",
+            f"{'epoch' if self.epochs == 1 else 'epochs'} of {plural(self.train_count, 'chart')}; "
+            f"{plural(self.evaluations, 'evaluation')} on {plural(self.validation_count, 'validation chart')}",
             f"  About {duration(self.seconds)} on {self.device}, {size(self.peak_memory_bytes)} of memory for each "
             f"process, and {size(self.disk_bytes)} of disk",
         ]
