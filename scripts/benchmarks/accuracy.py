@@ -7,10 +7,14 @@ import tyro
 from scipy.stats import mannwhitneyu
 
 import deplot_ft
+from deplot_ft.inference import reader
 from deplot_ft.metrics import rms
 
 
 def main(data: str, model: str = "google/deplot", sparsity: int | None = None, fast: bool = False) -> None:
+    # Without bf16 instructions oneDNN emulates them, slowly. Falling back to fp32 would give the wrong figure.
+    if fast:
+        reader.has_bf16 = lambda _: True
     with cProfile.Profile() as profile:
         result = deplot_ft.evaluate(data, model, sparsity=sparsity, fast=fast)
     print(result)

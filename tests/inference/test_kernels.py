@@ -68,8 +68,8 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
 def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx512, rounding, most):
     monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD", "avx2": True, "avx512_f": has_avx512})
     assert kernels.onednn_works()
-    if rounding and not torch.cpu.get_capabilities().get("avx512_bf16"):
-        pytest.skip("oneDNN has no bf16 on this processor")
+    if rounding and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        pytest.skip("oneDNN cannot even emulate bf16 on this processor")
     patches = [SAMPLES[0].patches, SAMPLES[1].patches[:-3], SAMPLES[0].patches[:5]]
     runner, twin = runner_for(model, tiny.CODEC, tiny.RECIPE, 2, rounding), PlainRunner(model, tiny.CODEC, 1)
     expected = list(twin.encode(patches))
