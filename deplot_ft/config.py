@@ -113,7 +113,7 @@ class ReaderSettings(ModelSettings):
     fast: bool = False
     """The same as --precision bf16. Faster on a device that has bf16; output may differ slightly."""
     careful: bool = False
-    """Read a doubtful or cut-off chart again, with 1.5 times the patches. More accurate, and slower."""
+    """Read a doubtful or cut-off chart again, with more patches. More accurate, and slower."""
 
 
 @dataclass(frozen=True, kw_only=True)

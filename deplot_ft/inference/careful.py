@@ -1,5 +1,6 @@
 """`--careful`: which charts are read again, how, and what is kept of two readings."""
 
+import math
 from dataclasses import replace
 
 from deplot_ft.limits import MAX_PATCHES
@@ -7,12 +8,14 @@ from deplot_ft.recipe import Recipe
 from deplot_ft.tables import Table
 
 REREAD_BELOW = 0.95
-MORE_PATCHES = 1.5
+# The stock model gains most from twice the patches. One that we trained has seen a single scale, and loses by that.
+MORE_PATCHES, MORE_PATCHES_IF_TUNED = 2, 1.2
 DISPUTED_SHARE = 0.5  # Of its confidence, what a cell keeps when the readings differ on it.
 
 
-def closer(recipe: Recipe) -> Recipe:
-    return recipe.overridden(max_patches=min(int(MORE_PATCHES * recipe.max_patches), MAX_PATCHES))
+def closer(recipe: Recipe, is_tuned: bool) -> Recipe:
+    factor = MORE_PATCHES_IF_TUNED if is_tuned else MORE_PATCHES
+    return recipe.overridden(max_patches=min(math.ceil(factor * recipe.max_patches), MAX_PATCHES))
 
 
 def is_in_doubt(table: Table) -> bool:

@@ -40,7 +40,7 @@ class ChartReader:
             log.warning("This device has no bf16 arithmetic, so rounding would only slow it. Going on in fp32.")
         is_rounded = has_bf16(device) and (is_asked or (settings.precision == "auto" and device.type == "cuda"))
         self.device, self.is_careful = device, settings.careful
-        largest = careful.closer(self.recipe) if self.is_careful else self.recipe
+        largest = self._closer_recipe if self.is_careful else self.recipe
         self.runner = load_runner(
             self.folder, largest, device, settings.batch_size, torch.bfloat16 if is_rounded else None
         )
@@ -99,8 +99,12 @@ class ChartReader:
         yield from faults
 
     def reread(self, charts: Iterable[Chart], first_readings: Sequence[Table]) -> Iterator[tuple[int, Table]]:
-        for number, second in self._read(charts, careful.closer(self.recipe)):
+        for number, second in self._read(charts, self._closer_recipe):
             yield number, careful.reconciled(first_readings[number], second)
+
+    @property
+    def _closer_recipe(self) -> Recipe:
+        return careful.closer(self.recipe, is_tuned=bool(self.folder.provenance))
 
     def _read(self, charts: Iterable[Chart], recipe: Recipe) -> Iterator[tuple[int, Table]]:
         encoded = self.runner.encode(patches_ahead(charts, recipe, self.device))

@@ -1,6 +1,7 @@
 """`--careful` on the tiny model. What it gains on the real one is measured, not tested: see docs/evaluation.md."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -18,12 +19,15 @@ def described(table):
     return str(table), pytest.approx(table.confidence, abs=1e-4), table.doubtful
 
 
-def test_only_doubtful_charts_are_read_again_and_evaluate_agrees(trained, monkeypatch):
+@pytest.mark.parametrize(("is_ours", "patches"), [(True, 11), (False, 18)])
+def test_only_doubtful_charts_are_read_again_and_evaluate_agrees(trained, is_ours, patches, monkeypatch, tmp_path):
+    if not is_ours:
+        trained = shutil.copytree(trained, tmp_path / "model", ignore=shutil.ignore_patterns("training.json"))
     images = [
         tiny.draw(digits).resize((48, 48 + 9 * (number % 3)), Image.NEAREST) for number, digits in enumerate(DIGITS)
     ]
     first = ChartReader.from_pretrained(trained).read(images)
-    second = ChartReader.from_pretrained(trained, max_patches=13).read(images)
+    second = ChartReader.from_pretrained(trained, max_patches=patches).read(images)
     bar = sum(sorted(table.confidence for table in first)[5:7]) / 2
     monkeypatch.setattr(careful, "REREAD_BELOW", bar)
     monkeypatch.setattr(reader, "MOST_WAITING", 1)
