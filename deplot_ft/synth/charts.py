@@ -1,10 +1,11 @@
 """What a chart says: invented from a word list, or taken from the user's table."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import accumulate, pairwise
 from random import Random
 
 from babel.numbers import format_decimal
@@ -16,10 +17,12 @@ from deplot_ft.tables.table import NO_HEADER, Table, is_data_row
 
 MOST_VALUES = 200  # More do not stay legible at the model's patch count.
 MOST_SERIES = 8  # Each needs a colour of its own.
-SMALLEST_SLICE = 0.05  # Of a pie or a stack: room for its printed value.
+SMALLEST_SLICE = 0.04  # Of a pie or a stack: room for its printed value.
 ROUND = ("pie", "doughnut")
 DICTIONARY_CHANCE = 0.6  # Words that go together can be guessed from each other, so most labels are not such.
-BANDS_CHANCE, SLASH_CHANCE = 0.08, 0.06  # Labels such as "5-10 hours", and "Art/Design".
+BANDS_CHANCE = 0.1  # Labels such as "5-10 hours".
+LOAN_CHANCE = 0.07  # Of a word in Latin letters among the others.
+PHRASE_PATTERNS = {"{}{joiner}{}": 84, "{}/{}": 7, "{}({})": 4, "{} ({})": 2, "{}·{}": 2, "{}, {}": 1}
 _NUMBER = re.compile(r"(-?)[$€£¥₩]?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+) ?%?")
 
 
@@ -29,20 +32,22 @@ class Chart:
     table: Table
     measure: str = ""
     """The value axis's title, where the header names several series instead."""
-    tick: int | None = None
-    """If set, no value is printed, and each lies on a grid line this far apart or halfway between two."""
+    is_printed: bool = True
+    """Whether each value stands at its mark. If not, it must be read from the axis."""
     are_percents_plain: bool = False
     """The target leaves out the % that the chart prints, so that its cells are numbers."""
     unit: str = ""
     source: str = ""
     """Lines of text that are drawn and are no part of the table."""
     locale: str = ""
+    suffix: str = ""
+    """A unit after each printed value, which the target leaves out."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """How the user's file wrote the numbers that have a decimal comma."""
 
     @property
     def text(self) -> str:
-        return " ".join([self.table.to_text().replace("|", ""), self.measure, self.unit, self.source])
+        return " ".join([self.table.to_text().replace("|", ""), self.measure, self.unit, self.source, self.suffix])
 
     def shown(self, number: str) -> str:
         """With the locale's decimal and thousands marks. The target keeps the plain number."""
@@ -54,6 +59,9 @@ class Chart:
         decimals = "0" * len(digits.partition(".")[2])
         local = format_decimal(Decimal(digits), f"#,##0.{decimals}".rstrip("."), self.locale)
         return re.sub("[\u200e\u200f\u061c]", "", local).replace("\u202f", "\u00a0") + number[len(digits) :]
+
+    def printed(self, number: str) -> str:
+        return number and self.shown(number) + self.suffix
 
     @property
     def columns(self) -> list[list[str]]:
@@ -85,48 +93,57 @@ def invent_simple(words: Words, rng: Random) -> Chart:
 
 
 def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
-    measure, series = _measure(words, rng), []
-    if kind in ("grouped", "stacked", "combo") or (kind == "line" and rng.random() < 0.4):
-        count = 2 if kind == "combo" else rng.choice((2, 2, 3))
-        is_free = _uses_dictionary(words, words.series, rng)
-        series = _phrases(words, count, 1, rng) if is_free else rng.sample(rng.choice(words.series), count)
-
-    most = 8 if series or kind in ROUND else 20
-    count = rng.randint(7, most) if rng.random() < 0.2 else rng.randint(3, 5 if series else 6)
-    is_sequence = bool(words.sequences) and rng.random() < (0.5 if kind in ("line", "combo") else 0.15)
+    measure, series = _measure(words, rng), _series(kind, words, rng)
+    most = 8 if series or kind in ROUND else 25
+    is_long = rng.random() < (0.4 if kind in ("line", "horizontal") else 0.2)
+    count = round(rng.triangular(7, most, 7)) if is_long else rng.choice((2, 3, 3, 4, 4, 5, 5, 6))
+    is_sequence = bool(words.sequences) and rng.random() < (0.7 if kind in ("line", "combo") else 0.2)
     if is_sequence:
         category, sequence = rng.choice(words.sequences)
         labels = sequence[rng.randint(0, max(0, len(sequence) - count)) :][:count]
     else:
-        category, labels = _labels(words, count, rng, rng.choice((1, 2, 3, 5) if kind == "horizontal" else (1, 1, 2)))
+        category, labels = _labels(words, count, rng, rng.choice((1, 2, 3, 6) if kind == "horizontal" else (1, 1, 2, 3)))
 
-    is_printed = kind in (*ROUND, "combo") or rng.random() < (0.3 if kind == "line" and series else 0.8)
-    is_percent = kind != "combo" and rng.random() < (0.7 if kind in ROUND else 0.3)
-    tick = None if is_printed else rng.choice((2, 10) if is_percent else (2, 10, 20, 100, 200))
-    columns = _values(kind, len(series) or 1, len(labels), tick, is_percent, rng)
+    is_printed = kind in (*ROUND, "combo") or rng.random() < (0.6 if kind == "line" and series else 0.88)
+    is_percent = kind != "combo" and rng.random() < (0.8 if kind in ROUND else 0.35)
+    columns = _values(kind, len(series) or 1, len(labels), is_printed, is_percent, rng)
     if kind == "combo":
-        columns[1] = _values("line", 1, len(labels), None, True, rng)[0]
-    elif not (is_sequence or series or kind == "line") and rng.random() < 0.5:
-        columns[0].sort(key=lambda cell: -(value_of(cell) or 0))
+        columns[1] = _values("line", 1, len(labels), True, True, rng)[0]
+    elif not (is_sequence or series or kind == "line") and rng.random() < 0.6:
+        columns[0].sort(key=lambda cell: value_of(cell) or 0, reverse=rng.random() < 0.7)
 
-    is_named_by_title = not series and rng.random() < 0.5  # As office programs draw one series.
+    unit = "%" if is_percent else rng.choice(words.units or [""])
+    if words.measures and unit and rng.random() < 0.4:
+        measure += rng.choice(("({})", " ({})")).format(unit)
+    # As office programs draw one series: only a title, if anything, says what the values are.
+    is_unnamed = not series and (kind in ROUND or rng.random() < 0.5) and is_data_row((labels[0], columns[0][0]))
     title = None
-    if is_named_by_title or rng.random() < 0.35:
+    if rng.random() < 0.6:
         is_free = _uses_dictionary(words, words.title, rng)
         title = _phrases(words, 1, 4, rng)[0] if is_free else words.title.format(category=category, measure=measure)
-    header = (category if rng.random() < 0.4 else "", *(series or [measure]))
-    if is_named_by_title and is_data_row((labels[0], columns[0][0])):
-        header = NO_HEADER
+    header = NO_HEADER if is_unnamed else (category if rng.random() < 0.45 else "", *(series or [measure]))
     return Chart(
         kind,
         Table([header, *zip(labels, *columns, strict=True)], title),
-        measure if series and kind != "combo" and rng.random() < 0.5 else "",
-        tick,
-        True,
-        rng.choice(words.unit_lines) if words.unit_lines and not is_percent and rng.random() < 0.3 else "",
-        words.source_line.format(*_phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.25 else "",
-        words.locale if rng.random() < 0.7 else "",
+        measure=measure if series and kind != "combo" and rng.random() < 0.4 else "",
+        is_printed=is_printed,
+        are_percents_plain=not words.keeps_percents,
+        unit=words.unit_line.format(unit) if words.unit_line and rng.random() < 0.25 else "",
+        source=words.source_line.format(*_phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.2 else "",
+        locale=words.locale if rng.random() < 0.6 else "",
+        suffix=unit if not is_percent and kind != "combo" and len(unit) < 3 and rng.random() < 0.25 else "",
     )
+
+
+def _series(kind: ChartKind, words: Words, rng: Random) -> list[str]:
+    """Empty for a chart of one."""
+    if kind not in ("grouped", "stacked", "combo") and (kind != "line" or rng.random() < 0.5):
+        return []
+    count = 2 if kind == "combo" else rng.choice((2, 2, 2, 3, 3, 4))
+    if _uses_dictionary(words, words.series, rng):
+        return _phrases(words, count, 2, rng)
+    names = rng.choice([*words.series, *(sequence for _, sequence in words.sequences[:2])])
+    return names[rng.randint(0, max(0, len(names) - count)) :][:count]
 
 
 def _uses_dictionary(words: Words, otherwise: object, rng: Random) -> bool:
@@ -158,35 +175,41 @@ def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple
 
 
 def _phrases(words: Words, count: int, longest: int, rng: Random) -> list[str]:
-    lengths = [rng.randint(1, longest) for _ in range(count)]
-    drawn = iter(rng.sample(words.dictionary, sum(lengths)))
-    phrases = (("/" if rng.random() < SLASH_CHANCE else words.joiner).join(islice(drawn, length)) for length in lengths)
-    return [phrase[0].upper() + phrase[1:] for phrase in phrases]
+    """All different."""
+
+    def word() -> str:
+        return rng.choice(words.loans if words.loans and rng.random() < LOAN_CHANCE else words.dictionary)
+
+    phrases: dict[str, str] = {}
+    while len(phrases) < count:
+        phrase = words.joiner.join(word() for _ in range(rng.randint(0, longest - 1)))
+        pattern = rng.choices(list(PHRASE_PATTERNS), list(PHRASE_PATTERNS.values()))[0]
+        phrase = pattern.format(phrase, word(), joiner=words.joiner) if phrase else word()
+        phrases[phrase.casefold()] = phrase[0].upper() + phrase[1:]
+    return list(phrases.values())
 
 
 def _values(
-    kind: ChartKind, series: int, count: int, tick: int | None, is_percent: bool, rng: Random
+    kind: ChartKind, series: int, count: int, is_printed: bool, is_percent: bool, rng: Random
 ) -> list[list[str]]:
     are_parts = kind in (*ROUND, "stacked")
-    least = (
-        rng.choice((0.1, 0.3))
-        if kind in ROUND
-        else 0.3
-        if are_parts
-        else -0.6
-        if kind != "combo" and rng.random() < 0.15
-        else 0.03
-    )
-    top = 10 ** rng.uniform(0.8, 2 if is_percent else 4.7) / (series if are_parts else 1)
-    decimals = 0 if tick or top > 300 else rng.choice((1, 1, 2) if top < 15 else (0, 0, 1, 1, 2))
+    if are_parts:
+        least = rng.choice((0.1, 0.3)) if kind in ROUND else 0.3
+    else:
+        least = -0.6 if kind != "combo" and rng.random() < 0.08 else rng.choice((0.01, 0.05, 0.3, 0.7))
+    skew = rng.choice((1, 1, 3)) if 0 < least < 0.3 else 1  # A few large values and many small ones.
+    top = 10 ** rng.uniform(*((0.8, 2) if is_percent else (0, 5.3))) / (series if are_parts else 1)
+    if is_printed:
+        decimals = 0 if top > 300 else rng.choice((2, 2, 3) if top < 2 else (1, 1, 2) if top < 15 else (0, 1, 1, 2))
+    else:  # No finer than an axis can be read.
+        decimals = 1 - math.floor(math.log10(top / 2))
     columns = []
     for _ in range(series):
-        shares = [rng.uniform(least, 1) for _ in range(count)]
-        if tick:  # Never zero: a bar of no height shows nothing.
-            values = [(round(share * (6 if are_parts else 12)) or 1) * tick / 2 for share in shares]
-        else:
-            values = [share * (100 / sum(shares) if kind in ROUND and is_percent else top) for share in shares]
-        columns.append([f"{value:z.{decimals}f}" + "%" * is_percent for value in values])
+        shares = [least + (1 - least) * rng.random() ** skew for _ in range(count)]
+        if kind == "line":  # It wanders, and seldom jumps.
+            shares = list(accumulate(shares, lambda last, drawn: 0.6 * last + 0.4 * drawn))
+        values = [share * (100 / sum(shares) if kind in ROUND and is_percent else top) for share in shares]
+        columns.append([f"{round(value, decimals):z.{max(decimals, 0)}f}" + "%" * is_percent for value in values])
     return columns
 
 

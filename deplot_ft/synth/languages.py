@@ -11,10 +11,11 @@ from typing import Any
 from babel import Locale
 
 from deplot_ft.errors import BadInput
+from deplot_ft.synth.rude import without_rude
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.cells import clean_cell
 
-DICTIONARY_SIZE = 50_000
+DICTIONARY_SIZE, LOANS = 50_000, 8000
 LONGEST_WORD, LONGEST_NAME = 12, 24
 FAKER_DRAWS = 2000
 NEEDS_EXTRA = "Install the `languages` extra: in a clone, `pip install '.[languages]'`."
@@ -55,18 +56,28 @@ def open_words(language: str) -> Words:
     countries = [name for code, name in sorted(locale.territories.items()) if code.isalpha() and code[0] not in "XZ"]
     regions, jobs = _from_faker(entry["locale"], "administrative_unit", "job")
     names = {axes["country"]: countries, axes["region"]: regions, axes["job"]: jobs}
-    dictionary = _written_in(scripts, _frequent_words(language), LONGEST_WORD)
+    english = [] if language == "en" else without_rude(dictionary_of("en")[:LOANS], "en")
     return replace(
         own,
         sequences=sequences,
         # Faker falls back on English where it lacks a language's list.
         names={axis: _written_in(scripts, labels, LONGEST_NAME) for axis, labels in names.items()},
-        dictionary=[word for word in dictionary if len(word) > 1 and " " not in word],
+        dictionary=without_rude(dictionary_of(language), language),
+        loans=[word.upper() if len(word) < 4 else word.title() for word in english],
         joiner=entry.get("joiner", " "),
-        unit_lines=[patterns["unit"].format(unit) for unit in _items(entry["units"])],
+        units=_items(entry["units"]),
+        unit_line=patterns["unit"],
         source_line=patterns["source"],
         locale=entry["locale"],
+        keeps_percents=language == "en",  # As DePlot does, and the English tables that it is scored on.
     )
+
+
+@cache
+def dictionary_of(language: str) -> list[str]:
+    """The commonest words first, with the rude ones."""
+    words = _written_in(tuple(_entry(language)["scripts"]), _frequent_words(language), LONGEST_WORD)
+    return [word for word in words if len(word) > 1 and " " not in word]
 
 
 def _entry(language: str) -> dict[str, Any]:

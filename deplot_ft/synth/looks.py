@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, NamedTuple
 
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from rich.cells import cell_len
 
-from deplot_ft.synth.charts import Chart
+from deplot_ft.synth.charts import ROUND, SMALLEST_SLICE, Chart, value_of
 from deplot_ft.synth.faces import Face
 
 PLAIN = ("#2f6fdb", "#e2792b", "#3a9a5c", "#c8453d", "#7d5bb5", "#4d5b6b", "#d9b12c", "#2aa7b8")
@@ -17,8 +19,12 @@ EARTH = ("#005f73", "#ee9b00", "#9b2226", "#94d2bd", "#5e548e", "#ca6702", "#588
 EXCEL = ("#4472c4", "#ed7d31", "#a5a5a5", "#ffc000", "#5b9bd5", "#70ad47", "#264478", "#9e480e")
 OLD_EXCEL = ("#4f81bd", "#c0504d", "#9bbb59", "#8064a2", "#4bacc6", "#f79646", "#2c4d75", "#772c2a")
 GREYS = ("#404040", "#b0b0b0", "#787878", "#101010", "#d4d4d4", "#5c5c5c", "#949494", "#282828")
+SEABORN = ("#4c72b0", "#dd8452", "#55a868", "#c44e52", "#8172b3", "#937860", "#da8bc3", "#8c8c8c")
+MATPLOTLIB = ("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f")
+SHADES = ("viridis", "Blues_r", "RdBu", "RdPu", "coolwarm", "Set3", "YlOrRd_r")
 LEGEND_PLACES = ("outside right upper", "outside right center", "outside lower center", "outside upper right")
 LONG_LABEL = 10  # Half-width characters.
+SliceLabels = Literal["beside", "below", "inside", "legend", "listed"]
 SMALLEST_TEXT_PIXELS = 11  # Below it, dense letters such as Chinese can no longer be told apart.
 
 
@@ -32,6 +38,8 @@ class Theme(NamedTuple):
 
 THEMES = (
     Theme(PLAIN),
+    Theme(MATPLOTLIB),
+    Theme(SEABORN, ink="#262626"),
     Theme(PASTEL, "#f4f5f7"),
     Theme(EARTH),
     Theme(EXCEL, ink="#595959", grid="#d9d9d9", style="office"),
@@ -62,8 +70,27 @@ class Look:
     """Of the labels under the bars."""
     wrap: int | None = None
     """The widest line of a label, in half-width characters."""
-    slice_labels: Literal["beside", "below", "legend"] = "beside"
-    """Whether a slice's value stands beside its label, below it, or alone with the labels in a legend."""
+    slice_labels: SliceLabels = "beside"
+    """A slice's value stands beside or below its label; or in the slice, with the label outside or in a legend; or
+    both are listed in the legend."""
+    first_slice: int = 90
+    """Degrees."""
+    legend_names: Literal["", "series", "bars"] = ""
+    """What a legend names in a chart of one series, in place of an axis."""
+    bar_colours: Sequence[str] = ()
+    """One for each bar of a single series."""
+    has_outlines: bool = False
+    has_values_inside: bool = False
+    has_scale: bool = True
+    """Whether the value axis is drawn."""
+    most_ticks: int = 5
+    title_pattern: str = "{}"
+    title_scale: float = 1.25
+    unit_side: Literal["left", "right"] = "right"
+    boldness: float = 0
+    """Ems added to each stroke."""
+    squeeze: float = 1
+    """Of the finished picture's width."""
     shrink: float = 1
     jpeg_quality: int | None = None
 
@@ -77,36 +104,78 @@ def simple_look(faces: Sequence[Face], rng: Random) -> Look:
 
 def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
     theme, scale = rng.choice(THEMES), rng.uniform(0.9, 1.6)
-    rows = chart.table.rows[1:]
+    (category, *series), *rows = chart.table.rows
     has_long_labels = max(cell_len(row[0]) for row in rows) > LONG_LABEL
     may_lie = chart.kind in ("grouped", "stacked")
     is_sideways = chart.kind == "horizontal" or (may_lie and rng.random() < (0.7 if has_long_labels else 0.3))
     is_rotated = not is_sideways and rng.random() < (0.55 if has_long_labels or len(rows) > 8 else 0.1)
     is_wrapped = not is_rotated and rng.random() < (0.35 if is_sideways else 0.9)
     font_size = round(scale * rng.uniform(10.5, 13), 1)
+    # A plotting library's text is small for its picture, and that of a chart pasted into a report is large.
+    width = scale * rng.triangular(380, 1150, 480)
+    shape = rng.uniform(0.6, 0.95) if chart.kind in ROUND else rng.triangular(0.35, 0.9, 0.6)
     is_screenshot = rng.random() < 0.3
     # The top is taken by a title, and the bottom by a source line.
     places = LEGEND_PLACES[: 2 if chart.source else 3] + (() if chart.table.title else LEGEND_PLACES[3:])
-    is_round = chart.kind in ("pie", "doughnut")
+    colours = list(theme.palette) if rng.random() < 0.6 else rng.sample(theme.palette, len(theme.palette))
+    is_single_bars = chart.kind in ("bar", "horizontal")
+    legend_names: Literal["", "series", "bars"] = ""
+    if is_single_bars and not category and len(rows) <= len(colours) and rng.random() < 0.1:
+        legend_names = "bars"
+    elif len(series) == 1 and series[0] and rng.random() < 0.2:
+        legend_names = "series"
+    bar_colours = _bar_colours(colours, len(rows), rng) if is_single_bars and not legend_names else []
+    has_scale = not chart.is_printed or rng.random() < (0.3 if theme.style == "press" else 0.85)
+    thickness = rng.uniform(*((0.3, 0.55) if theme.style == "office" else (0.5, 0.8)))
     return Look(
         faces,
-        list(theme.palette) if theme.style == "office" else rng.sample(theme.palette, len(theme.palette)),
-        (round(scale * rng.uniform(470, 600)), round(scale * rng.uniform(*((380, 480) if is_round else (280, 400))))),
+        colours,
+        (round(width), round(width * shape)),
         font_size,
         theme,
-        has_grid=chart.tick is not None or rng.random() < (0.9 if theme.style == "office" else 0.4),
-        has_frame=theme.style == "plain" and rng.random() < 0.3,
+        has_grid=rng.random() < (0.7 if theme.style == "office" or not chart.is_printed else 0.35),
+        has_frame=theme.style == "plain" and has_scale and rng.random() < 0.6,
         is_sideways=is_sideways,
-        thickness=0.85
-        if chart.kind == "grouped"
-        else rng.uniform(*((0.3, 0.55) if theme.style == "office" else (0.5, 0.8))),
+        thickness=0.85 if chart.kind == "grouped" or legend_names == "bars" else thickness,
         marker=rng.choice("oosD^"),
         legend_place=rng.choice(places),
-        rotation=rng.choice((30, 45, 45, 90)) if is_rotated else 0,
-        wrap=(rng.randint(14, 24) if is_sideways else rng.randint(8, 14)) if is_wrapped else None,
-        slice_labels="legend"
-        if len(rows) <= len(theme.palette) and rng.random() < 0.5
-        else rng.choice(("beside", "below")),
+        rotation=rng.choice((30, 45, 45, 45, 90)) if is_rotated else 0,
+        wrap=(rng.randint(14, 28) if is_sideways else rng.randint(8, 14)) if is_wrapped else None,
+        slice_labels=rng.choice(_slice_labellings(chart, len(colours))) if chart.kind in ROUND else "beside",
+        first_slice=rng.choice((90, 90, 0, 140)) if theme.style == "plain" else 90,
+        legend_names=legend_names,
+        bar_colours=colours[: len(rows)] if legend_names == "bars" else bar_colours,
+        has_outlines=theme.style == "plain" and rng.random() < 0.2,
+        has_values_inside=chart.kind != "combo" and rng.random() < 0.15,
+        has_scale=has_scale,
+        most_ticks=rng.randint(4, 8),
+        title_pattern=rng.choice(("{}",) * 8 + ("[ {} ]", "< {} >")),
+        title_scale=rng.uniform(1.05, 1.6),
+        unit_side=rng.choice(("left", "right")),
+        boldness=rng.uniform(0.02, 0.05) if rng.random() < 0.2 else 0,
+        squeeze=rng.uniform(0.75, 1.15) if rng.random() < 0.15 else 1,
         shrink=min(1, rng.uniform(1, 1.3) * SMALLEST_TEXT_PIXELS / (font_size * 100 / 72)) if is_screenshot else 1,
         jpeg_quality=rng.randint(55, 90) if is_screenshot else None,
     )
+
+
+def _bar_colours(colours: list[str], count: int, rng: Random) -> list[str]:
+    """All alike, each its own, shades of one scale, or one that stands out."""
+    shades, special = colormaps[rng.choice(SHADES)], rng.randrange(count)
+    ways = (
+        [],
+        [colours[bar % len(colours)] for bar in range(count)],
+        [to_hex(shades(0.1 + 0.7 * bar / count)) for bar in range(count)],
+        [colours[bar == special] for bar in range(count)],
+    )
+    return rng.choices(ways, (11, 3, 3, 3))[0]
+
+
+def _slice_labellings(chart: Chart, colours: int) -> list[SliceLabels]:
+    values = [value_of(cell) or 0 for cell in chart.columns[0]]
+    has_room = min(values) >= SMALLEST_SLICE * sum(values)
+    ways: list[SliceLabels] = ["beside", "below"]
+    ways += ["inside", "inside"] if has_room else []
+    ways += ["listed"] if len(values) <= colours else []
+    ways += ["legend"] * 4 if has_room and len(values) <= colours else []
+    return ways

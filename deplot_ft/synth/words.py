@@ -32,11 +32,16 @@ class Words:
     """Like `topics`, from libraries."""
     dictionary: list[str] = field(default_factory=list)
     """Any words, to stand anywhere, alone or in phrases."""
+    loans: list[str] = field(default_factory=list)
+    """Words in Latin letters, which charts in other scripts have too."""
     joiner: str = " "
-    unit_lines: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+    unit_line: str = ""
     source_line: str = ""
     locale: str = ""
     """Whose number formats to use."""
+    keeps_percents: bool = False
+    """Whether a target has the % that its chart prints."""
     is_the_users: bool = False
 
     @property
@@ -47,8 +52,8 @@ class Words:
     def fixed_text(self) -> list[str]:
         """All but the labels from libraries."""
         groups = [*self.series, *([axis, *labels] for axis, labels in self.sequences)]
-        patterns = [self.title.format(category="", measure=""), self.source_line.format("")]
-        labels = [*self.topics, *self.names, *self.labels, *self.measures, *self.unit_lines, *patterns]
+        patterns = [self.title.format(category="", measure=""), self.source_line.format(""), self.unit_line.format("")]
+        labels = [*self.topics, *self.names, *self.labels, *self.measures, *self.units, *patterns]
         return [*labels, *(label for group in groups for label in group)]
 
     @cached_property
@@ -70,7 +75,8 @@ class Words:
     def keeping(self, is_kept: Callable[[str], bool]) -> "Words":
         """Of the labels from libraries."""
         names = {axis: kept for axis, labels in self.names.items() if len(kept := [*filter(is_kept, labels)]) > 3}
-        return replace(self, names=names, dictionary=list(filter(is_kept, self.dictionary)))
+        dictionary, loans = (list(filter(is_kept, part)) for part in (self.dictionary, self.loans))
+        return replace(self, names=names, dictionary=dictionary, loans=loans)
 
     def split(self, side: Literal["train", "test"]) -> "Words":
         """No word is on both sides. Our own few, which name axes and units, all go to training."""

@@ -1,0 +1,46 @@
+"""Pies and doughnuts."""
+
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+
+from deplot_ft.synth.charts import Chart, value_of
+from deplot_ft.synth.lettering import legend, on_fill, wrapped
+from deplot_ft.synth.looks import Look
+
+
+def draw_pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[Text]:
+    (_, measure), *rows = chart.table.rows
+    labels, cells = [wrapped(label, look) for label, _ in rows], [chart.printed(cell) for _, cell in rows]
+    pairs = list(zip(labels, cells, strict=True))
+    outside, inside, in_legend = {
+        "beside": ([f"{label} {cell}" for label, cell in pairs], [], []),
+        "below": ([f"{label}\n{cell}" for label, cell in pairs], [], []),
+        "inside": (labels, cells, []),
+        "legend": ([], cells, labels),
+        "listed": ([], [], [f"{label} ({cell})" for label, cell in pairs]),
+    }[look.slice_labels]
+    is_doughnut = chart.kind == "doughnut"
+    pie = axes.pie(
+        [value_of(cell) or 0 for _, cell in rows],
+        colors=look.colours,
+        startangle=look.first_slice,
+        counterclock=look.theme.style == "plain" and look.first_slice != 90,
+        labeldistance=None,
+        wedgeprops={"edgecolor": look.theme.background, "width": 0.5 if is_doughnut else None},
+    )
+    if outside:
+        for label in axes.pie_label(pie, outside, distance=1.1, textprops={"fontproperties": font}):
+            across, height = label.get_position()
+            upright = "bottom" if height > 0.7 else "top" if height < -0.7 else "center"
+            label.set(ha="left" if across > 0 else "right", va=upright)
+    if inside:
+        values = axes.pie_label(pie, inside, distance=0.75 if is_doughnut else 0.68, textprops={"fontproperties": font})
+        for value, colour in zip(values, cycle(look.colours)):
+            value.set(ha="center", va="center", **on_fill(colour))
+    reach = 1.4 if outside else 1.05
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
+    texts = [*axes.texts, axes.set_xlabel(measure, fontproperties=font)]
+    return texts + (legend(axes, axes.patches, in_legend, look, font) if in_legend else [])
