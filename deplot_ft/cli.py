@@ -43,7 +43,8 @@ def _run_command(words: Sequence[str]) -> int:
     command = pick_command(words, summaries, prog="deplot-ft", description=deplot_ft.__doc__)
     if command == "launch":
         return import_module("deplot_ft.launch.command").run(words[1:])
-    config = parse_training(words[1:]) if command == "train" else parse(COMMANDS[command], command, words[1:])
+    is_run = issubclass(COMMANDS[command], configs.RunSettings)
+    config = parse_training(words[1:], command) if is_run else parse(COMMANDS[command], command, words[1:])
     result = import_module("deplot_ft.api").run_job(command, config)
     if find_ranks().rank == 0:
         if getattr(config, "json", False):

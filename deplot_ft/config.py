@@ -20,7 +20,7 @@ from deplot_ft.tables.read import TextFormat
 
 DEFAULT_MODEL = "google/deplot"
 CONFIG_VERSION = 1
-LESSONS_A_ROUND, FEWEST_TEACHING_STEPS = 8, 6
+FEWEST_TEACHING_STEPS = 6
 
 _ONE_PATH = tyro.constructors.PrimitiveConstructorSpec[Any](
     nargs=1,
@@ -164,7 +164,14 @@ class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig(RunSettings, DataSettings):
-    """Fine-tune a model."""
+    """Fine-tune a model, after teaching it any script that it cannot read."""
+
+    language: Literal["auto", "none", Language] = "auto"
+    """The language to teach first. `auto`: those in the tables that the model cannot read. `none`: only fine-tune."""
+    teach_minutes: float = setting(90.0, least=1e-9)
+    """About how long teaching should take on this machine."""
+    teach_steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
+    """Teaching's optimizer steps, in place of --teach-minutes, so that the machine's speed does not matter."""
 
     val_data: DataSource = None
     """The validation set. Takes several sources, each also scored on its own. Default: a tenth of --data."""
@@ -178,11 +185,11 @@ class TrainConfig(RunSettings, DataSettings):
     """Tokens to add, one a line, or the name of a ready list such as korean."""
 
     steps: int | None = setting(None, least=1)
-    """Optimizer steps. With --epochs, whichever ends first."""
+    """Optimizer steps of fine-tuning. With --epochs, whichever ends first."""
     epochs: float | None = setting(None, least=1e-9)
     """Passes over the data. Default: 3 down to 1, by the size of --data, unless --steps is given."""
     batch_size: int | None = setting(None, least=1)
-    """Samples in each step, over all processes. Default: 8 to 32, by the size of --data."""
+    """Your charts in each step, over all processes. Default: 2 to 32, by the size of --data."""
     optimizer: Literal["adamw", "adafactor"] = setting("adamw", shapes_weights=True)
     """Adafactor needs less memory. It runs without parameter scaling, so the same --lr suits both."""
     lr: float = setting(5e-5, least=0, shapes_weights=True)
@@ -235,22 +242,29 @@ class TeachConfig(RunSettings):
     language: Language
     """The language to teach. zh, ja, hi and th need the `languages` extra."""
     data: DataSource = None
-    """Your own charts, to mix in. A tenth of them is held out for validation."""
+    """Your own charts, to fine-tune on afterwards, as `train` does. A tenth of them is held out for validation."""
     minutes: float = setting(120.0, least=1e-9)
-    """About how long the run should take on this machine."""
+    """About how long teaching should take on this machine."""
     steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
-    """Optimizer steps, in place of --minutes."""
-    batch_size: int = setting(LESSONS_A_ROUND, least=LESSONS_A_ROUND)
-    """Lessons in each step, over all processes. A multiple of 8."""
+    """Teaching's optimizer steps, in place of --minutes."""
+    batch_size: int | None = setting(None, least=1)
+    """Samples in each step, over all processes. Teaching takes at least 8."""
     val_size: int = setting(12, least=2)
-    """Validation charts in the language, and the most from each --data source. A third as many are in English."""
+    """Validation charts in the language, and the most from each --data source."""
     eval_every: int | None = setting(None, least=1)
-    """Steps between evaluations. Default: before the whole charts begin, and every 2048."""
+    """Steps between evaluations. Default: before the last stage, and every 2048."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.batch_size % LESSONS_A_ROUND:
-            raise BadInput(f"--batch-size is {self.batch_size}. Give a multiple of {LESSONS_A_ROUND}.")
+    def as_training(self) -> TrainConfig:
+        return TrainConfig(**{_IN_TRAIN.get(each.name, each.name): getattr(self, each.name) for each in fields(self)})
+
+    @classmethod
+    def in_own_words(cls, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `train`'s settings that `teach` has, under its names for them."""
+        names = {_IN_TRAIN.get(each.name, each.name): each.name for each in fields(cls)}
+        return {names[name]: value for name, value in settings.items() if name in names}
+
+
+_IN_TRAIN = {"minutes": "teach_minutes", "steps": "teach_steps"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -383,7 +397,7 @@ class ImportConfig(RevisionSettings, DeviceSettings):
     """`unk` if the targets held raw newlines, which the stock tokenizer turns into <unk>."""
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path, settings_of: type[RunSettings] = TrainConfig) -> dict[str, Any]:
     """The training settings in a TOML file. Keys may be spelt as flags or as fields."""
     try:
         content = tomllib.loads(read_text(path))
@@ -392,13 +406,13 @@ def read_config(path: Path) -> dict[str, Any]:
             f'{path} is not valid TOML ({error}). Write lines like `lr = 5e-5` or `data = "charts"`.'
         ) from error
     require_version(path, content.pop("format_version", CONFIG_VERSION), CONFIG_VERSION)
-    types = {declared.name: declared.type for declared in fields(TrainConfig) if declared.name not in PYTHON_ONLY}
+    types = {declared.name: declared.type for declared in fields(settings_of) if declared.name not in PYTHON_ONLY}
     settings: dict[str, Any] = {}
     for key, value in content.items():
         name = key.lower().replace("-", "_")
         if name not in types:
             close = difflib.get_close_matches(name, types, n=1)
-            cure = f"Did you mean {close[0]}?" if close else "`train --help` lists them; none goes in a [section]."
+            cure = f"Did you mean {close[0]}?" if close else "--help lists them; none goes in a [section]."
             raise BadInput(f"{path} has the unknown setting {key!r}. {cure}")
         if name in settings:
             raise BadInput(f"{path} sets {name} twice. Keep one.")

@@ -61,17 +61,19 @@ def pick_command(words: Sequence[str], summaries: Mapping[str, str | None], **ab
     return parser.parse_args(words[:1]).command
 
 
-def parse_training(words: Sequence[str]) -> configs.TrainConfig:
+def parse_training(words: Sequence[str], command: str = "train") -> Any:
     """Settings from --config, then the flags over them."""
-    finder = argparse.ArgumentParser("deplot-ft train", add_help=False, allow_abbrev=False)
+    settings = configs.TeachConfig if command == "teach" else configs.TrainConfig
+    finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
     finder.add_argument("--config", type=Path)
     found, flags = finder.parse_known_args(words)
-    from_file = configs.read_config(found.config) if found.config else {}
+    from_file = configs.read_config(found.config, settings) if found.config else {}
     given = {
         word[2:].partition("=")[0].removeprefix("no-").replace("-", "_") for word in flags if word.startswith("--")
     }
-    if given & {"steps", "epochs"}:  # Two ways to say one thing: either flag overrides both keys.
-        given |= {"steps", "epochs"}
+    # Two ways to say one thing: either flag overrides both keys.
+    for pair in ({"steps", "epochs"}, {"steps", "minutes"}, {"teach_steps", "teach_minutes"}):
+        given |= pair if given & pair else set()
     kept = {name: value for name, value in from_file.items() if name not in given and value != ()}
-    description = "Fine-tune a model. With --config FILE.toml, settings come from that file, and flags override it."
-    return parse(configs.TrainConfig, "train", [*to_flags(kept), *flags], description)
+    description = f"{settings.__doc__} With --config FILE.toml, settings come from that file, and flags override it."
+    return parse(settings, command, [*to_flags(kept), *flags], description)

@@ -1,7 +1,10 @@
 """Image files of any mode to upright RGB."""
 
+import hashlib
 import io
 import warnings
+from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -127,3 +130,15 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
     if isinstance(clear := image.info.get("transparency"), int):
         values = np.where(values == clear, white, values)
     return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def fingerprint(image: ImageSource, sizes: Container[int] | None = None) -> tuple[int, str]:
+    """Its size in bytes and its hash. A file whose size is not among `sizes` is not read."""
+    with suppress(OSError):
+        if isinstance(image, str | Path):
+            if sizes is not None and Path(image).stat().st_size not in sizes:
+                return 0, ""
+            image = Path(image).read_bytes()
+        content = image.tobytes() if isinstance(image, Image.Image) else image
+        return len(content), hashlib.sha256(content).hexdigest()
+    return 0, ""

@@ -14,7 +14,7 @@ import numpy as np
 from deplot_ft.config import paths_in
 from deplot_ft.console import log, plural
 from deplot_ft.data.annotated import open_annotated
-from deplot_ft.data.folders import list_files, open_folder, unreviewed
+from deplot_ft.data.folders import list_files, open_folder, require_reviewed
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
 from deplot_ft.data.records import Record, Records, Target, name_key
 from deplot_ft.data.rows import find_columns, image_name, record_name, to_record, to_targets
@@ -107,8 +107,7 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
             raise BadInput(f"{path} holds the Parquet files of several splits. Give each split its own folder.")
         return _open_dataset(path, shards, text_format)
     if len(records):
-        if warning := unreviewed(path):
-            log.warning(warning)
+        require_reviewed(path)
         return records
     download = _open_download(path, text_format, flag)
     return records if download is None else download

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from deplot_ft.config import CheckConfig
+from deplot_ft.config import CheckConfig, TrainConfig
 from deplot_ft.console import plural, progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import patch_grid
@@ -18,14 +19,15 @@ from deplot_ft.data.records import Record, Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import find_sources
 from deplot_ft.data.vocab import read_tokens
-from deplot_ft.defaults import defaults_for
 from deplot_ft.errors import BadInput
 from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.pools import map_chunks, usable_cores
+from deplot_ft.synth.languages import name_of
 from deplot_ft.tables.layout import names_columns
 from deplot_ft.tables.read import inspect_table
+from deplot_ft.teaching.targets import Targets
 
 LONGEST_CHUNK, CHUNKS_A_CORE = 128, 4
 EXAMPLES = 5
@@ -42,6 +44,8 @@ class Audit:
     examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     target_tokens: dict[str, int] = field(default_factory=dict)
     byte_share: float = 0.0
+    languages: Sequence[str] = ()
+    """Those in the tables that the model was not taught."""
 
     def note(self, code: str, message: str) -> None:
         self.counts[code] += 1
@@ -65,7 +69,7 @@ class Audit:
             for code, entry in CATALOG.items()
             if code in self.counts
         ]
-        figures = {"target_tokens": self.target_tokens, "byte_share": self.byte_share}
+        figures = {"target_tokens": self.target_tokens, "byte_share": self.byte_share, "languages": self.languages}
         return {"count": self.count, "total": self.total, "ok": not self.exit_status, **figures, "findings": findings}
 
     def __str__(self) -> str:
@@ -80,6 +84,12 @@ class Audit:
                 f"{finding['severity']}: {finding['message']}",
                 *(f"  {example}" for example in finding["examples"]),
             ]
+        if self.languages:
+            lines.append(
+                f"The model was not taught {' or '.join(map(name_of, self.languages))}. Unless a short test shows that "
+                f"it reads that already, `train` will teach the script first, in about {TrainConfig.teach_minutes:g} "
+                "minutes (--teach-minutes)."
+            )
         ready = "The sample has no errors; the other records were not read." if sampled else "Ready to train on."
         return "\n".join([*lines, "Fix the errors before training." if self.exit_status else ready])
 
@@ -138,14 +148,9 @@ def _hash(content: bytes) -> int:
 
 
 def run(config: CheckConfig) -> Audit:
-    parts_of_data = find_sources(config.data, config.text_format)
-    wholes = [Records.joined(parts_of_data)]
-    if config.val_data is None:
-        val_size = defaults_for(len(wholes[0])).val_size
-        in_validation = [np.concatenate([_set_aside(part, val_size) for part in parts_of_data.values()])]
-    else:
+    wholes = [Records.joined(find_sources(config.data, config.text_format))]
+    if config.val_data is not None:
         wholes.append(Records.joined(find_sources(config.val_data, config.text_format, "--val-data")))
-        in_validation = [np.full(len(whole), whole is wholes[1]) for whole in wholes]
     picks = [whole.pick(config.sample or len(whole), config.seed) for whole in wholes]
     sources = [whole.subset(picked) for whole, picked in zip(wholes, picks, strict=True)]
     folder = ModelFolder.open(config.model, weights=False, revision=config.revision)
@@ -176,20 +181,14 @@ def run(config: CheckConfig) -> Audit:
     audit.byte_share = float(in_bytes.sum() / max(characters.sum(), 1))
     if audit.byte_share < NOTABLE_BYTE_SHARE:
         audit.counts.pop("bytes", None)
-    marks = np.concatenate([marked[picked] for marked, picked in zip(in_validation, picks, strict=True)])
-    _note_duplicates(audit, sources, marks, inputs, targets)
+    audit.languages = [code for code in Targets.survey(sources[0]).languages if code not in folder.reads]
+    if audit.languages:  # Teaching gives each letter a token.
+        audit.counts.pop("bytes", None)
+    _note_duplicates(audit, sources, inputs, targets)
     return audit
 
 
-def _set_aside(records: Records, val_size: int) -> np.ndarray:
-    """Marks the records that `train` would validate on."""
-    can_split = len(np.unique(records.keys)) > 1
-    return np.isin(records.keys, records.split(val_size)[1].keys if can_split else [])
-
-
-def _note_duplicates(
-    audit: Audit, sources: list[Records], in_validation: np.ndarray, inputs: np.ndarray, targets: np.ndarray
-) -> None:
+def _note_duplicates(audit: Audit, sources: list[Records], inputs: np.ndarray, targets: np.ndarray) -> None:
     data = sources[0]
 
     def name(index: int) -> str:
@@ -199,7 +198,7 @@ def _note_duplicates(
     first = first_at[group]
     for index in np.flatnonzero((first != np.arange(len(inputs))) & (inputs != 0)).tolist():
         pair = f"{name(first[index])} and {name(index)}"
-        if in_validation[index] != in_validation[first[index]]:
+        if (index < len(data)) != (first[index] < len(data)):
             audit.note("leak", pair)
-        if (index < len(data)) == (first[index] < len(data)):
+        else:
             audit.note("duplicate" if targets[index] == targets[first[index]] else "conflict", pair)

@@ -1,21 +1,21 @@
-"""`train`: from settings to a running loop, afresh or from a checkpoint."""
+"""`train`: from settings to a running loop, afresh or from a checkpoint. It teaches first, where that is needed."""
 
+import gc
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deplot_ft.config import RunSettings, TrainConfig
+from deplot_ft.config import TrainConfig
 from deplot_ft.console import log, plural
 from deplot_ft.data.records import Records
 from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.files import free_bytes
-from deplot_ft.judging.findings import Finding
-from deplot_ft.judging.settings import training_warnings
-from deplot_ft.runtime.memory import out_of_memory_advice
-from deplot_ft.runtime.signals import Stop
+from deplot_ft.runtime.memory import out_of_memory_advice, return_freed_memory
+from deplot_ft.runtime.signals import Interrupted, Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.settings import flag
 from deplot_ft.training import exports
@@ -23,24 +23,24 @@ from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.result import Plan, TrainResult
 from deplot_ft.training.resuming import announce_extension, latest_state
 from deplot_ft.training.run_folder import RunFolder, StoredRun
-from deplot_ft.training.setup import Setup
+from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.setup import Command, Setup
 from deplot_ft.training.split import changed_targets
 from deplot_ft.training.state import RunState
 
 if TYPE_CHECKING:
+    from deplot_ft.training.course import Course
     from deplot_ft.training.learner import Learner
+    from deplot_ft.training.trainer import Trainer
 
+TRIAL_STEPS = 100
 MEMORY_ADVICE = (
     "Lower --micro-batch, which leaves the result as it is. If it is 1 already, pass --gradient-checkpointing, "
     "--optimizer adafactor, --lora 16 or --freeze encoder."
 )
 
 
-def run(config: TrainConfig, stop: Stop) -> TrainResult | Plan:
-    return run_with(config, stop, lambda world, stored: world.main_first(lambda: Setup.resolve(config, stored)))
-
-
-def run_with(config: RunSettings, stop: Stop, resolve: Callable[[World, StoredRun], Setup]) -> TrainResult | Plan:
+def run(config: TrainConfig, stop: Stop, command: Command = "train") -> TrainResult | Plan:
     """One process's part of the job."""
     folder = RunFolder(Path(config.out).expanduser())
     with ExitStack() as stack:
@@ -53,102 +53,187 @@ def run_with(config: RunSettings, stop: Stop, resolve: Callable[[World, StoredRu
         if stored.result.get("status") == "broken" and config.gate == "stop":
             message = f"{folder.path} was stopped as broken, and resuming would repeat the fault. "
             raise BrokenRun(message + stored.result["message"]).on_every_rank()
-        setup = resolve(world, stored)
-        identities = world.gather(world.together(setup.identity))
+        job = _Job(Setup.resolve(config, world, stored, command), world, stop)
+        if job.setup.teaches and not job.setup.config.teach_steps:
+            job = job.with_teaching_timed()
+        identities = world.gather(world.together(job.setup.identity))
         world.together(lambda: _require_same_inputs(identities))
-        world.together(lambda: stored.require_same(identities[0], folder))
-        return (_plan if config.plan else _train)(setup, world, folder, stored, stop, stack)
+        world.together(lambda: stored.require_same(identities[0], folder, job.setup.flag))
+        return job.plan(folder, stored) if config.plan else job.train(folder, stored)
 
 
-def _train(
-    setup: Setup, world: World, folder: RunFolder, stored: StoredRun, stop: Stop, stack: ExitStack
-) -> TrainResult:
-    schedule, checkpoints = setup.schedule, Checkpoints(folder.checkpoints)
-    damaged = world.on_main(lambda: [exports.set_aside_if_damaged(model) for model in (folder.best, folder.final)])
-    # A bucket may lack final/ altogether. It can be written again if its step has a checkpoint.
-    damaged += [world.on_main(lambda: not folder.final.exists() and stored.result.get("step") in checkpoints.steps())]
-    earlier_steps = stored.identity.get("steps", schedule.total_steps)
-    if stored.result.get("status") == "finished" and earlier_steps == schedule.total_steps and not any(damaged):
-        log.info(
-            f"{folder.path} finished at step {stored.result['step']:,}; there is nothing to resume. To train for "
-            "longer, give more --steps or --epochs."
+@dataclass(frozen=True)
+class _Job:
+    setup: Setup
+    world: World
+    stop: Stop
+
+    def train(self, folder: RunFolder, stored: StoredRun) -> TrainResult:
+        setup, world, checkpoints = self.setup, self.world, Checkpoints(folder.checkpoints)
+        damaged = world.on_main(lambda: [exports.set_aside_if_damaged(model) for model in folder.models])
+        # A bucket may lack final/ altogether. It can be written again if its step has a checkpoint.
+        damaged += [
+            world.on_main(lambda: not folder.final.exists() and stored.result.get("step") in checkpoints.steps())
+        ]
+        earlier_steps = stored.identity.get("steps", setup.tuning_steps)
+        if stored.result.get("status") == "finished" and earlier_steps == setup.tuning_steps and not any(damaged):
+            log.info(
+                f"{folder.path} finished at step {stored.result['step']:,}; there is nothing to resume. "
+                + setup.how_to_go_on
+            )
+            return TrainResult.from_json(folder.path, stored.result)
+        state, has_checkpoint = world.on_main(lambda: latest_state(folder))
+        if setup.split.removed:
+            state.skipped_this_epoch = 0
+        if setup.tuning_steps > earlier_steps and state.step > setup.schedules[-1].start:
+            state.extended_at = state.step
+            announce_extension(setup, earlier_steps, state.step)
+        self.announce(is_new=not state.step)
+
+        has_taught = world.on_main(folder.taught.exists)
+        for schedule in setup.schedules:
+            is_past = state.step > schedule.end or (state.step == schedule.end and has_taught)
+            if is_past and schedule is not setup.schedules[-1]:
+                continue
+            with self.accelerated():
+                result = self._train_part(schedule, folder, stored, state, has_checkpoint)
+            if result:
+                break
+        assert result
+        return result
+
+    def _train_part(
+        self, schedule: Schedule, folder: RunFolder, stored: StoredRun, state: RunState, has_checkpoint: bool
+    ) -> TrainResult | None:
+        """None if another part follows."""
+        from deplot_ft.training.plan import disk_bytes, require_room
+        from deplot_ft.training.trainer import Trainer
+
+        setup, world, checkpoint = self.setup, self.world, Checkpoints(folder.checkpoints).path(state.step)
+        is_resumed = state.step > schedule.start
+        # A checkpoint has all the weights, unless only adapters are trained.
+        taught = folder.taught if schedule.start and (setup.config.lora or not is_resumed) else None
+        if taught and not world.on_main(taught.exists):
+            raise BadInput(f"{taught} is missing, and the adapters belong to its weights. Restore it.").on_every_rank()
+        learner, course = self.prepare(schedule, folder, state, taught)
+        # Checkpoints that come by the clock are counted once the pace is known.
+        world.on_main(
+            lambda: require_room(folder.path, disk_bytes(learner, course, schedule.saves_after(schedule.start)))
         )
-        return TrainResult.from_json(folder.path, stored.result)
-    state, has_checkpoint = world.on_main(lambda: latest_state(folder))
-    if setup.split.removed:
-        state.skipped_this_epoch = 0
-    if schedule.total_steps > earlier_steps:
-        state.extended_at = state.step
-        announce_extension(schedule, earlier_steps, state.step)
-    learner, validation, sample = _prepare(setup, world, folder, state, stop, stack)
+        if is_resumed and has_checkpoint:
+            log.info(f"Resuming from {checkpoint}")
+            course.restore(learner, checkpoint)
+        elif is_resumed:
+            log.warning(f"Resuming from {folder.final}. It holds no optimizer state, so the optimizer starts afresh.")
+            learner.load_weights(folder.final)
+        if warning := changed_targets(stored.arrays, self.arrays):
+            log.warning(warning)
+        world.on_main(lambda: folder.begin(setup.identity(), setup.settings(), self.arrays, state.log_bytes))
+        return Trainer(learner, course, self.validation, folder, state).run(None if state.step else self.sample)
 
-    from deplot_ft.training.plan import disk_bytes, require_room
-    from deplot_ft.training.trainer import Trainer
+    def plan(self, folder: RunFolder, stored: StoredRun) -> Plan:
+        """For a run that is resumed, the time is what is left. The steps are taken on the base model's weights."""
+        from deplot_ft.training import trial
 
-    # Checkpoints that come by the clock are counted once the pace is known.
-    world.on_main(lambda: require_room(folder.path, disk_bytes(learner, schedule.saves_after(0))))
-    if state.step and has_checkpoint:
-        log.info(f"Resuming from {checkpoints.path(state.step)}")
-        learner.restore(checkpoints.path(state.step))
-    elif state.step:
-        log.warning(f"Resuming from {folder.final}. It holds no optimizer state, so the optimizer starts afresh.")
-        learner.restore_weights(folder.final)
-    arrays = world.on_main(setup.split.arrays)
-    if warning := changed_targets(stored.arrays, arrays):
-        log.warning(warning)
-    world.on_main(lambda: folder.begin(setup.identity(), setup.settings(), arrays, state.log_bytes))
-    return Trainer(learner, validation, folder, state).run(sample)
+        done = self.world.on_main(
+            lambda: max(Checkpoints(folder.checkpoints).steps(), default=0) if stored.identity else 0
+        )
+        self.announce(is_new=not done)
+        plans = []
+        for schedule in self.setup.schedules:
+            if done < schedule.end or schedule is self.setup.schedules[-1]:
+                with self.trial(schedule, max(done, schedule.start), saves=True) as trainer:
+                    plans.append(trial.plan(trainer, None if trainer.state.step else self.sample, folder.path))
+                del trainer
+        return Plan.of_parts(plans, self.setup.warnings())
 
+    def with_teaching_timed(self) -> "_Job":
+        from deplot_ft.training import trial
 
-def _plan(setup: Setup, world: World, folder: RunFolder, stored: StoredRun, stop: Stop, stack: ExitStack) -> Plan:
-    """For a run that is resumed, the time is what is left. The steps are taken on the base model's weights."""
-    done = world.on_main(lambda: max(Checkpoints(folder.checkpoints).steps(), default=0) if stored.identity else 0)
-    scratch = RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="deplot-ft-plan-"))))
-    setup, state = replace(setup, config=replace(setup.config, tracker=(), gate="warn")), RunState(done)
-    learner, validation, sample = _prepare(setup, world, scratch, state, stop, stack)
+        short = replace(self, setup=self.setup.teaching_for(TRIAL_STEPS))
+        short.sample  # noqa: B018  Bad data is refused before the minutes that this takes.
+        log.info("Timing a few steps of each stage of teaching")
+        try:
+            with short.trial(short.setup.schedules[0], 0) as trainer:
+                steps = trial.teaching_steps_within(self.setup.config.teach_minutes, trainer)
+        except Interrupted as reason:
+            raise BadInput(f"Stopped before the run began ({reason}). Start it again.").on_every_rank() from None
+        log.info(f"Teaching gets {plural(steps, 'step')}. {self.setup.flag('teach_steps')} {steps} repeats it.")
+        return replace(self, setup=self.setup.teaching_for(steps))
 
-    from deplot_ft.training.trial import Trial
+    @contextmanager
+    def trial(self, schedule: Schedule, done: int, saves: bool = False) -> Iterator["Trainer"]:
+        """A trainer in a scratch folder."""
+        from deplot_ft.training.trainer import Trainer
 
-    def begin() -> None:
-        if free_bytes(scratch.path) < learner.checkpoint_bytes + 2 * learner.model_bytes:
-            raise BadInput(f"--plan writes a trial checkpoint, which {scratch.path.parent} cannot hold. Set TMPDIR.")
-        scratch.begin(setup.identity(), setup.settings(), setup.split.arrays(), 0)
+        setup, state = replace(self.setup, config=replace(self.setup.config, tracker=(), gate="warn")), RunState(done)
+        with tempfile.TemporaryDirectory(prefix="deplot-ft-plan-") as name, self.accelerated():
+            scratch = RunFolder(Path(name))
+            learner, course = self.prepare(schedule, scratch, state, None, setup)
 
-    world.on_main(begin)
-    plan = Trial(learner, validation, scratch, state).plan(sample, folder.path)
-    return replace(plan, findings=(*plan.findings, *_setting_warnings(setup)))
+            def begin() -> None:
+                if saves and free_bytes(scratch.path) < course.state_bytes + 3 * learner.model_bytes:
+                    raise BadInput(
+                        f"--plan writes a trial checkpoint, which {scratch.path.parent} cannot hold. Set TMPDIR."
+                    )
+                scratch.begin(setup.identity(), setup.settings(), {}, 0)
 
+            self.world.on_main(begin)
+            yield Trainer(learner, course, self.validation, scratch, state)
 
-def _prepare(
-    setup: Setup, world: World, folder: RunFolder, state: RunState, stop: Stop, stack: ExitStack
-) -> tuple["Learner", Records, Records | None]:
-    """Checks the data, then loads the model and checks that. Gives the validation set and a training sample too."""
-    validation = setup.usable_validation(world)
-    sample = None if state.step else setup.usable_training_sample(world)
-    added = len(setup.codec) - len(setup.base.codec)
-    log.info(
-        f"{setup}, validating on {len(validation):,}; {setup.recipe.max_patches} patches, {plural(added, 'new token')}"
-    )
-    for finding in _setting_warnings(setup):
-        log.warning(str(finding))
+    def prepare(
+        self, schedule: Schedule, folder: RunFolder, state: RunState, taught: Path | None, setup: Setup | None = None
+    ) -> tuple["Learner", "Course"]:
+        """Loads the model, and checks it before a run's first step."""
+        from deplot_ft.training.course import teaching, tuning
+        from deplot_ft.training.gate import Gate
+        from deplot_ft.training.learner import Learner
+        from deplot_ft.training.trackers import require_trackers
 
-    # Only now, since transformers takes seconds to import and bad input should be refused at once.
-    from deplot_ft.teaching.learner import learner_for
-    from deplot_ft.training.gate import Gate
-    from deplot_ft.training.step import own_accelerate_state
-    from deplot_ft.training.trackers import require_trackers
+        self.world.on_main(lambda: require_trackers(self.setup.config.tracker))
+        learner = self.world.together(lambda: Learner(setup or self.setup, self.world, self.stop))
+        if schedule.part == "teaching":
+            course = teaching(learner, schedule)
+        else:
+            course = self.world.together(lambda: tuning(learner, schedule, taught, folder.encoder_cache))
+        if not state.step:
+            Gate(learner, course, state).check_pipeline(self.sample)
+        return learner, course
 
-    world.on_main(lambda: require_trackers(setup.config.tracker))
-    stack.enter_context(own_accelerate_state())
-    learner = world.together(lambda: learner_for(setup, world, stop, folder.encoder_cache))
-    if sample:
-        Gate(learner, state).check_pipeline(sample)
-    return learner, validation, sample
+    @contextmanager
+    def accelerated(self) -> Iterator[None]:
+        # Only now, since transformers takes seconds to import and bad input should be refused at once.
+        from deplot_ft.training.step import own_accelerate_state
 
+        if self.setup.teaches:  # The model of the part before must be gone before the next is loaded.
+            gc.collect()
+            return_freed_memory()
+        with own_accelerate_state():
+            yield
 
-def _setting_warnings(setup: Setup) -> list[Finding]:
-    schedule = setup.schedule
-    return training_warnings(setup.config, setup.base.recipe, setup.recipe, schedule.total_steps, schedule.warmup_steps)
+    def announce(self, is_new: bool) -> None:
+        """Checks the data first."""
+        setup, count = self.setup, len(self.validation)
+        if is_new:
+            self.sample  # noqa: B018
+        added = plural(len(setup.codec) - len(setup.base.codec), "new token")
+        log.info(f"{setup}, validating on {count:,}; {setup.recipe.max_patches} patches, {added}")
+        setup.base.announce_repairs()
+        for finding in setup.warnings():
+            log.warning(str(finding))
+
+    @cached_property
+    def validation(self) -> Records:
+        return self.setup.usable_validation(self.world)
+
+    @cached_property
+    def sample(self) -> Records:
+        """Some of the training records."""
+        return self.setup.usable_training_sample(self.world)
+
+    @cached_property
+    def arrays(self) -> dict:
+        return self.world.on_main(self.setup.split.arrays)
 
 
 def _require_same_inputs(identities: list[dict]) -> None:

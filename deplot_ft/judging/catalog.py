@@ -16,8 +16,8 @@ _TOO_FAST = "The learning rate is too high, or training targets do not match the
 _RESTART = "Start again from best/ with a tenth of the --lr, and run `deplot-ft check` on the data."
 _REHEARSE = "Add such charts to --data, or give them more --weights, or lower --lr."
 _MORE_WORDS = (
-    "Run `deplot-ft teach --language L --data YOUR_CHARTS`, which teaches the letters themselves. Or train without "
-    "--freeze encoder on thousands of different labels, and validate on other words."
+    "Let `deplot-ft train` teach the script: name it with --language, and give enough --teach-minutes. For one that it "
+    "does not offer, train without --freeze encoder on thousands of different labels, and validate on other words."
 )
 
 CATALOG = {

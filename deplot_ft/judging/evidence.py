@@ -20,6 +20,8 @@ from deplot_ft.judging.symptoms import scripts_in, symptoms
 from deplot_ft.judging.training_data import TrainingData
 from deplot_ft.tables import Table
 
+INVENTED = "invented-"  # How the names of the sources that we draw begin.
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -129,7 +129,7 @@ def check_weights_agree(model: Model, world: World) -> list[Finding]:
     return []
 
 
-def check_step(planned: Sequence[int], seen: Sequence[int], norms: Sequence[float]) -> list[Finding]:
+def check_step(planned: Sequence[tuple], seen: Sequence[tuple], norms: Sequence[float]) -> list[Finding]:
     """Between them the ranks must have seen the global batch once, and must hold the same gradient."""
     if sorted(seen) != sorted(planned):
         counts = (

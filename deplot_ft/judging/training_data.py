@@ -1,16 +1,11 @@
 """What a model has been shown: the labels in its training data, and the validation charts that are in there too."""
 
-import hashlib
-from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from PIL.Image import Image
 
 from deplot_ft.accuracy import labels_of
-from deplot_ft.data.images import ImageSource
+from deplot_ft.data.images import fingerprint
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.tables import Table
@@ -33,7 +28,7 @@ class TrainingData:
     @classmethod
     def survey(cls, training: Records, validation: Records) -> "TrainingData":
         held_out = [validation[index] for index in range(len(validation))]
-        images = {record.name: _fingerprint(record.image) for record in held_out}
+        images = {record.name: fingerprint(record.image) for record in held_out}
         sizes = {size for size, _ in images.values()}
         # A copy usually keeps its name, so namesakes are read even where the sample misses them.
         namesakes = np.flatnonzero(np.isin(training.keys, validation.keys))[:RECORDS_READ]
@@ -43,7 +38,7 @@ class TrainingData:
             if found.record and found.table:
                 labels.update(labels_of(found.table))
                 seen_tables.add(hash(found.table))
-                seen_images.add(_fingerprint(found.record.image, sizes))
+                seen_images.add(fingerprint(found.record.image, sizes))
         tables: dict[str, Table] = {record.name: record.references()[0] for record in held_out}
         return cls(
             frozenset(labels),
@@ -51,15 +46,3 @@ class TrainingData:
             # Short answers recur by nature.
             frozenset(name for name, table in tables.items() if table.has_entries and hash(table) in seen_tables),
         )
-
-
-def _fingerprint(image: ImageSource, sizes: Container[int] | None = None) -> tuple[int, str]:
-    """Its size in bytes and its hash. A file whose size is not among `sizes` is not read."""
-    with suppress(OSError):
-        if isinstance(image, str | Path):
-            if sizes is not None and Path(image).stat().st_size not in sizes:
-                return 0, ""
-            image = Path(image).read_bytes()
-        content = image.tobytes() if isinstance(image, Image) else image
-        return len(content), hashlib.sha256(content).hexdigest()
-    return 0, ""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from statistics import fmean
 
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.evidence import Evidence, SwapProbe
+from deplot_ft.judging.evidence import INVENTED, Evidence, SwapProbe
 from deplot_ft.judging.findings import Finding
 
 
@@ -67,7 +68,7 @@ def follow(
     probe = evidence.probe
     assert probe
     merits = {"": evidence.merit, **{name: part.merit for name, part in evidence.by_source.items()}}
-    merit = evidence.scores.get("custom", evidence.merit)
+    merit = _merit(evidence)
     now = ScoreSummary(step, evidence.score, merit, probe.own_loss, probe.gain, probe.image_helps, merits=merits)
     if not history:
         return now, []
@@ -85,6 +86,14 @@ def follow(
         replace(trend.finding, fatal=(trend.is_trouble and has_lasted) or (trend.fails_the_end and is_last))
         for trend in trends
     ]
+
+
+def _merit(evidence: Evidence) -> float:
+    """Invented charts guard against forgetting. However few the user's own are, they count for most."""
+    own, invented = ([o for o in evidence.outcomes if o.source.startswith(INVENTED) == side] for side in (False, True))
+    weighted = [(Evidence(part), share) for part, share in ((own, thresholds.OWN_WEIGHT), (invented, 1)) if part]
+    merits = [part.scores.get("custom", part.merit) for part, _ in weighted]
+    return merits[0] if len(merits) == 1 else fmean(merits, [share for _, share in weighted])
 
 
 def _of_all_charts(

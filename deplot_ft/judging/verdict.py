@@ -26,15 +26,18 @@ def judge(
     probe, is_gibberish = evidence.probe, _is_gibberish(evidence)
     conclusive = evidence.distinct_references >= thresholds.MIN_DISTINCT_REFERENCES
     symptoms = [finding.as_fatal() if trends is None and is_gibberish else finding for finding in _symptoms(evidence)]
-    findings = [*known, *(trends or ()), *symptoms]
+    # What a model writes once training has ruined it says nothing of what it lacks, and more training is no cure.
+    is_ruined = any(finding.code in ("score_collapsed", "went_blind", "diverged") for finding in trends or ())
+    findings = [*known, *(trends or ()), *(() if is_ruined else symptoms)]
     if probe and not math.isfinite(probe.own_loss):
         findings.insert(0, Finding("non_finite", f"The validation loss is {probe.own_loss}.", fatal=True))
     elif probe and conclusive and evidence.score < thresholds.PASSING_SCORE and not probe.image_helps and not trends:
         findings.append(_why_images_do_not_help(evidence, probe))
     # Where something explains the errors, counting them again would only bury it.
     lacking = shortfalls(evidence)
-    is_explained = is_gibberish or any(finding.code in ("blind", "mispaired", "went_blind") for finding in findings)
-    findings += [finding for finding in lacking if not is_explained or finding.code == "unreadable_script"]
+    is_explained = is_gibberish or any(finding.code in ("blind", "mispaired") for finding in findings)
+    if not is_ruined:
+        findings += [finding for finding in lacking if not is_explained or finding.code == "unreadable_script"]
     findings += [] if overfit else _overlap(evidence)
     if not conclusive:
         references = plural(evidence.distinct_references, "different reference")

@@ -49,6 +49,9 @@ class Shipment:
             uploads[f"{package_folder}/deplot_ft/token_lists"] = Path(str(files("deplot_ft.token_lists")))
         settings, extras = changed_settings(config), [*config.tracker, *(["peft"] if config.lora else [])]
 
+        if config.language != "none":  # Which script the data needs is only known over there.
+            extras += _installed_of_extra("languages")
+
         def ship(name: str, typed: str) -> str:
             if not (path := local_path(name, typed)):
                 return typed
@@ -88,6 +91,12 @@ class Shipment:
   fi
 ) 9> environments/.lock
 """
+
+
+def _installed_of_extra(extra: str) -> list[str]:
+    lines = (line for line in metadata.requires("deplot-ft") or () if f'extra == "{extra}"' in line)
+    names = (re.split(r"[^\w.-]", line)[0] for line in lines)
+    return [name for name in names if any(metadata.distributions(name=name))]
 
 
 def _requirements(extras: Sequence[str]) -> list[str]:

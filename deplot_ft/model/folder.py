@@ -57,6 +57,15 @@ class ModelFolder:
         file = self.path / PROVENANCE_FILE
         return read_versioned(file, PROVENANCE_VERSION) if file.exists() else {}
 
+    @property
+    def reads(self) -> list[Any]:
+        """The languages that it was taught. An older folder of `teach` names them only among its data."""
+        provenance = self.provenance
+        invented = [
+            source["name"].rpartition("-")[2] for source in provenance.get("data", []) if source.get("is_invented")
+        ]
+        return provenance.get("reads", invented if provenance.get("step") else [])
+
     def as_base(self) -> dict[str, Any]:
         """How a model made from this one names it, and what it inherits. A local path stays private."""
         on_hub = not Path(self.name).expanduser().exists()

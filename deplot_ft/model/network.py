@@ -72,11 +72,18 @@ def _attend_by_chart(
 
     Padding them to one length would need a mask, and a mask rules out flash attention.
     """
-    if len(set(keys)) == 1 and bias is None:
-        return attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
-    parts = [query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)]
-    parts += [] if bias is None else [[part.clone() for part in bias.view(1, 1, 1, -1).split(keys, 3)]]
-    return torch.cat([attend(*chart) for chart in zip(*parts, strict=True)], dim=1)[0]
+    width = value.shape[-1]
+    if bias is not None:
+        # Nor is the bias a mask: it is one more number in each key, met by a 1 in each query. Flash attention takes
+        # equal widths that are a multiple of 8.
+        query, key, value = (F.pad(part, (0, 8)) for part in (query, key, value))
+        query[..., width], key[..., width] = 1, bias[:, None]
+    if len(set(keys)) == 1:
+        attended = attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
+    else:
+        parts = query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)
+        attended = torch.cat([attend(*chart) for chart in zip(*parts, strict=True)], dim=1)[0]
+    return attended[..., :width]
 
 
 def _gate(gate: Tensor, values: Tensor) -> Tensor:

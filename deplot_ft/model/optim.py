@@ -1,6 +1,8 @@
-"""The optimizer, with a rate of their own for new vocabulary rows."""
+"""The optimizer, and the rates at which fine-tuning moves each weight."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -12,51 +14,100 @@ from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import Model
 
 
+class Rows:
+    """Some rows of a matrix, with a rate of their own."""
+
+    def __init__(self, weight: Tensor, rows: slice) -> None:
+        self.weight, self.rows, self.trained = weight, rows, weight.detach()[rows]
+
+    def gradient(self, whole: Tensor) -> Tensor:
+        return whole[self.rows]
+
+    def apply(self) -> None:
+        """They are a view, so the step has moved them already."""
+
+
+class Move:
+    """A step of limited form: `weight[rows] += shared @ trained @ along`, without the parts that are None."""
+
+    def __init__(
+        self, weight: Tensor, rows: Tensor | None = None, shared: Tensor | None = None, along: Tensor | None = None
+    ) -> None:
+        self.weight, self.rows, self.shared, self.along = weight, rows, shared, along
+        self.trained = torch.zeros_like(self.gradient(weight.detach()))
+
+    def gradient(self, whole: Tensor) -> Tensor:
+        part = whole if self.rows is None else whole[self.rows]
+        part = part if self.shared is None else self.shared.T @ part
+        return part if self.along is None else part @ self.along.T
+
+    def apply(self) -> None:
+        step = self.trained if self.shared is None else self.shared @ self.trained
+        step = step if self.along is None else step @ self.along
+        self.weight.add_(step) if self.rows is None else self.weight.index_add_(0, self.rows, step)
+        self.trained.zero_()
+
+
+@dataclass(frozen=True)
+class Group:
+    members: Sequence[Tensor | Rows | Move]
+    peak_rate: float
+    weight_decay: float = 0.0
+    betas: tuple[float, float] = (0.9, 0.999)
+
+
+def tuning_groups(model: Model, config: TrainConfig, first_new_row: int) -> list[Group]:
+    matrices: list[Tensor] = []
+    others, new_rows = list[Tensor | Rows](), list[Tensor | Rows]()
+    for name, weight in model.named_parameters():
+        if not weight.requires_grad:
+            continue
+        if name.endswith(NEW_ROWS):
+            new_rows.append(weight)
+        elif name in (EMBEDDING, HEAD) and first_new_row < len(weight):
+            # Old rows are large, so at a rate that suits the model new ones would hardly move.
+            others.append(Rows(weight, slice(first_new_row)))
+            new_rows.append(Rows(weight, slice(first_new_row, None)))
+        elif weight.ndim > 1 and name not in (EMBEDDING, HEAD):
+            matrices.append(weight)
+        else:
+            others.append(weight)
+    return [
+        Group(matrices, config.lr, config.weight_decay),
+        Group(others, config.lr),
+        Group(new_rows, config.new_token_lr),
+    ]
+
+
 class Optimizer:
     """Build it once the model is on its device: it holds views of the weights."""
 
-    def __init__(self, model: Model, config: TrainConfig, first_new_row: int) -> None:
-        self.model, self.clip = model, config.clip
-        self._slices: list[tuple[Tensor, Tensor, slice]] = []
-        groups = self._groups(config, first_new_row)
-        self.trained = [weight for group in groups for weight in group["params"]]
+    def __init__(self, groups: Sequence[Group], kind: str = "adamw", clip: float = 1.0) -> None:
+        self.clip = clip
+        self._parts = [each for group in groups for each in group.members if not isinstance(each, Tensor)]
+        members = [[each if isinstance(each, Tensor) else each.trained for each in group.members] for group in groups]
+        self.trained = [tensor for tensors in members for tensor in tensors]
+        settings = [
+            {"params": tensors, "peak": group.peak_rate, "weight_decay": group.weight_decay, "betas": group.betas}
+            for tensors, group in zip(members, groups, strict=True)
+        ]
         self.inner: Any
-        if config.optimizer == "adamw":
-            self.inner = torch.optim.AdamW(groups, config.lr, fused=True)
+        if kind == "adamw":
+            self.inner = torch.optim.AdamW(settings, fused=True)
         else:
             from transformers.optimization import Adafactor
 
-            self.inner = Adafactor(groups, config.lr, scale_parameter=False, relative_step=False)
+            self.inner = Adafactor(settings, groups[0].peak_rate, scale_parameter=False, relative_step=False)
 
-    def _groups(self, config: TrainConfig, first_new_row: int) -> list[dict[str, Any]]:
-        matrices: list[Tensor] = []
-        others, new_rows = [], []
-        for name, weight in self.model.named_parameters():
-            if not weight.requires_grad:
-                continue
-            if name.endswith(NEW_ROWS):
-                new_rows.append(weight)
-            elif name in (EMBEDDING, HEAD) and first_new_row < len(weight):
-                # Old rows are large, so at a rate that suits the model new ones would hardly move.
-                others.append(self._slice(weight, slice(first_new_row)))
-                new_rows.append(self._slice(weight, slice(first_new_row, None)))
-            else:
-                (matrices if weight.ndim > 1 and name not in (EMBEDDING, HEAD) else others).append(weight)
-        return [
-            {"params": matrices, "peak": config.lr, "weight_decay": config.weight_decay},
-            {"params": others, "peak": config.lr, "weight_decay": 0.0},
-            {"params": new_rows, "peak": config.new_token_lr, "weight_decay": 0.0},
-        ]
-
-    def _slice(self, weight: Tensor, rows: slice) -> Tensor:
-        self._slices.append((weight.detach()[rows], weight, rows))
-        return self._slices[-1][0]
+    @property
+    def state_bytes(self) -> int:
+        return 2 * sum(tensor.nbytes for tensor in self.trained) if isinstance(self.inner, torch.optim.AdamW) else 0
 
     @torch.no_grad()
     def update(self, rate_share: float, gradient_scale: Tensor, loss: Tensor) -> Tensor:
         """Scales and clips the gradients, and applies them unless they or the loss are not finite. Gives their norm."""
-        for view, weight, rows in self._slices:
-            view.grad = None if weight.grad is None else weight.grad[rows]
+        for part in self._parts:
+            part.trained.grad = None if part.weight.grad is None else part.gradient(part.weight.grad)
         gradients = [weight.grad for weight in self.trained if weight.grad is not None]
         norm = torch.nn.utils.get_total_norm(gradients).to(loss.device) * gradient_scale
         clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1
@@ -72,20 +123,16 @@ class Optimizer:
         elif not unusable:
             torch._foreach_mul_(gradients, gradient_scale * clipping)
             self.inner.step()
+        for part in self._parts:
+            if part.trained.grad is not None:
+                part.apply()
         self.discard_gradients()
         return norm
 
     def discard_gradients(self) -> None:
         self.inner.zero_grad()
-        self.model.zero_grad()
-
-    def trained_tensors(self) -> dict[str, Tensor]:
-        return {str(index): weight.detach().to("cpu", copy=True) for index, weight in enumerate(self.trained)}
-
-    @torch.no_grad()
-    def load_trained_tensors(self, tensors: dict[str, Tensor]) -> None:
-        for index, weight in enumerate(self.trained):
-            weight.copy_(tensors[str(index)])
+        for part in self._parts:
+            part.weight.grad = None
 
     def state_tensors(self) -> dict[str, Tensor]:
         """Flat, for safetensors. A name says whether its value was a plain number."""

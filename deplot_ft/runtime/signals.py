@@ -29,6 +29,10 @@ class Stop:
             return self._signal.name
         return "--max-minutes" if self._deadline is not None and time.monotonic() >= self._deadline else None
 
+    @property
+    def seconds_passed(self) -> float:
+        return time.monotonic() - self.started
+
     def check(self) -> None:
         if reason := self.reason:
             raise Interrupted(reason)

@@ -1,7 +1,7 @@
 """Small pictures that are full of words: the most letters for the fewest patches."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from random import Random
 from typing import NamedTuple
 
@@ -9,14 +9,17 @@ import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
+from deplot_ft.synth.charts import measure_of, phrases
 from deplot_ft.synth.drawing import DPI, Picture, worn
 from deplot_ft.synth.faces import Faces, font_of
 from deplot_ft.synth.looks import SMALLEST_TEXT_PIXELS, THEMES
 from deplot_ft.synth.placing import Placed, advances, placed_line
+from deplot_ft.synth.words import Words
 from deplot_ft.tables.table import Table
 
 LINES, LETTERS_A_LINE = 3, 6
-PERCENT_CHANCE = 0.5
+PERCENT_CHANCE, PHRASE_CHANCE, BOLD_CHANCE = 0.5, 0.15, 0.25
+LEGEND_MARK = "■"
 MIDDLE_TO_BASELINE = 0.36  # Ems.
 
 
@@ -26,19 +29,29 @@ class Block(NamedTuple):
     """The size of its text, in pixels."""
 
 
-def lines_of(word: Callable[[], str], rng: Random) -> list[str]:
-    return [_line(word, rng) for _ in range(LINES)]
+def lines_of(words: Words, rng: Random) -> list[str]:
+    return [_line(words, LETTERS_A_LINE, rng) for _ in range(LINES)]
 
 
-def as_table(lines: list[str], rng: Random) -> tuple[Table, list[str]]:
-    """A title, a header and rows, and the lines that show them. Bare words would make a model forget its tables."""
-    labels = list(lines)
-    title = labels.pop(0) if rng.random() < 0.7 else None
-    header = labels.pop(0) if rng.random() < 0.5 else ""
-    rows = [(label, f"{rng.uniform(0, 60):.{rng.choice((0, 0, 0, 1, 2))}f}") for label in labels]
+def table_block(words: Words, may_have_title: bool, rng: Random) -> tuple[Table, list[str]]:
+    """A small table, and the lines that show it. Bare words would make a model forget its tables."""
+    lines = [_line(words, rng.randint(2, LETTERS_A_LINE + 2), rng) for _ in range(LINES)]
+    lines = [phrases(words, 1, 2, rng)[0] if rng.random() < PHRASE_CHANCE else line for line in lines]
+    title = lines.pop(0) if may_have_title and rng.random() < 0.3 else None
+    header = lines.pop(0) if rng.random() < 0.35 else ""
     unit = "%" if rng.random() < PERCENT_CHANCE else ""
-    shown = [*lines[: -len(rows)], *(f"{label} {value}{unit}" for label, value in rows)]
-    return Table([("", header), *rows], title), shown
+    values = [f"{rng.uniform(0, 60):.{rng.choice((0, 0, 1, 1, 2))}f}" for _ in lines]
+    rows = list(zip(lines, values, strict=True))
+    shown = [title, header and f"{LEGEND_MARK} {header}", *(f"{label} {value}{unit}" for label, value in rows)]
+    targets = [(label, value + unit * words.keeps_percents) for label, value in rows]
+    return Table([("", header), *targets], title), list(filter(None, shown))
+
+
+def axis_title_block(words: Words, rng: Random) -> tuple[Table, list[str]]:
+    """The beginning of a table, which is where a model reads the value axis's title."""
+    measure, labels = measure_of(words, rng), phrases(words, rng.randint(0, 2), 2, rng)
+    rows = [(label, f"{rng.uniform(0, 900):.{rng.choice((0, 1, 2))}f}") for label in labels]
+    return Table([("", measure), *rows]), [measure, *map(" ".join, rows)]
 
 
 def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], rng: Random) -> Block:
@@ -53,20 +66,22 @@ def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], rng: R
     along, down = np.array([cos, -sin]), np.array([sin, cos])
     size = np.ceil(max(lengths) * abs(along) + len(lines) * pitch * abs(down) + 2 * em).astype(int)
 
+    boldness = int(em > 18 and rng.random() < BOLD_CHANCE)  # Pixels. Few of our faces have a bold one.
     renderer, characters = RendererAgg(size[0], size[1], DPI), list[Placed]()
     for number, (line, length) in enumerate(zip(lines, lengths, strict=True)):
         shift = rng.uniform(-0.5, 0.5) * (max(lengths) - length)
         middle = size / 2 + shift * along + (number - (len(lines) - 1) / 2) * pitch * down
         x, y = middle - length / 2 * along + MIDDLE_TO_BASELINE * em * down
-        renderer.draw_text(renderer.new_gc(), x, y, line, font_of(stack, em * 72 / DPI), slant)
+        for right, lower in {(0, 0), (boldness, 0), (0, boldness)}:
+            renderer.draw_text(renderer.new_gc(), x + right, y + lower, line, font_of(stack, em * 72 / DPI), slant)
         characters += placed_line(line, stack, em, middle, slant, size)
     image = Image.new("RGB", tuple(size), ground)
     image.paste(ink, mask=Image.fromarray(np.asarray(renderer.buffer_rgba())[..., 3]))
     return Block(Picture(worn(image, 1, rng.randint(55, 90) if is_screenshot else None), characters), em)
 
 
-def _line(word: Callable[[], str], rng: Random) -> str:
-    line = word()
-    while len(line) < LETTERS_A_LINE - 1:
-        line += rng.choice(("", "", " ")) + word()
+def _line(words: Words, letters: int, rng: Random) -> str:
+    line = rng.choice(words.dictionary)
+    while len(line) < letters - 1:
+        line += rng.choice(("", words.joiner, words.joiner)) + rng.choice(words.dictionary)
     return line

@@ -89,11 +89,11 @@ def value_of(cell: str) -> float | None:
 def invent_simple(words: Words, rng: Random) -> Chart:
     category, labels = _labels(words, rng.randint(3, 5), rng, longest_phrase=1)
     rows = [(label, str(rng.randint(5, 99))) for label in labels]
-    return Chart("bar", Table([(category, _measure(words, rng)), *rows]))
+    return Chart("bar", Table([(category, measure_of(words, rng)), *rows]))
 
 
 def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
-    measure, series = _measure(words, rng), _series(kind, words, rng)
+    measure, series = measure_of(words, rng), _series(kind, words, rng)
     most = 8 if series or kind in ROUND else 25
     is_long = rng.random() < (0.4 if kind in ("line", "horizontal") else 0.2)
     count = round(rng.triangular(7, most, 7)) if is_long else rng.choice((2, 3, 3, 4, 4, 5, 5, 6))
@@ -102,7 +102,9 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
         category, sequence = rng.choice(words.sequences)
         labels = sequence[rng.randint(0, max(0, len(sequence) - count)) :][:count]
     else:
-        category, labels = _labels(words, count, rng, rng.choice((1, 2, 3, 6) if kind == "horizontal" else (1, 1, 2, 3)))
+        category, labels = _labels(
+            words, count, rng, rng.choice((1, 2, 3, 6) if kind == "horizontal" else (1, 1, 2, 3))
+        )
 
     is_printed = kind in (*ROUND, "combo") or rng.random() < (0.6 if kind == "line" and series else 0.88)
     is_percent = kind != "combo" and rng.random() < (0.8 if kind in ROUND else 0.35)
@@ -120,7 +122,7 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
     title = None
     if rng.random() < 0.6:
         is_free = _uses_dictionary(words, words.title, rng)
-        title = _phrases(words, 1, 4, rng)[0] if is_free else words.title.format(category=category, measure=measure)
+        title = phrases(words, 1, 4, rng)[0] if is_free else words.title.format(category=category, measure=measure)
     header = NO_HEADER if is_unnamed else (category if rng.random() < 0.45 else "", *(series or [measure]))
     return Chart(
         kind,
@@ -129,7 +131,7 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
         is_printed=is_printed,
         are_percents_plain=not words.keeps_percents,
         unit=words.unit_line.format(unit) if words.unit_line and rng.random() < 0.25 else "",
-        source=words.source_line.format(*_phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.2 else "",
+        source=words.source_line.format(*phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.2 else "",
         locale=words.locale if rng.random() < 0.6 else "",
         suffix=unit if not is_percent and kind != "combo" and len(unit) < 3 and rng.random() < 0.25 else "",
     )
@@ -141,7 +143,7 @@ def _series(kind: ChartKind, words: Words, rng: Random) -> list[str]:
         return []
     count = 2 if kind == "combo" else rng.choice((2, 2, 2, 3, 3, 4))
     if _uses_dictionary(words, words.series, rng):
-        return _phrases(words, count, 2, rng)
+        return phrases(words, count, 2, rng)
     names = rng.choice([*words.series, *(sequence for _, sequence in words.sequences[:2])])
     return names[rng.randint(0, max(0, len(names) - count)) :][:count]
 
@@ -150,20 +152,23 @@ def _uses_dictionary(words: Words, otherwise: object, rng: Random) -> bool:
     return bool(words.dictionary) and (not otherwise or rng.random() < DICTIONARY_CHANCE)
 
 
-def _measure(words: Words, rng: Random) -> str:
+def measure_of(words: Words, rng: Random) -> str:
+    if words.measure_patterns and rng.random() < 0.5:
+        title = rng.choice(words.measure_patterns).format(phrases(words, 1, 2, rng)[0].lower())
+        return title[0].upper() + title[1:]
     is_free = _uses_dictionary(words, words.measures, rng)
-    return _phrases(words, 1, 3, rng)[0] if is_free else rng.choice(words.measures)
+    return phrases(words, 1, 3, rng)[0] if is_free else rng.choice(words.measures)
 
 
 def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple[str, list[str]]:
     """An axis's title, and up to so many labels for it."""
     topics = [*words.topics.items(), *words.names.items()]
     if _uses_dictionary(words, topics, rng):
-        category, *labels = _phrases(words, 1, 1, rng) + _phrases(words, count, longest_phrase, rng)
+        category, *labels = phrases(words, 1, 1, rng) + phrases(words, count, longest_phrase, rng)
         if rng.random() < BANDS_CHANCE:
             edges, unit = (
                 sorted(rng.sample(range(0, 100, rng.choice((1, 2))), count + 1)),
-                _phrases(words, 1, 1, rng)[0],
+                phrases(words, 1, 1, rng)[0],
             )
             pattern = rng.choice(("{}-{}{}", "{}~{}{}", "{}-{} {}"))
             labels = [pattern.format(low, high, unit) for low, high in pairwise(edges)]
@@ -174,19 +179,19 @@ def _labels(words: Words, count: int, rng: Random, longest_phrase: int) -> tuple
     return category if words.topics else "", rng.sample(labels, min(count, len(labels)))
 
 
-def _phrases(words: Words, count: int, longest: int, rng: Random) -> list[str]:
+def phrases(words: Words, count: int, longest: int, rng: Random) -> list[str]:
     """All different."""
 
     def word() -> str:
         return rng.choice(words.loans if words.loans and rng.random() < LOAN_CHANCE else words.dictionary)
 
-    phrases: dict[str, str] = {}
-    while len(phrases) < count:
+    found: dict[str, str] = {}
+    while len(found) < count:
         phrase = words.joiner.join(word() for _ in range(rng.randint(0, longest - 1)))
         pattern = rng.choices(list(PHRASE_PATTERNS), list(PHRASE_PATTERNS.values()))[0]
         phrase = pattern.format(phrase, word(), joiner=words.joiner) if phrase else word()
-        phrases[phrase.casefold()] = phrase[0].upper() + phrase[1:]
-    return list(phrases.values())
+        found[phrase.casefold()] = phrase[0].upper() + phrase[1:]
+    return list(found.values())
 
 
 def _values(

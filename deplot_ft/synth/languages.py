@@ -64,6 +64,7 @@ def open_words(language: str) -> Words:
         names={axis: _written_in(scripts, labels, LONGEST_NAME) for axis, labels in names.items()},
         dictionary=without_rude(dictionary_of(language), language),
         loans=[word.upper() if len(word) < 4 else word.title() for word in english],
+        measure_patterns=_items(entry.get("measure_patterns", "")),
         joiner=entry.get("joiner", " "),
         units=_items(entry["units"]),
         unit_line=patterns["unit"],
@@ -78,6 +79,10 @@ def dictionary_of(language: str) -> list[str]:
     """The commonest words first, with the rude ones."""
     words = _written_in(tuple(_entry(language)["scripts"]), _frequent_words(language), LONGEST_WORD)
     return [word for word in words if len(word) > 1 and " " not in word]
+
+
+def name_of(language: str) -> str:
+    return str(Locale(language).english_name)
 
 
 def _entry(language: str) -> dict[str, Any]:

@@ -38,5 +38,3 @@ def legend(axes: Axes, handles: Any, names: Sequence[str], look: Look, font: Fon
     place: Any = look.legend_place
     options: dict[str, Any] = {"ncols": columns, "prop": font, "frameon": look.has_frame, "handlelength": 1.0}
     return axes.figure.legend(handles, names, loc=place, columnspacing=1, handletextpad=0.4, **options).get_texts()
-
-

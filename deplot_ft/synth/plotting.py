@@ -125,5 +125,3 @@ def _lines(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[A
                 fontproperties=font,
             )
     return handles
-
-

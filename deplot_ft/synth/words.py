@@ -34,6 +34,8 @@ class Words:
     """Any words, to stand anywhere, alone or in phrases."""
     loans: list[str] = field(default_factory=list)
     """Words in Latin letters, which charts in other scripts have too."""
+    measure_patterns: list[str] = field(default_factory=list)
+    """Long titles of a value axis, each with room for a phrase."""
     joiner: str = " "
     units: list[str] = field(default_factory=list)
     unit_line: str = ""
@@ -54,6 +56,7 @@ class Words:
         groups = [*self.series, *([axis, *labels] for axis, labels in self.sequences)]
         patterns = [self.title.format(category="", measure=""), self.source_line.format(""), self.unit_line.format("")]
         labels = [*self.topics, *self.names, *self.labels, *self.measures, *self.units, *patterns]
+        labels += [pattern.format("") for pattern in self.measure_patterns]
         return [*labels, *(label for group in groups for label in group)]
 
     @cached_property
@@ -78,6 +81,11 @@ class Words:
         dictionary, loans = (list(filter(is_kept, part)) for part in (self.dictionary, self.loans))
         return replace(self, names=names, dictionary=dictionary, loans=loans)
 
+    def as_in_running_text(self) -> "Words":
+        """The dictionary has the commonest words first. Repeating them gives them half of the draws."""
+        repeated = [word for rank, word in enumerate(self.dictionary) for _ in range(1 + 10_000 // (rank + 300))]
+        return replace(self, dictionary=repeated)
+
     def split(self, side: Literal["train", "test"]) -> "Words":
         """No word is on both sides. Our own few, which name axes and units, all go to training."""
         ours = set() if self.is_the_users else {word for text in self.fixed_text for word in _words_in(text)}
@@ -95,7 +103,9 @@ class Words:
         if side == "train":
             return self.keeping(is_on_side)
         # Units and source lines are drawn, but are no part of a table.
-        return replace(self.keeping(is_on_side), topics={}, measures=[], series=[], sequences=[], title="")
+        return replace(
+            self.keeping(is_on_side), topics={}, measures=[], measure_patterns=[], series=[], sequences=[], title=""
+        )
 
 
 def _words_in(text: str) -> Iterator[str]:

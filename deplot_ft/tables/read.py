@@ -132,7 +132,7 @@ def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Tab
         except BadRecord:
             return Table.from_rows(line.split(",") for line in text.splitlines())
         try:
-            return _assemble(grid, separator, text_format).table
+            return _assemble(grid, separator, text_format, pads=False).table
         except BadRecord:
             if separator in (";", "\t"):  # No model wrote it, so a doubtful number is the file's fault.
                 grid = with_decimal_points(grid, separator, text_format.decimal)
@@ -198,7 +198,8 @@ def _without_markup(cell: str) -> str:
     return clean_cell(re.sub(r"\\([!-/:-@\[-`{-~])|<br ?/?>|&#?\w+;", plain, cell))
 
 
-def _assemble(grid: Grid, separator: str | None, text_format: TextFormat) -> TableFile:
+def _assemble(grid: Grid, separator: str | None, text_format: TextFormat, pads: bool = True) -> TableFile:
+    """A prediction is not padded: the metrics count an empty cell as a wrong entry, and a missing one as none."""
     filled = [row for row in grid if any(row)]
     columns = {column for row in filled for column, cell in enumerate(row) if cell}
     if sum(bool(cell) for row in filled for cell in row) > limits.MAX_TABLE_CELLS or (
@@ -210,4 +211,7 @@ def _assemble(grid: Grid, separator: str | None, text_format: TextFormat) -> Tab
         raise BadRecord("holds no table. Fill it in, or remove it and its image.", "empty")
     rows = with_decimal_points(rows, separator, text_format.decimal)
     widths = [len(row) for row in filled][-len(rows) :]
-    return TableFile(require_scorable(Table(rows, title)), left_out, padded=not left_out and min(widths) < len(rows[0]))
+    is_ragged = not left_out and min(widths) < len(rows[0])
+    if is_ragged and not pads and len(widths) == len(rows):
+        rows = [row[:width] if not any(row[width:]) else row for row, width in zip(rows, widths, strict=True)]
+    return TableFile(require_scorable(Table(rows, title)), left_out, is_ragged)

@@ -1,1 +1,1 @@
-"""What `teach` adds to a training run: lessons drawn as it goes, and a loss and an optimizer that learn letters."""
+"""What a script is taught from, and how: lessons, their loss, and how the weights move."""

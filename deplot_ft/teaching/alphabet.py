@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +14,8 @@ from torch import Tensor
 
 from deplot_ft.data.codec import Codec
 from deplot_ft.synth.faces import Faces
-from deplot_ft.synth.words import Words
+from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.languages import dictionary_of, open_words
 
 SHAPE_WIDTH, PART_WEIGHT = 192, 0.6
 NEVER_CHOSEN = -1000.0  # A Unigram score.
@@ -23,15 +25,21 @@ NEVER_CHOSEN = -1000.0  # A Unigram score.
 class Alphabet:
     counts: dict[str, int]
     """How often each letter is in the training words."""
-    faces: Faces
+    faces: dict[str, Faces]
+    """For each letter, faces that have it."""
 
     @classmethod
-    def of(cls, all_words: Words, training: Words, faces: Faces) -> "Alphabet":
-        names = [label for labels in all_words.names.values() for label in labels]
-        text = "".join([*all_words.dictionary, *names, *all_words.fixed_text])
-        letters = (char for char in {*text, *text.upper()} if unicodedata.category(char)[0] in "LM")
-        seen = Counter("".join(training.dictionary))
-        return cls({char: seen[char] for char in sorted(letters) if not (char.isascii() or faces.lacks(char))}, faces)
+    def of(cls, inventors: Mapping[str, Inventor]) -> "Alphabet":
+        """Takes each language's inventor for training. Letters of the words that it never draws count too."""
+        faces, seen = dict[str, Faces](), Counter[str]()
+        for language, inventor in inventors.items():
+            words = open_words(language)
+            names = [label for labels in words.names.values() for label in labels]
+            text = "".join([*dictionary_of(language), *names, *words.fixed_text])
+            letters = (char for char in {*text, *text.upper()} if unicodedata.category(char)[0] in "LM")
+            faces |= {char: inventor.faces for char in letters if not (char.isascii() or inventor.faces.lacks(char))}
+            seen.update("".join(inventor.words.as_in_running_text().dictionary))
+        return cls({char: seen[char] for char in sorted(faces)}, faces)
 
     def spelling(self, base: Codec) -> Codec:
         """Letter by letter. The few longer pieces that the base has would each be one more thing to learn."""
@@ -61,6 +69,6 @@ class Alphabet:
         return torch.cat([F.normalize(shapes.float(), dim=1), PART_WEIGHT * (parts - parts.mean(0))], 1)
 
     def _picture(self, letter: str) -> np.ndarray:
-        face, image = self.faces.pick(letter)[0], Image.new("L", (36, 36))
+        face, image = self.faces[letter].pick(letter)[0], Image.new("L", (36, 36))
         ImageDraw.Draw(image).text((18, 18), letter, 255, ImageFont.truetype(face.path, 32, face.number), "mm")
         return np.array(image.filter(ImageFilter.GaussianBlur(1)).reduce(2)).flatten()

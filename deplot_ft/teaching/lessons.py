@@ -11,19 +11,22 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.config import ChartKind
+from deplot_ft.data.codec import Codec
 from deplot_ft.data.collator import IGNORED, Batch
-from deplot_ft.data.dataset import ChartDataset, Sample
-from deplot_ft.synth.blocks import as_table, draw_block, lines_of
+from deplot_ft.data.dataset import Sample
+from deplot_ft.recipe import Recipe
+from deplot_ft.synth.blocks import axis_title_block, draw_block, lines_of, table_block
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.tables.table import TITLE, Table
-from deplot_ft.teaching.alphabet import Alphabet
-from deplot_ft.teaching.sheets import CELLS, Sheet
-from deplot_ft.teaching.stages import Kind, TeachingSchedule
+from deplot_ft.teaching.curriculum import Curriculum
+from deplot_ft.teaching.mixes import Kind
+from deplot_ft.teaching.sheets import CELLS, Sheet, Thinned
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), "bar", "horizontal", "horizontal", "pie")
+# Real charts are mostly bars, and the others' lessons cost more.
+CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), "bar", "bar", "horizontal", "horizontal", "grouped", "pie")
 BLOCK_STAND_INS, WINDOW_STAND_INS, CHART_STAND_INS = 4, 12, 64
-LOAN_CHANCE = 0.04  # Of an English word among the others, as real charts have them.
+WINDOW_CHANCE = 0.3
 ENGLISH_TOKENS = 96  # The rest of a long table is more of the same.
 FIRST_COLUMNS = ("Characteristic", "Characteristic", "Country", "Entity", "Year")  # DePlot's, where a chart names none.
 
@@ -35,9 +38,9 @@ class Lettering(NamedTuple):
     """The least, most and usual pixels to an em, once a chart is scaled to 2,048 patches."""
 
 
-NEW_LETTERING = Lettering({0: 83, 30: 2, 45: 5, 90: 10}, (15, 38, 22))
+NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (13, 40, 20))
 # Small and turned text is the first English that a model takes for the new script.
-ENGLISH_LETTERING, ENGLISH_ROOMINESS = Lettering({0: 35, 30: 10, 45: 25, 90: 30}, (10, 26, 12)), 1.9
+ENGLISH_LETTERING, ENGLISH_ROOMINESS = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 22, 11)), 1.5
 
 
 @dataclass(frozen=True)
@@ -50,57 +53,63 @@ class Lesson(Sample):
 
 @dataclass(frozen=True)
 class Lessons:
-    inventor: Inventor
-    english: Inventor
-    alphabet: Alphabet
-    schedule: TeachingSchedule
-    charts: ChartDataset
-    """Begins with the user's own."""
-    own_count: int
+    curriculum: Curriculum
+    codec: Codec
+    recipe: Recipe
+    seed: int
+    thins_own: bool = False
 
-    def sample(self, index: int, epoch: int) -> Lesson:
-        kind, rng = self.schedule.kind(index), Random(f"{self.schedule.config.seed}/lesson/{index}")
-        if kind == "own" and self.own_count:
-            own = self.charts.sample(rng.randrange(self.own_count), index)
-            no_letters = torch.full((len(own.patches), CELLS), IGNORED)
-            return Lesson(own.name, own.patches, own.labels, kind, no_letters, torch.zeros(len(own.patches)))
-        return self.invented("chart" if kind == "own" else kind, rng, f"lesson {index:,}")
+    def numbered(self, kind: Kind, number: int) -> Lesson:
+        return self.invented(kind, Random(f"{self.seed}/lesson/{number}"), f"lesson {number:,}")
+
+    def of_own(self, chart: Sample, number: int, lap: int) -> Lesson:
+        count = len(chart.patches)
+        thinned = Thinned(chart.patches, torch.zeros(count, CELLS).long(), torch.zeros(count))
+        if self.thins_own and self.recipe.sparsity == 1:
+            sheet = Sheet.of_unmarked(chart.patches)
+            thinned = sheet.thinned(sheet.around_text(), CHART_STAND_INS, Random(f"{self.seed}/own/{number}/{lap}"))
+        return self._lesson(chart.name, "own", thinned, chart.labels.tolist())
 
     def invented(self, kind: Kind, rng: Random, name: str) -> Lesson:
         is_english, is_written = kind in ("crop", "phrases", "english"), kind not in ("letters", "crop")
-        if kind in ("chart", "english") or (kind == "crop" and rng.random() < 0.5):
-            inventor = replace(self.english, roominess=ENGLISH_ROOMINESS) if is_english else self.inventor
+        inventor = self.curriculum.english if is_english else rng.choice(self.curriculum.inventors)
+        if kind in ("chart", "english") or (kind == "crop" and rng.random() < WINDOW_CHANCE):
+            inventor = replace(inventor, roominess=ENGLISH_ROOMINESS) if is_english else inventor
             chart, picture = inventor.chart(rng.choice(CHART_KINDS), rng)
-            sheet, table = Sheet.of_chart(picture, self.charts.recipe), chart.target
-            kept = (sheet.around_text(), CHART_STAND_INS) if is_written else (sheet.window(rng), WINDOW_STAND_INS)
+            sheet, table = Sheet.of_chart(picture, self.recipe), chart.target
+            whole = sheet.around_text() if chart.is_printed else sheet.around_text() | sheet.has_detail
+            thinned = sheet.thinned(
+                *((whole, CHART_STAND_INS) if is_written else (sheet.window(rng), WINDOW_STAND_INS)), rng
+            )
         else:
-            sheet, table = self._block(is_english, is_written, rng)
-            kept = sheet.has_text, BLOCK_STAND_INS
-        patches, code_points, bias = sheet.thinned(*kept, rng)
-        text = _as_deplot_might_write(table, rng) if is_english else _with_title_row(table)
-        most = min(self.charts.recipe.max_tokens, ENGLISH_TOKENS) if is_english else self.charts.recipe.max_tokens
-        labels = self.charts.codec.encode(text)[:most] if is_written else []
-        return Lesson(name, patches, torch.tensor(labels).long(), kind, self._places[code_points], bias)
+            sheet, table = self._block(inventor, is_english, is_written, rng)
+            thinned = sheet.thinned(sheet.has_text, BLOCK_STAND_INS, rng)
+        if is_english:
+            labels = self.codec.encode(_as_deplot_might_write(table, rng))[:ENGLISH_TOKENS]
+        else:
+            labels = self.codec.encode((table if self.curriculum.targets.have_titles else Table(table.rows)).to_text())
+        return self._lesson(name, kind, thinned, labels[: self.recipe.max_tokens] if is_written else [])
 
-    def _block(self, is_english: bool, is_written: bool, rng: Random) -> tuple[Sheet, Table]:
-        def word() -> str:
-            if is_english or (is_written and rng.random() < LOAN_CHANCE):
-                return rng.choice((str.lower, str.title, str.title, str.upper))(
-                    rng.choice(self.english.words.dictionary)
-                )
-            return rng.choice(self.inventor.words.dictionary)
+    def _lesson(self, name: str, kind: Kind, thinned: Thinned, labels: list[int]) -> Lesson:
+        letters = self._places[thinned.code_points]
+        return Lesson(name, thinned.patches, torch.tensor(labels).long(), kind, letters, thinned.bias)
 
-        inventor, lettering = (self.english, ENGLISH_LETTERING) if is_english else (self.inventor, NEW_LETTERING)
-        lines = [f"{word()} {word().lower()}" for _ in range(3)] if is_english else lines_of(word, rng)
-        table, with_values = as_table(lines, rng)
-        block = draw_block(with_values if is_english or is_written else lines, inventor.faces, lettering.slants, rng)
-        return Sheet.of_block(block, rng.triangular(*lettering.sizes), self.charts.recipe, rng), table
+    def _block(self, inventor: Inventor, is_english: bool, is_written: bool, rng: Random) -> tuple[Sheet, Table]:
+        if is_english:
+            table, lines = axis_title_block(inventor.words, rng)
+        elif is_written:
+            table, lines = table_block(inventor.words, self.curriculum.targets.have_titles, rng)
+        else:
+            table, lines = Table([]), lines_of(inventor.words, rng)
+        lettering = ENGLISH_LETTERING if is_english else NEW_LETTERING
+        block = draw_block(lines, inventor.faces, lettering.slants, rng)
+        return Sheet.of_block(block, rng.triangular(*lettering.sizes), self.recipe, rng), table
 
     def collate(self, lessons: Sequence[Lesson]) -> tuple[Batch, int]:
         """End to end. Their number is what the loss is averaged over, since each kind has weights of its own."""
         batch = {
             "patches": torch.cat(
-                [torch.empty(0, 2 + 3 * self.charts.recipe.patch_size**2), *(one.patches for one in lessons)]
+                [torch.empty(0, 2 + 3 * self.recipe.patch_size**2), *(one.patches for one in lessons)]
             ),
             "letters": torch.cat([torch.empty(0, CELLS).long(), *(one.letters for one in lessons)]),
             "bias": torch.cat([torch.empty(0), *(one.bias for one in lessons)]),
@@ -113,25 +122,13 @@ class Lessons:
     @cached_property
     def _places(self) -> Tensor:
         """Each code point's place in the alphabet."""
-        places = torch.full((0x110000,), IGNORED)
-        places[list(map(ord, self.alphabet.counts))] = torch.arange(len(self.alphabet.counts))
+        places, letters = torch.full((0x110000,), IGNORED), self.curriculum.alphabet.counts
+        places[list(map(ord, letters))] = torch.arange(len(letters))
         return places
-
-
-def _with_title_row(table: Table) -> str:
-    """DePlot often begins with a title row, even an empty one. Keeping to that leaves less to learn."""
-    return table.to_text() if table.title else f"{TITLE} | \n {table.to_text()}"
 
 
 def _as_deplot_might_write(table: Table, rng: Random) -> str:
     """Only the path along which the model is compared with its old self, so it should be one that DePlot takes."""
     (first, *names), *rows = table.rows
-    named = Table([(first or rng.choice(FIRST_COLUMNS), *(name or "Value" for name in names)), *rows], table.title)
-    return _with_title_row(named) if rng.random() < 0.5 else named.to_text()
-
-
-def as_in_running_text(inventor: Inventor) -> Inventor:
-    """The dictionary has the commonest words first. Repeating them gives them half of the draws."""
-    words = inventor.words
-    repeated = [word for rank, word in enumerate(words.dictionary) for _ in range(1 + 10_000 // (rank + 300))]
-    return replace(inventor, words=replace(words, dictionary=repeated))
+    named = Table([(first or rng.choice(FIRST_COLUMNS), *(name or "Value" for name in names)), *rows])
+    return f"{TITLE} | {table.title or ''} \n " * (rng.random() < (0.7 if table.title else 0.25)) + named.to_text()

@@ -47,13 +47,18 @@ class LessonLoss(nn.Module):
     """Takes a batch that is still on the CPU, and gives each lesson's loss."""
 
     def __init__(
-        self, model: Model, network: ModuleNetwork, alphabet: Alphabet, autocast: torch.dtype | None, is_shared: bool
+        self,
+        model: Model,
+        network: ModuleNetwork,
+        first_model: Network,
+        letter_head: LetterHead | None,
+        autocast: torch.dtype | None,
+        is_shared: bool,
     ) -> None:
+        """English is kept as `first_model` reads it."""
         super().__init__()
-        self.model, self.network, self.autocast, self.is_shared = model, network, autocast, is_shared
-        self.letter_head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(model.device)
-        at_first = {name: w.detach().clone() if w.requires_grad else w for name, w in model.named_parameters()}
-        self.first_model = Network(network.architecture, at_first)
+        self.model, self.network, self.first_model, self.letter_head = model, network, first_model, letter_head
+        self.autocast, self.is_shared = autocast, is_shared
 
     def forward(self, batch: Batch) -> Tensor:
         device, counts = self.model.device, batch["counts"].tolist()
@@ -66,11 +71,11 @@ class LessonLoss(nn.Module):
         patches, letters, bias = (batch[name].to(device, non_blocking=True) for name in ("patches", "letters", "bias"))
         with torch.autocast(device.type, self.autocast, enabled=self.autocast is not None):
             encoded = self.network.encode(patches, counts, bias)
-            of_letters = self.letter_head(encoded, letters).split(counts)
-            losses = losses + LETTER_WEIGHT * torch.stack([part.sum() for part in of_letters])
-            for kind in dict.fromkeys(
-                kinds
-            ):  # Lessons of one kind are about equally long, so they need little padding.
+            if self.letter_head:
+                of_letters = self.letter_head(encoded, letters).split(counts)
+                losses = losses + LETTER_WEIGHT * torch.stack([part.sum() for part in of_letters])
+            # Lessons of one kind are about equally long, so they need little padding.
+            for kind in dict.fromkeys(kinds):
                 chosen = [number for number, other in enumerate(kinds) if other == kind]
                 group = _Group.of(chosen, counts, batch["labels"], patches, encoded, bias)
                 of_kind = self._drift(group, ANCHOR_WEIGHTS[kind]) if kind in ANCHOR_WEIGHTS else self._writing(group)

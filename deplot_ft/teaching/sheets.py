@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,7 +20,15 @@ from deplot_ft.synth.drawing import Picture
 CELLS = 2  # Side by side in a patch, since a small letter is narrower than one.
 _DOTS = 8  # Across a patch, in the map of which character lies where.
 WINDOW = (7, 10)  # Rows and columns.
-_FLAT = 0.15  # Standard deviations.
+_FLAT, _DETAIL = 0.15, 0.6  # Standard deviations.
+SQUEEZES = (0.75, 1.15, 1)  # The least, most and usual width of a block's letters, against their own.
+
+
+class Thinned(NamedTuple):
+    patches: Tensor
+    code_points: Tensor
+    bias: Tensor
+    """Of attention: the logarithm of how many patches each stands for."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,16 @@ class Sheet:
         return cls._marked(patches, picture, (columns, rows * share), (0, rows * (1 - share)))
 
     @classmethod
+    def of_unmarked(cls, patches: Tensor) -> "Sheet":
+        """A real chart, where any fine detail may be text."""
+        grid = patches.unflatten(0, (int(patches[-1, 0]), -1))
+        return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), _has_detail(grid))
+
+    @classmethod
     def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "Sheet":
         """As it would lie somewhere in a chart, at `em` pixels, where the other parts decide the contrast."""
         image, scale = block.picture.image, em / block.em / recipe.patch_size
-        rows, columns = round(image.height * scale), round(image.width * scale)
+        rows, columns = round(image.height * scale), round(image.width * scale * rng.triangular(*SQUEEZES))
         ground = np.mean(image.getpixel((0, 0)))  # type: ignore[arg-type]
         mean = ground + rng.uniform(8, 45) * (-1 if ground > 128 else 1)
         # A chart narrower than the prompt is first stretched to its width.
@@ -71,7 +86,11 @@ class Sheet:
             pen.polygon(((inside * size + corner) * _DOTS).flatten().tolist(), ord(char))
         dots = torch.from_numpy(np.array(owners)).long().view(rows, _DOTS, columns, _DOTS)
         centres = dots[:, _DOTS // 2, :, _DOTS // CELLS // 2 :: _DOTS // CELLS]
-        return cls(patches, centres, dots.count_nonzero((1, 3)) > _DOTS)
+        return cls(patches, centres, dots.count_nonzero((1, 3)) > _DOTS // 2)
+
+    @property
+    def has_detail(self) -> Tensor:
+        return _has_detail(self.patches)
 
     def around_text(self) -> Tensor:
         """The patches with text and their neighbours, which is as far as the encoder looks closely."""
@@ -86,8 +105,8 @@ class Sheet:
         inside[top : top + WINDOW[0], left : left + WINDOW[1]] = True
         return inside
 
-    def thinned(self, kept: Tensor, stand_ins: int, rng: Random) -> tuple[Tensor, Tensor, Tensor]:
-        """Patches, code points and attention bias: those `kept`, and a few of the rest that stand for them all."""
+    def thinned(self, kept: Tensor, stand_ins: int, rng: Random) -> Thinned:
+        """The patches that are `kept`, and a few of the rest that stand for them all."""
         rest = (~kept).flatten().nonzero()[:, 0].tolist()
         count = min(stand_ins, len(rest))
         # One from each stretch of the rest, so that no part of the picture goes unseen.
@@ -95,4 +114,11 @@ class Sheet:
         indices = torch.tensor([*kept.flatten().nonzero()[:, 0].tolist(), *chosen])
         bias = torch.zeros(len(indices))
         bias[len(indices) - count :] = math.log(len(rest) / count) if count else 0
-        return self.patches.flatten(0, 1)[indices], self.code_points.flatten(0, 1)[indices], bias
+        return Thinned(self.patches.flatten(0, 1)[indices], self.code_points.flatten(0, 1)[indices], bias)
+
+
+def _has_detail(patches: Tensor) -> Tensor:
+    """Corners and curves. Flat areas, grid lines and the sides of bars do not change both across and down."""
+    side = math.isqrt(patches.shape[-1] // 3)
+    pixels = patches[..., 2:].unflatten(-1, (side, side, 3))[:, :, ::2, ::2]
+    return pixels.diff(dim=2).diff(dim=3).abs().amax((2, 3, 4)) > _DETAIL

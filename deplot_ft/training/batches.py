@@ -5,9 +5,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
@@ -20,7 +20,8 @@ from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.pools import usable_cores
 from deplot_ft.runtime.world import World
-from deplot_ft.training.schedule import Schedule
+from deplot_ft.teaching.lessons import Lessons
+from deplot_ft.training.schedule import Draw, Schedule
 
 MOST_DEFAULT_WORKERS = 8
 BATCHES_A_WORKER, BATCHES_IN_HAND = 2, 3  # The loader's prefetching; and those in use, looked ahead at, or in transit.
@@ -29,20 +30,33 @@ CPU_ACTIVATION_BYTES, CPU_DECODER_ACTIVATION_BYTES = 2**30, 5 * 2**30
 TYPICAL_LONG_TARGET = 512
 
 
-class Material(Protocol):
-    """What a run learns from."""
+@dataclass(frozen=True)
+class Material:
+    """What a part of a run learns from."""
 
-    def sample(self, index: int, epoch: int) -> Sample: ...
+    sample: Callable[[Draw], Sample]
+    collate: Callable[[Sequence[Any]], tuple[Batch, int]]
+    """Of no samples, a batch that adds nothing to the loss, yet lets its rank join the gradient exchange."""
+    samples_a_chart: int = 1
+    """How many take the memory of one whole chart."""
 
-    def collate(self, samples: Sequence[Any]) -> tuple[Batch, int]:
-        """Of no samples, a batch that adds nothing to the loss, yet lets its rank join the gradient exchange."""
 
-
-class Charts(ChartDataset):
-    def collate(self, samples: Sequence[Sample]) -> tuple[Batch, int]:
-        weightless = Sample("", torch.ones(1, 2 + 3 * self.recipe.patch_size**2), torch.tensor([IGNORED]))
+def whole_charts(charts: ChartDataset) -> Material:
+    def collate(samples: Sequence[Sample]) -> tuple[Batch, int]:
+        weightless = Sample("", torch.ones(1, 2 + 3 * charts.recipe.patch_size**2), torch.tensor([IGNORED]))
         batch = Collator()(samples or [weightless])
         return batch, int((batch["labels"] != IGNORED).sum())
+
+    return Material(lambda draw: charts.sample(draw.number, draw.lap), collate)
+
+
+def with_lessons(lessons: Lessons, charts: ChartDataset | None, samples_a_chart: int) -> Material:
+    def sample(draw: Draw) -> Sample:
+        if charts and draw.kind == "own":
+            return lessons.of_own(charts.sample(draw.number, draw.lap), draw.number, draw.lap)
+        return lessons.numbered(draw.kind, draw.number)
+
+    return Material(sample, lessons.collate, samples_a_chart)
 
 
 @dataclass(frozen=True)
@@ -50,8 +64,8 @@ class MicroBatch:
     tensors: Batch
     tokens: int
     """How many things the loss is a sum over."""
-    indices: list[int]
-    """Of all the samples that it was dealt, skipped ones too."""
+    draws: list[Draw]
+    """All that it was dealt, skipped ones too."""
     names: list[str]
     skipped: list[str]
     """Why each unusable record was left out."""
@@ -72,8 +86,8 @@ class MicroBatchSampler:
         """Forward passes on each rank for a global batch of this size."""
         return math.ceil(sample_count / (self.ranks * self.micro_batch))
 
-    def __iter__(self) -> Iterator[list[tuple[int, int]]]:
-        for step in range(self.first_step, self.schedule.total_steps + 1):
+    def __iter__(self) -> Iterator[list[Draw]]:
+        for step in range(self.first_step, self.schedule.end + 1):
             samples = self.schedule.global_batch(step)
             parts = self.rounds(len(samples)) * self.ranks
             for part in range(parts):
@@ -84,29 +98,28 @@ class MicroBatchSampler:
 class _Tolerant(torch.utils.data.Dataset):
     """Hands a bad record on as its message, so that one rank's fault never puts it out of step."""
 
-    dataset: Material
+    material: Material
 
-    def __getitem__(self, key: tuple[int, int]) -> tuple[int, Sample | str | None]:
-        index, epoch = key
+    def __getitem__(self, draw: Draw) -> tuple[Draw, Sample | str | None]:
         try:
-            return index, self.dataset.sample(index, epoch)
+            return draw, self.material.sample(draw)
         except RemovedRecord:
-            return index, None
+            return draw, None
         except BadRecord as error:
-            return index, str(error)
+            return draw, str(error)
 
-    def collate(self, items: list[tuple[int, Sample | str | None]]) -> MicroBatch:
+    def collate(self, items: list[tuple[Draw, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
-            *self.dataset.collate(samples),
-            [index for index, _ in items],
+            *self.material.collate(samples),
+            [draw for draw, _ in items],
             [sample.name for sample in samples],
             [item for _, item in items if isinstance(item, str)],
         )
 
 
-def make_loader(dataset: Material, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
-    tolerant = _Tolerant(dataset)
+def make_loader(material: Material, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
+    tolerant = _Tolerant(material)
     return DataLoader(
         tolerant,
         batch_sampler=sampler,

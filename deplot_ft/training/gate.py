@@ -12,7 +12,9 @@ from deplot_ft.judging import invariants, thresholds
 from deplot_ft.judging.evidence import SwapProbe
 from deplot_ft.judging.findings import Finding, GateClosed
 from deplot_ft.judging.settings import tokenizer_findings
+from deplot_ft.limits import MAX_TOKENS
 from deplot_ft.model.loss import TokenLoss
+from deplot_ft.training.course import Course
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
@@ -21,8 +23,8 @@ SUSPECTS_NAMED = 8
 
 
 class Gate:
-    def __init__(self, learner: Learner, state: RunState) -> None:
-        self.learner, self.state = learner, state
+    def __init__(self, learner: Learner, course: Course, state: RunState) -> None:
+        self.learner, self.course, self.state = learner, course, state
         self.setup, self.world, self.config = learner.setup, learner.world, learner.setup.config
         self._warned: set[str] = set()
         self._skipped: set[str] = set()
@@ -48,7 +50,9 @@ class Gate:
 
     def _pipeline_findings(self, records: Records) -> list[Finding]:
         learner, codec = self.learner, self.setup.codec
-        dataset = ChartDataset(records, codec, self.setup.recipe, self.config.transform, self.config.seed)
+        # Invented charts need not fit --max-tokens, and the user's have been checked.
+        recipe = self.setup.recipe.overridden(max_tokens=MAX_TOKENS)
+        dataset = ChartDataset(records, codec, recipe, self.config.transform, self.config.seed)
         samples = [dataset.sample(index, 0) for index in range(len(records))]
         names = [sample.name for sample in samples]
         targets = [records[index].references()[0].to_text() for index in range(len(records))]
@@ -64,9 +68,17 @@ class Gate:
 
     def check_pairing(self, sample: Records, probe: SwapProbe | None) -> None:
         """Separate validation data can be sound while the training data is mispaired."""
-        if self.config.val_data is None or not probe or not probe.image_helps or probe.gain < thresholds.CLEAR_GAIN:
+        if (
+            self.config.val_data is None
+            or self.setup.teaches
+            or not probe
+            or not probe.image_helps
+            or probe.gain < thresholds.CLEAR_GAIN
+        ):
             return
-        on_training = self.learner.examiner(of_training=True).probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
+        frozen = self.course.frozen_encoder
+        examiner = self.learner.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
+        on_training = examiner.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
             evidence = (
                 f"The right image lowers the loss by {probe.gain:.0%} on --val-data, but not on --data. {on_training}"
@@ -74,9 +86,8 @@ class Gate:
             log.warning(str(Finding("mispaired", evidence)))
 
     def check_step(self, stats: StepStats) -> None:
-        state, schedule = self.state, self.setup.schedule
-        planned = [index for index, _ in schedule.global_batch(state.step)]
-        self.enforce(invariants.check_step(planned, stats.indices, stats.grad_norms))
+        state, schedule = self.state, self.course.schedule
+        self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.draws, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
             state.skipped_this_epoch, self._skipped = 0, set()
         # --weights may bring one record round many times.
@@ -98,7 +109,7 @@ class Gate:
         recent = [step for step in state.non_finite_steps if step > state.step - thresholds.NON_FINITE_WINDOW]
         state.non_finite_steps = [*recent, state.step]
         log.warning(f"Step {state.step:,} was not applied: its loss or gradient is not finite. Samples: {suspects}")
-        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.setup.schedule.total_steps):
+        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.course.schedule.steps):
             steps = ", ".join(map(str, state.non_finite_steps))
             evidence = f"Steps {steps} were not finite; none reached the weights. The last one's samples: {suspects}."
             self.enforce([Finding("non_finite", evidence, fatal=True)], always=True)

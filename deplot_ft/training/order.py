@@ -1,8 +1,31 @@
 """Which sample comes when. A function of the seed and the epoch, so a resumed run jumps straight to its place."""
 
+import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Epochs:
+    sizes: tuple[int, ...]
+    """Of the sources."""
+    weights: tuple[float, ...]
+    batch_size: int
+    seed: int
+
+    @property
+    def steps(self) -> int:
+        """In each."""
+        return math.ceil(sum(self.sizes) / self.batch_size)
+
+    def batch(self, step: int) -> list[tuple[int, int]]:
+        """Each sample, with how often it was seen before. An epoch's last batch is short, not padded with repeats."""
+        epoch, place = divmod(step - 1, self.steps)
+        indices, laps = epoch_order(self.sizes, self.weights, self.seed, epoch)
+        batch = slice(place * self.batch_size, (place + 1) * self.batch_size)
+        return list(zip(indices[batch].tolist(), laps[batch].tolist(), strict=True))
 
 
 @lru_cache(maxsize=2)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from deplot_ft.training.course import Course
 from deplot_ft.training.learner import Learner
 
 REMEMBERED = 2000  # Enough steps to hold the time left steady, and few enough to follow a lasting change.
@@ -33,9 +34,10 @@ class Forecast:
 
 
 class Pace:
-    def __init__(self, learner: Learner, first_step: int, validation_count: int, started: float) -> None:
-        self.learner, self.schedule, self.config = learner, learner.setup.schedule, learner.setup.config
-        self.first_step, self.validation_count, self.started = first_step, validation_count, started
+    def __init__(self, learner: Learner, course: Course, first_step: int, validation_count: int) -> None:
+        self.learner, self.course, self.schedule, self.config = learner, course, course.schedule, learner.setup.config
+        self.first_step, self.validation_count = first_step, validation_count
+        self.started = learner.loaded_from if self.schedule.start else learner.stop.started
         self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
         self._steps: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))  # By their stretch's end.
         self._first_examination = self._claimed = 0.0
@@ -76,32 +78,32 @@ class Pace:
 
     def step_seconds(self, stretch: range) -> float:
         """For a stretch that has not begun, from the first one and the two's usual costs."""
-        cost = self.schedule.cost_of_step
         if timed := self._steps[stretch.stop]:
             # The first step also starts the loader and the optimizer.
             return (sum(timed) - timed[0]) / (len(timed) - 1) if len(timed) > 1 else timed[0]
         first = self.schedule.stretches(self.first_step)[0]
-        return self.step_seconds(first) * cost(stretch.start) / cost(first.start) if self._steps[first.stop] else 0.0
+        ratio = self.schedule.stage(stretch.start).cost / self.schedule.stage(first.start).cost
+        return self.step_seconds(first) * ratio if self._steps[first.stop] else 0.0
 
     def left(self, step: int, cached: int | None = None) -> Forecast:
         """After this step and its evaluation, with so many charts in each process's share of the cache."""
         schedule, config, learner = self.schedule, self.config, self.learner
-        steps, evaluations = schedule.total_steps - step, schedule.evaluations_after(step)
+        steps, evaluations = schedule.end - step, schedule.evaluations_after(step)
         stepping = sum(len(stretch) * self.step_seconds(stretch) for stretch in schedule.stretches(step))
         evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
         encoding = 0.0
-        if learner.cache and learner.cache.misses:
-            misses = learner.misses_to_come(steps, evaluations, cached)
-            encoding = misses * learner.cache.seconds_on_misses / learner.cache.misses
+        if (frozen := self.course.frozen_encoder) and frozen.cache.misses:
+            misses = frozen.misses_to_come(steps, evaluations, cached)
+            encoding = misses * frozen.cache.seconds_on_misses / frozen.cache.misses
 
         by_clock = (stepping + evaluating + encoding) / max(60 * config.save_minutes, 1e-9)
         saves = min(steps, max(schedule.saves_after(step), 1 + int(by_clock)) + min(config.keep_best, evaluations))
-        saving = self._mean("save") or self._mean("export") * learner.checkpoint_bytes / learner.model_bytes
+        saving = self._mean("save") or self._mean("export") * (1 + self.course.state_bytes / learner.model_bytes)
         finishing = self._mean("export") + self._mean("verify")
         return Forecast(stepping + encoding, evaluating, saves * saving, finishing, saves)
 
     def whole(self) -> Forecast:
-        """From the start of this process to the end of the run."""
+        """From the start of this process, or of this part, to the part's end."""
         left, steps = self.left(self.first_step, cached=0), self.seconds["step"]
         first = self._first_examination
         if first:
@@ -115,5 +117,5 @@ class Pace:
         return fmean(self.seconds[work] or [0.0])
 
     def _unclaimed_time(self) -> float:
-        cache = self.learner.cache
-        return time.monotonic() - self._claimed - (cache.seconds_on_misses if cache else 0.0)
+        frozen = self.course.frozen_encoder
+        return time.monotonic() - self._claimed - (frozen.cache.seconds_on_misses if frozen else 0.0)

@@ -10,9 +10,11 @@ from deplot_ft.files import free_bytes
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
 from deplot_ft.runtime.memory import peak_bytes
+from deplot_ft.training.course import Course
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Forecast, Pace
 from deplot_ft.training.result import Plan
+from deplot_ft.training.schedule import Schedule
 
 LOG_ROW_BYTES = 250
 WORTH_TUNING_SECONDS, LONG_ON_CPU_SECONDS = 60, 86_400
@@ -26,34 +28,45 @@ def make_plan(pace: Pace, out: Path) -> Plan:
     memory = max(world.gather(peak_bytes(world.device)))
 
     def on_main() -> Plan:
-        forecast = pace.whole()
-        disk = disk_bytes(learner, forecast.checkpoint_count)
+        forecast, setup = pace.whole(), learner.setup
+        disk = disk_bytes(learner, pace.course, forecast.checkpoint_count)
+        is_teaching = schedule.part == "teaching"
         return Plan(
-            steps=schedule.total_steps,
+            steps=schedule.steps,
             validation_count=pace.validation_count,
             seconds=forecast.total,
             peak_memory_bytes=memory,
             disk_bytes=disk,
-            train_count=learner.setup.train_count,
-            batch_size=schedule.batch_size,
-            epochs=schedule.total_steps / schedule.steps_per_epoch,
-            evaluations=1 + schedule.evaluations_after(0),
+            train_count=schedule.steps * schedule.batch_size if is_teaching else len(setup.training),
+            batch_size=schedule.batch_size if is_teaching else setup.batch_size,
+            epochs=_epochs(schedule),
+            evaluations=(not schedule.start) + schedule.evaluations_after(schedule.start),
             device=world.hardware,
             processes=world.size,
-            findings=(*disk_findings(out, disk), *_unwise(learner, forecast, pace.validation_count)),
+            findings=(*disk_findings(out, disk), *_unwise(learner, schedule, forecast, pace.validation_count)),
+            languages=setup.curriculum.taught if setup.curriculum and is_teaching else (),
+            teach_steps=schedule.steps if is_teaching else 0,
+            teach_seconds=forecast.total if is_teaching else 0,
         )
 
     return world.on_main(on_main)
 
 
-def disk_bytes(learner: Learner, checkpoint_count: int) -> int:
+def _epochs(schedule: Schedule) -> float:
+    return schedule.steps / schedule.epochs.steps if schedule.epochs else 1
+
+
+def disk_bytes(learner: Learner, course: Course, checkpoint_count: int) -> int:
     """At its fullest: an old checkpoint goes only once the new one is whole, and final/ comes after that."""
-    config, model, checkpoint = learner.setup.config, learner.model_bytes, learner.checkpoint_bytes
-    kept = config.keep_last + config.keep_best
+    setup, config, model = learner.setup, learner.setup.config, learner.model_bytes
+    checkpoint, kept, taught = model + course.state_bytes, config.keep_last + config.keep_best, 0
+    if len(setup.schedules) > 1:  # Then taught/ is kept, and the other part leaves a checkpoint too.
+        taught, checkpoint_count = model, checkpoint_count + 1
     while_saving = model + min(checkpoint_count, kept + 1) * checkpoint
     at_the_end = 2 * model + min(checkpoint_count, kept) * checkpoint
-    log = LOG_ROW_BYTES * (learner.setup.schedule.total_steps // config.log_every)
-    return max(while_saving, at_the_end) + learner.cache_bytes + log + 8 * len(learner.setup.training)
+    log = LOG_ROW_BYTES * (setup.last_step // config.log_every)
+    cache = course.frozen_encoder.disk_bytes if course.frozen_encoder else 0
+    return max(while_saving, at_the_end) + taught + cache + log + 8 * len(setup.training)
 
 
 def disk_findings(out: Path, needed: int) -> list[Finding]:
@@ -71,9 +84,9 @@ def require_room(out: Path, needed: int) -> None:
         raise BadInput(str(findings[0]))
 
 
-def _unwise(learner: Learner, forecast: Forecast, validation_count: int) -> list[Finding]:
-    world, schedule, total = learner.world, learner.setup.schedule, forecast.total
-    epochs, is_overfit = schedule.total_steps / schedule.steps_per_epoch, bool(learner.setup.config.overfit)
+def _unwise(learner: Learner, schedule: Schedule, forecast: Forecast, validation_count: int) -> list[Finding]:
+    world, total = learner.world, forecast.total
+    epochs, is_overfit = _epochs(schedule), bool(learner.setup.config.overfit)
     gpus = torch.cuda.device_count() if world.device.type == "cuda" else 0
     overhead = max(OVERHEAD_SHARE * total, OVERHEAD_SHARE * WORTH_TUNING_SECONDS)
     checks = {
@@ -84,7 +97,7 @@ def _unwise(learner: Learner, forecast: Forecast, validation_count: int) -> list
             f"A batch of {schedule.batch_size} leaves some of the {world.size} processes without a sample.",
         ),
         "slow_evaluations": (
-            forecast.evaluations > overhead and schedule.evaluations_after(0) > 2,
+            forecast.evaluations > overhead and schedule.evaluations_after(schedule.start) > 2,
             f"Evaluations take {forecast.evaluations / total:.0%} of the time.",
         ),
         "slow_checkpoints": (

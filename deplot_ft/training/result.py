@@ -1,11 +1,14 @@
 """What `train` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from deplot_ft.console import duration, plural, size
 from deplot_ft.judging.findings import Finding, Verdict
+
+_ADDED_UP = ("steps", "seconds", "evaluations", "teach_steps", "teach_seconds")
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,35 @@ class Plan:
     device: str
     processes: int
     findings: tuple[Finding, ...] = ()
+    languages: tuple[str, ...] = ()
+    """Those that are taught first."""
+    teach_steps: int = 0
+    teach_seconds: float = 0
+    """Teaching's share of `steps` and of `seconds`."""
+
+    @classmethod
+    def of_parts(cls, parts: Sequence["Plan"], warnings: Sequence[Finding]) -> "Plan":
+        """The data and the batch are the last part's."""
+        findings = {finding.code: finding for finding in (*(f for part in parts for f in part.findings), *warnings)}
+        sums: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in _ADDED_UP}
+        peaks = {name: max(getattr(part, name) for part in parts) for name in ("peak_memory_bytes", "disk_bytes")}
+        return replace(parts[-1], **sums, **peaks, languages=parts[0].languages, findings=tuple(findings.values()))
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "findings": [finding.to_json() for finding in self.findings]}
 
     def __str__(self) -> str:
+        parts = []
+        if self.teach_steps:
+            languages, time = " and ".join(self.languages), duration(self.teach_seconds)
+            parts.append(f"{plural(self.teach_steps, 'step')} that teach {languages} in {time}")
+        if tuning_steps := self.steps - self.teach_steps:
+            parts.append(
+                f"{plural(tuning_steps, 'step')} of {plural(self.batch_size, 'sample')}, which is {self.epochs:.3g} "
+                f"{'epoch' if self.epochs == 1 else 'epochs'} of {plural(self.train_count, 'chart')}"
+            )
         lines = [
-            f"Plan: {plural(self.steps, 'step')} of {plural(self.batch_size, 'sample')}, which is {self.epochs:.3g} "
-            f"{'epoch' if self.epochs == 1 else 'epochs'} of {plural(self.train_count, 'chart')}; "
+            f"Plan: {', then '.join(parts)}; "
             f"{plural(self.evaluations, 'evaluation')} on {plural(self.validation_count, 'validation chart')}",
             f"  About {duration(self.seconds)} on {self.device}, {size(self.peak_memory_bytes)} of memory for each "
             f"process, and {size(self.disk_bytes)} of disk",

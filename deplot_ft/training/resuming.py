@@ -8,7 +8,7 @@ from deplot_ft.judging.trends import ScoreSummary
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.run_folder import RunFolder
-from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 
 
@@ -33,11 +33,12 @@ def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
     return RunState(final.step, [*history, final], log_bytes=folder.flushed_log_length()), False
 
 
-def announce_extension(schedule: Schedule, earlier_steps: int, step: int) -> None:
-    earlier = Schedule(replace(schedule.config, steps=earlier_steps, epochs=None), schedule.source_sizes)
-    was, now = (schedule.config.lr * each.rate_share(min(step + 1, each.total_steps)) for each in (earlier, schedule))
+def announce_extension(setup: Setup, earlier_steps: int, step: int) -> None:
+    earlier = replace(setup, config=replace(setup.config, steps=earlier_steps, epochs=None))
+    schedules = earlier.schedules[-1], setup.schedules[-1]
+    was, now = (setup.config.lr * each.rate_share(min(step + 1, each.end)) for each in schedules)
     log.info(
-        f"The run is extended from {earlier_steps:,} to {schedule.total_steps:,} steps. The learning rate now follows "
+        f"The run is extended from {earlier_steps:,} to {setup.tuning_steps:,} steps. The learning rate now follows "
         f"the longer schedule: at step {step + 1:,} it is {now:.2e} instead of {was:.2e}, and it falls to a tenth of "
         "--lr at the new end."
     )

@@ -3,8 +3,7 @@
 import json
 import math
 import os
-import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -30,13 +29,16 @@ from deplot_ft.files import (
 )
 from deplot_ft.model.folder import PROVENANCE_FILE
 from deplot_ft.recipe import Recipe
-from deplot_ft.settings import flag
 
-FORMAT_VERSION = 2
-_WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": []}  # Not in every run.json.
+FORMAT_VERSION = 3
+# Not in every run.json.
+_WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": [], "language": "none"}
+_WHERE_UNRECORDED |= {"known_languages": [], "teach_steps": 0}
 RUN_FILE, SETTINGS_FILE, LOG_FILE, SPLIT_FILE = "run.json", "settings.toml", "metrics.jsonl", "split.safetensors"
+_OF_TUNING = ("steps", "warmup_steps", "data", "val_data")
 MOST_UNVERIFIED_LOSS = 0.1
-OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", "best", "final", "report.html", "encoder-cache")
+MODELS = ("best", "taught", "final")
+OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", *MODELS, "report.html", "encoder-cache")
 LOCK_WAIT_SECONDS = 3  # The processes of a killed run take a moment to go.
 
 
@@ -54,28 +56,32 @@ class StoredRun:
         """What the user leaves out stays as it was, whatever the default has become."""
         if not self.identity:
             return config
-        had = {"val_size": self.val_size, **{name: self.identity[name] for name in ("batch_size", "warmup_steps")}}
+        had = {"val_size": self.val_size, **{name: self.identity.get(name) for name in ("batch_size", "warmup_steps")}}
+        had["teach_steps"] = self.identity.get("teach_steps") or None
         if config.epochs is None:
-            had["steps"] = self.identity["steps"]
+            had["steps"] = self.identity.get("steps") or None
         return replace(config, **{name: value for name, value in had.items() if getattr(config, name) is None})
 
     def may_have_lost_records(self, identity: dict[str, Any]) -> bool:
         """Version 1 stored no list of its records, so a slightly smaller count is all the evidence there is."""
-        if self.arrays or not self.identity:
+        if self.arrays or not self.identity.get("data") or not identity["data"]:
             return False
         was, now = (each["data"]["count"] + each["val_data"]["count"] for each in (self.identity, identity))
         return 0 < was - now <= MOST_UNVERIFIED_LOSS * was
 
-    def require_same(self, identity: dict[str, Any], folder: "RunFolder") -> None:
+    def require_same(self, identity: dict[str, Any], folder: "RunFolder", spelt: Callable[[str], str]) -> None:
         """A run may grow longer. Any other change would spoil it."""
         # A field of the recipe that the run did not record was the model's own, or else at its default.
         unrecorded = {name: Recipe().flags().get(name, identity[name]) for name in asdict(Recipe())}
         earlier = unrecorded | _WHERE_UNRECORDED | (self.identity or identity)
+        earlier |= {name: identity[name] for name in _OF_TUNING if name not in earlier}
         earlier["steps"] = max(earlier["steps"], identity["steps"])
         if has_lost := self.may_have_lost_records(identity):
             earlier |= {name: identity[name] for name in ("data", "val_data")}
         if changes := [name for name, value in identity.items() if earlier.setdefault(name, None) != value]:
-            told = (f"{flag(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes)
+            told = (
+                f"{spelt(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes
+            )
             raise BadInput(
                 f"--out {folder.path} holds a run with other settings: {'; '.join(told)}. Undo that, or start a "
                 f"new run from {folder.best}."
@@ -89,7 +95,8 @@ class StoredRun:
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self.best, self.final = path, path / "best", path / "final"
+        self.path, self.models = path, [path / name for name in MODELS]
+        self.best, self.taught, self.final = self.models
         self.checkpoints, self.encoder_cache = path / "checkpoints", path / "encoder-cache"
 
     @contextmanager
@@ -104,7 +111,7 @@ class RunFolder:
             try:
                 if not resume:
                     self._require_no_run()  # One may have come and gone while we waited.
-                for model in (self.best, self.final):
+                for model in self.models:
                     recover_folder(model)
                 yield
             finally:
@@ -121,7 +128,13 @@ class RunFolder:
 
     def record(self) -> dict[str, Any]:
         """`identity`, and `result` once the run has ended for good. Empty before a run begins."""
-        return read_versioned(self.path / RUN_FILE, FORMAT_VERSION) if (self.path / RUN_FILE).exists() else {}
+        record = read_versioned(self.path / RUN_FILE, FORMAT_VERSION) if (self.path / RUN_FILE).exists() else {}
+        identity = record.get("identity", {})
+        if "language" in identity and "teach_steps" not in identity:
+            # In version 2 `teach` had no second part, and counted invented charts among its data.
+            kept = {name: value for name, value in identity.items() if name not in _OF_TUNING}
+            record["identity"] = kept | {"teach_steps": identity["steps"]}
+        return record
 
     def stored(self) -> StoredRun:
         record, arrays = self.record(), {}
@@ -167,11 +180,6 @@ class RunFolder:
     def log_rows(self) -> list[dict[str, Any]]:
         with (self.path / LOG_FILE).open(encoding="utf-8") as file:
             return [json.loads(line) for line in file]
-
-    def restart_command(self, lr: float) -> str:
-        words = ["deplot-ft", "train", "--config", self.path / SETTINGS_FILE]
-        words += ["--model", self.best] if self.best.exists() else []
-        return shlex.join(map(str, [*words, "--lr", f"{lr:g}", "--out", f"{self.path.absolute()}-restart"]))
 
 
 def _shown(value: Any) -> str:

@@ -9,6 +9,7 @@ from deplot_ft.errors import BrokenRun
 from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.runtime.world import World
 from deplot_ft.training.run_folder import RunFolder
+from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
@@ -19,8 +20,8 @@ T = TypeVar("T")
 
 
 class RunLog:
-    def __init__(self, setup: Setup, world: World, folder: RunFolder, state: RunState) -> None:
-        self.config, self.schedule = setup.config, setup.schedule
+    def __init__(self, setup: Setup, schedule: Schedule, world: World, folder: RunFolder, state: RunState) -> None:
+        self.config, self.schedule, self.last_step = setup.config, schedule, setup.last_step
         self.world, self.folder, self.state = world, folder, state
         names = self.config.tracker if world.is_main else ()
         run_ids = self.write(lambda: folder.record().get("trackers", {}))
@@ -31,11 +32,12 @@ class RunLog:
         step = self.state.step
         if self.schedule.logs_at(step) or stats.skipped or not stats.is_finite:
             row = {
+                "part": self.schedule.part,
                 "loss": stats.loss,
                 "lr": self.schedule.peak_rate * self.schedule.rate_share(step),
                 "grad_norm": stats.grad_norms[0],
                 "epoch": self.schedule.epoch(step),
-                "samples": len(stats.indices),
+                "samples": len(stats.draws),
                 "tokens": stats.tokens,
                 "samples_per_second": stats.samples_per_second,
             }
@@ -55,7 +57,7 @@ class RunLog:
         )
         self.trackers.samples(self.state.step, side_by_side(evidence))
         path = self.folder.path
-        heading = f"{path.resolve().name}: step {self.state.step:,} of {self.schedule.total_steps:,}"
+        heading = f"{path.resolve().name}: step {self.state.step:,} of {self.last_step:,}"
         self.write(
             lambda: write_evaluation_report(
                 path, heading, evidence, judgement, validation.records, self.folder.log_rows()

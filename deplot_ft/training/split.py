@@ -1,17 +1,20 @@
 """Which records a run trains and validates on. A resumed run keeps its first split, less any removed records."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from deplot_ft.config import TrainConfig
 from deplot_ft.console import log, plural
-from deplot_ft.data.records import Records
+from deplot_ft.data.images import fingerprint
+from deplot_ft.data.records import Record, Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import find_sources
 from deplot_ft.defaults import defaults_for
-from deplot_ft.errors import BadInput, first_of
+from deplot_ft.errors import BadInput, RemovedRecord, first_of
 
 MOST_REMOVED_SHARE = 0.5  # With more gone, it is another data set.
 TARGETS_WATCHED = 400
@@ -41,14 +44,27 @@ class Split:
             raise BadInput(first_of(unpaired))
         if restored:
             log.warning(f"The data has lost {plural(restored.removed, 'record')}. The run goes on without them.")
-            return restored
+            return restored if held_out else restored._without_copies()
         if config.overfit:
             few = {"": Records.joined(sources).sample(config.overfit, config.seed)}
             return cls(few, few, val_size)
         if held_out:
             return cls(sources, {name: part.lowest(val_size) for name, part in held_out.items()}, val_size)
         halves = {name: part.split(val_size) for name, part in sources.items()}
-        return cls({name: half[0] for name, half in halves.items()}, {n: h[1] for n, h in halves.items()}, val_size)
+        training, validation = ({name: half[side] for name, half in halves.items()} for side in (0, 1))
+        return cls(training, validation, val_size)._without_copies()
+
+    def _without_copies(self) -> "Split":
+        """Training passes over a validation image, under any name. It finds out as it goes, so a start stays quick."""
+        held_out = Records.joined(self.validation)
+        records = filter(None, (scan(held_out, index).record for index in range(len(held_out))))
+        images = frozenset(fingerprint(record.image) for record in records) - {(0, "")}
+        sizes = frozenset(size for size, _ in images)
+        training = {
+            name: replace(part, fetch=partial(_unless_held_out, part.fetch, images, sizes))
+            for name, part in self.training.items()
+        }
+        return replace(self, training=training)
 
     @classmethod
     def _restored(
@@ -81,8 +97,19 @@ class Split:
     def arrays(self) -> Arrays:
         sides = {"training": self.training, "validation": self.validation}
         keys = {f"{side}-{n}": part.keys for side, parts in sides.items() for n, part in enumerate(parts.values())}
+        if not self.training:
+            return {"targets": np.empty(0, np.uint32)}
         sample = Records.joined(self.training).sample(TARGETS_WATCHED, seed=0)
         return {**keys, "targets": np.array([_checksum(sample, index) for index in range(len(sample))], np.uint32)}
+
+
+def _unless_held_out(
+    fetch: Callable[[int], Record], images: frozenset[tuple[int, str]], sizes: frozenset[int], index: int
+) -> Record:
+    record = fetch(index)
+    if fingerprint(record.image, sizes) in images:
+        raise RemovedRecord(f"{record.name} is a copy of a validation image. Add other charts, or pass --val-data.")
+    return record
 
 
 def changed_targets(before: Arrays, now: Arrays) -> str | None:

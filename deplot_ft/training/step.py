@@ -12,15 +12,22 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState, GradientState, PartialState
-from accelerate.utils import DataLoaderConfiguration, GradientAccumulationPlugin, patch_environment
+from accelerate.utils import (
+    DataLoaderConfiguration,
+    DistributedDataParallelKwargs,
+    GradientAccumulationPlugin,
+    patch_environment,
+)
 from torch import Tensor
 
 from deplot_ft.console import log, plural
 from deplot_ft.errors import BadInput
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
-from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_workers, make_loader
+from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_micro_batch, fitting_workers, make_loader
+from deplot_ft.training.course import Course
 from deplot_ft.training.learner import Learner
+from deplot_ft.training.schedule import Draw
 from deplot_ft.training.state import RunState
 
 LOSS_SCALES, STEPS_TO_RAISE_SCALE = (2.0**-10, 2.0**16), 2000
@@ -54,6 +61,8 @@ def _make_accelerator(world: World) -> Accelerator:
         mixed_precision="no",
         gradient_accumulation_plugin=GradientAccumulationPlugin(num_steps=1),
         dataloader_config=DataLoaderConfiguration(even_batches=False, dispatch_batches=False),
+        # Ours are constants. And a rank that repeats a pass for lack of memory would broadcast while the others reduce.
+        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
     )
     assert accelerator.num_processes == world.size, "Accelerate did not join the job"
     return accelerator
@@ -66,7 +75,7 @@ class StepStats:
     tokens: int
     grad_norms: list[float]
     """One for each rank."""
-    indices: list[int]
+    draws: list[Draw]
     skipped: list[str]
     suspects: list[str]
     """The samples to blame if the step is not finite."""
@@ -84,9 +93,10 @@ class StepStats:
 class Stepper:
     """Owns the loader. Close it to end the loader's workers."""
 
-    def __init__(self, learner: Learner, state: RunState) -> None:
+    def __init__(self, learner: Learner, course: Course, state: RunState) -> None:
+        self.course = course
         self.learner, self.state, self.world, self.setup = learner, state, learner.world, learner.setup
-        self.sampler = MicroBatchSampler(self.setup.schedule, state.step + 1, self.world.size, learner.micro_batch())
+        self.sampler = MicroBatchSampler(self.course.schedule, state.step + 1, self.world.size, self._micro_batch())
         self.workers = fitting_workers(
             self.setup.config.workers, self.setup.recipe, self.sampler.micro_batch, self.world
         )
@@ -97,7 +107,7 @@ class Stepper:
         # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
         with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
             # The model is in place. Accelerate's move to "cpu:0" would copy it, away from the views of its new rows.
-            self.prepared = self.accelerator.prepare(learner.loss, device_placement=[False])
+            self.prepared = self.accelerator.prepare(course.loss, device_placement=[False])
         self._has_gradient: set[Tensor] = set()
         if self.world.size > 1:
             for weight in self._trained_weights():
@@ -105,7 +115,7 @@ class Stepper:
             # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
             # Spending that exchange on nothing makes a resumed run's first step round like an unbroken run's.
             self._exchange_nothing()
-            learner.optimizer.discard_gradients()
+            course.optimizer.discard_gradients()
 
     def step(self, step: int) -> StepStats:
         """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
@@ -131,7 +141,7 @@ class Stepper:
         self._batches = None
 
     def _attempt(self, step: int, scale: float) -> StepStats:
-        started, schedule, world = time.monotonic(), self.setup.schedule, self.world
+        started, schedule, world = time.monotonic(), self.course.schedule, self.world
         rounds = self.sampler.rounds(len(schedule.global_batch(step)))
         self.learner.model.train()
         batches = islice(self._batches_from(step), rounds)
@@ -139,7 +149,7 @@ class Stepper:
         torch.manual_seed(int(np.random.SeedSequence([self.setup.config.seed, step, world.rank]).generate_state(1)[0]))
         losses, tokens, is_short = [], 0, False
         names: list[str] = []
-        indices: list[int] = []
+        draws: list[Draw] = []
         skipped: list[str] = []
         for number, batch in enumerate(batches, start=1):
             if number > 1:  # A step can outlast a launcher's patience; weights change only at its end.
@@ -149,25 +159,27 @@ class Stepper:
                 sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
             losses.append(sample_losses[: len(batch.names)])
             tokens += batch.tokens
-            names, indices, skipped = names + batch.names, indices + batch.indices, skipped + batch.skipped
+            names, draws, skipped = names + batch.names, draws + batch.draws, skipped + batch.skipped
 
         own_losses = torch.cat(losses)
         # NaN keeps every rank from applying the step.
         totals = torch.stack([own_losses.sum() + (math.nan if is_short else 0), own_losses.new_full((), tokens)])
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
+        if not schedule.stage(step).trains_decoder:
+            self.learner.model.decoder.zero_grad()  # On several processes it is zero, which would count as a step.
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.learner.update(step, world.size / scale / token_count, loss)
+        norm = self.course.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
             [torch.stack([loss, token_count, norm]), own_losses]
         ).tolist()
         guilty = [name for name, value in zip(names, each, strict=True) if not math.isfinite(value)]
-        norms, shorts, *lists = zip(*world.gather((norm_value, is_short, indices, skipped, guilty, names)), strict=True)
-        indices, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
-        speed = len(indices) / (time.monotonic() - started)
-        return StepStats(loss_value, int(all_tokens), [*norms], indices, skipped, guilty or names, any(shorts), speed)
+        norms, shorts, *lists = zip(*world.gather((norm_value, is_short, draws, skipped, guilty, names)), strict=True)
+        draws, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
+        speed = len(draws) / (time.monotonic() - started)
+        return StepStats(loss_value, int(all_tokens), [*norms], draws, skipped, guilty or names, any(shorts), speed)
 
     def _backward(self, batch: MicroBatch, scale: float, exchanges: bool) -> Tensor | None:
         """Each sample's loss, or None if memory ran out."""
@@ -192,10 +204,19 @@ class Stepper:
         return None
 
     def _exchange_nothing(self) -> None:
-        self.accelerator.backward(self.prepared(self.learner.dataset.collate([])[0]).sum())
+        self.accelerator.backward(self.prepared(self.course.material.collate([])[0]).sum())
 
     def _trained_weights(self) -> list[Tensor]:
-        return [weight for weight in self.learner.loss.parameters() if weight.requires_grad]
+        return [weight for weight in self.course.loss.parameters() if weight.requires_grad]
+
+    def _micro_batch(self) -> int:
+        """The same on every rank, since they must take the same number of passes."""
+        config, world = self.setup.config, self.world
+        fitting = fitting_micro_batch(
+            self.learner.model, self.setup.recipe, world.device, config.gradient_checkpointing
+        )
+        asked = world.gather(config.micro_batch or fitting * self.course.material.samples_a_chart)
+        return min(*asked, math.ceil(self.course.schedule.batch_size / world.size))
 
     def _halve_micro_batch(self) -> None:
         if self.setup.config.micro_batch or self.sampler.micro_batch == 1:
@@ -205,16 +226,16 @@ class Stepper:
 
     def _batches_from(self, step: int) -> Iterator[MicroBatch]:
         if self._batches is None:
-            loader = make_loader(self.learner.dataset, replace(self.sampler, first_step=step), self.world, self.workers)
+            loader = make_loader(self.course.material, replace(self.sampler, first_step=step), self.world, self.workers)
             self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
         return self._batches
 
     def announce(self) -> None:
-        schedule = self.setup.schedule
+        schedule = self.course.schedule
         split = (
             plural(self.world.size, "process", "processes"),
             f"up to {plural(self.sampler.micro_batch, 'sample')}",
             plural(self.sampler.rounds(schedule.batch_size), "pass", "passes"),
         )
-        length = f"{plural(schedule.total_steps, 'step')}, {schedule.steps_per_epoch:,} an epoch"
+        length = plural(schedule.steps, "step") + (f", {schedule.epochs.steps:,} an epoch" if schedule.epochs else "")
         log.info(f"A batch of {schedule.batch_size} is {' × '.join(split)}, in {self.learner.precision}; {length}")

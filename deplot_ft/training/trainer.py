@@ -16,6 +16,7 @@ from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
+from deplot_ft.training.course import Course
 from deplot_ft.training.gate import Gate
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
@@ -29,17 +30,20 @@ from deplot_ft.training.validator import Validator
 
 
 class Trainer:
-    def __init__(self, learner: Learner, validation: Records, folder: RunFolder, state: RunState) -> None:
-        self.learner, self.folder, self.state = learner, folder, state
-        self.config, self.schedule = learner.setup.config, learner.setup.schedule
+    """Runs one part of a run."""
+
+    def __init__(
+        self, learner: Learner, course: Course, validation: Records, folder: RunFolder, state: RunState
+    ) -> None:
+        self.learner, self.course, self.folder, self.state = learner, course, folder, state
+        self.config, self.schedule = learner.setup.config, course.schedule
         self.world, self.stop = learner.world, learner.stop
-        self.pace = Pace(learner, state.step, len(validation), self.stop.started)
-        self.stepper = Stepper(learner, state)
-        self.stepper.announce()
-        self.validator = Validator(learner, validation, state, self.pace)
-        self.gate = Gate(learner, state)
+        self.pace = Pace(learner, course, state.step, len(validation))
+        self.stepper = Stepper(learner, course, state)
+        self.validator = Validator(learner, course, validation, state, self.pace)
+        self.gate = Gate(learner, course, state)
         self.checkpoints = Checkpoints(folder.checkpoints)
-        self.log = RunLog(learner.setup, self.world, folder, state)
+        self.log = RunLog(learner.setup, self.schedule, self.world, folder, state)
         self.last_save, self.saved_step = time.monotonic(), state.step
 
     def train(self) -> None:
@@ -53,15 +57,16 @@ class Trainer:
             if self.is_save_due():
                 self.save()
 
-    def run(self, sample: Records | None) -> TrainResult:
-        """`sample` is some of the training records, in a run that starts afresh."""
+    def run(self, sample: Records | None) -> TrainResult | None:
+        """`sample` is some of the training records, in a run that starts afresh. Gives None if another part follows."""
         try:
+            self.stepper.announce()
             self.begin(sample)
             with closing(self.stepper):
                 self.train()
-            return self.finish()
+            return self.finish() if self.schedule.end == self.learner.setup.last_step else self.hand_over()
         except Interrupted as reason:
-            self.learner.optimizer.discard_gradients()
+            self.course.optimizer.discard_gradients()
             self.save()
             log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
             return self.result("stopped")
@@ -85,7 +90,7 @@ class Trainer:
 
     def steps(self) -> Iterator[int]:
         state, schedule, is_planned = self.state, self.schedule, False
-        with progress("step", schedule.total_steps, state.step, lambda: self.pace.left(state.step).total) as bar:
+        with progress("step", schedule.end, state.step, lambda: self.pace.left(state.step).total) as bar:
             while not self.is_done():
                 if self.config.stop_after is not None and state.step >= self.config.stop_after:
                     raise Interrupted("--stop-after")
@@ -126,16 +131,12 @@ class Trainer:
 
     def is_done(self) -> bool:
         state, last = self.state, self.validator.last
-        if state.step >= self.schedule.total_steps:
+        if state.step >= self.schedule.end:
             return True
         if self.config.overfit:
             return bool(state.step and last and last.evidence.is_exact)
-        patience = self.config.patience
-        return (
-            patience is not None
-            and state.is_evaluated
-            and evaluations_since_peak(state.history, state.extended_at) >= patience
-        )
+        patience, since = self.validator.patience
+        return patience is not None and state.is_evaluated and evaluations_since_peak(state.history, since) >= patience
 
     def is_save_due(self) -> bool:
         state = self.state
@@ -148,7 +149,7 @@ class Trainer:
     def save(self) -> None:
         def write() -> None:
             self.state.log_bytes = self.folder.flushed_log_length()
-            self.checkpoints.save(self.state, self.learner.save, self.learner.state_files())
+            self.checkpoints.save(self.state, self.learner.save, self.course.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
 
         if self.state.step != self.saved_step:
@@ -157,17 +158,24 @@ class Trainer:
             self.last_save, self.saved_step = time.monotonic(), self.state.step
             log.info(f"Saved {self.checkpoints.path(self.state.step)} in {self.pace.seconds['save'][-1]:.1f} s")
 
-    def finish(self) -> TrainResult:
+    def hand_over(self) -> None:
+        self.end_with(self.folder.taught)
+        log.info(f"Teaching ended at step {self.state.step:,}. That model is kept in {self.folder.taught}")
+
+    def end_with(self, model_folder: Path) -> None:
         if self.validator.last is None:  # Resumed from a checkpoint of the very last step.
             self.gate.enforce(self.validator.validate().judgement.findings)
         self.save()  # With the optimizer's state, the run can be extended.
-        self.export(self.folder.final, verify=True)
+        self.export(model_folder, verify=True)
+
+    def finish(self) -> TrainResult:
+        self.end_with(self.folder.final)
         result = self.result("finished")
         self.log.write(lambda: self.folder.update(result=result.to_json()))
         if self.world.ranks.local_rank == 0:
             shutil.rmtree(self.folder.encoder_cache, ignore_errors=True)
         assert self.validator.last
-        early = "" if result.step == self.schedule.total_steps else " early"
+        early = "" if result.step == self.schedule.end else " early"
         log.info(
             f"Finished{early} at step {result.step:,}, verdict {result.verdict}. "
             f"{self.validator.last.evidence.score_name} went from {result.initial_score:.1f} to "
@@ -179,7 +187,7 @@ class Trainer:
     def close_for_good(self, error: GateClosed) -> GateClosed:
         best = self.folder.best
         kept = f"The best model so far is kept in {best}. " if self.log.write(best.exists) else ""
-        restart = self.learner.setup.restart_command(self.folder)
+        restart = self.learner.setup.restart_command(self.folder, self.state.step)
         message = f"{error}\n{kept}To start again:\n  {restart}"
         result = {"status": "broken", "message": message, "findings": [each.to_json() for each in error.findings]}
         self.log.write(lambda: self.folder.update(result=result))

@@ -1,37 +1,85 @@
-"""`train --plan`: the run itself, cut to a few steps and a few validation charts, in a scratch folder."""
+"""A few steps of each stage on a model that is then thrown away: what `--plan` and `--teach-minutes` go by."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
+from deplot_ft.config import FEWEST_TEACHING_STEPS
+from deplot_ft.console import duration, log
 from deplot_ft.data.records import Records
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import Plan
+from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.trainer import Trainer
 
-CHARTS_A_PROCESS = 16
+CHARTS_A_PROCESS, TIMED_CHARTS_A_PROCESS = 16, 2
 QUICK_EVALUATION_SECONDS = 30
 
 
-class Trial(Trainer):
-    def plan(self, sample: Records | None, out: Path) -> Plan:
-        validation = self.validator.records
-        self.validator.records = validation.sample(CHARTS_A_PROCESS * self.world.size, seed=0)
-        self.begin(sample)
-        for stretch in self.schedule.stretches(self.state.step):
-            with closing(self.stepper):
-                for step in stretch:
-                    self.world.together(self.stop.check)
-                    with self.pace.timing_step(step):
-                        self.log.step(self.stepper.step(step))
-                    if self.world.gather(self.pace.has_measured(stretch))[0]:
-                        break
+def time_steps(trainer: Trainer) -> None:
+    for stretch in trainer.schedule.stretches(trainer.state.step):
+        with closing(trainer.stepper):  # Its loader then starts anew, at the next stage.
+            for step in stretch:
+                trainer.world.together(trainer.stop.check)
+                with trainer.pace.timing_step(step):
+                    trainer.log.step(trainer.stepper.step(step))
+                if trainer.world.gather(trainer.pace.has_measured(stretch))[0]:
+                    break
 
-        # The rest has the optimizer's state beside it, which is when a run needs the most memory.
-        if self.world.gather(self.pace.seconds["examine"][-1] < QUICK_EVALUATION_SECONDS)[0]:
-            self.validator.records, self.state.references = validation, None
-        validated = self.validator.validate()
-        with self.pace.timing("report"):
-            self.log.validation(validated)
-        self.save()
-        self.export(self.folder.best, verify=True)
-        return make_plan(self.pace, out)
+
+def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
+    """The part itself, cut to a few steps and a few validation charts."""
+    world, validator, pace = trainer.world, trainer.validator, trainer.pace
+    validation = validator.records
+    validator.records = validation.sample(CHARTS_A_PROCESS * world.size, seed=0)
+    trainer.begin(sample)
+    time_steps(trainer)
+
+    # The rest has the optimizer's state beside it, which is when a run needs the most memory.
+    if world.gather(pace.seconds["examine"][-1] < QUICK_EVALUATION_SECONDS)[0]:
+        validator.records, trainer.state.references = validation, None
+    validated = validator.validate()
+    with pace.timing("report"):
+        trainer.log.validation(validated)
+    trainer.save()
+    trainer.export(trainer.folder.best, verify=True)
+    made, findings = make_plan(pace, out), validated.judgement.findings
+    unread = [
+        finding for finding in findings if finding.code == "unreadable_script" and not trainer.learner.setup.teaches
+    ]
+    return replace(made, findings=(*made.findings, *unread))
+
+
+def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
+    """The main process's clock counts for all."""
+    learner, pace, setup = trainer.learner, trainer.pace, trainer.learner.setup
+    few = trainer.validator.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
+    # A model that cannot read the script rambles, and would seem slower than it will be.
+    usual_length = fmean(len(setup.codec.encode(few[n].references()[0].to_text())) for n in range(len(few)))
+    examiner = replace(learner.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
+    with pace.timing("examine"):
+        examiner.examine(few)
+    examining = pace.seconds["examine"][-1] * pace.validation_count / len(few)
+    time_steps(trainer)
+
+    def fitting() -> int:
+        stages = trainer.schedule.stages
+        step_seconds = (
+            sum(len(stage.steps) * pace.step_seconds(stage.steps) for stage in stages) / trainer.schedule.steps
+        )
+        left = 60 * minutes - trainer.stop.seconds_passed
+        longest = Schedule.teaching(
+            setup.config, max(int(left / step_seconds), FEWEST_TEACHING_STEPS), stages[0].lessons
+        )
+        # One evaluation's time more stands for loading, checking and saving the model.
+        fixed = (2 + longest.evaluations_after(0)) * examining
+        steps = int((left - fixed) / step_seconds)
+        if steps < FEWEST_TEACHING_STEPS:
+            log.warning(
+                f"{minutes:g} minutes are too few to teach in: starting and evaluating alone take "
+                f"{duration(trainer.stop.seconds_passed + fixed)}. Give more minutes, or a smaller --val-size."
+            )
+        return max(steps, FEWEST_TEACHING_STEPS)
+
+    return trainer.world.on_main(fitting)

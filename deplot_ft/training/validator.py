@@ -17,6 +17,7 @@ from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
 from deplot_ft.judging.trends import ScoreSummary, follow
 from deplot_ft.judging.verdict import judge, unmemorised
 from deplot_ft.runtime.memory import out_of_memory_advice
+from deplot_ft.training.course import Course
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
 from deplot_ft.training.state import RunState
@@ -38,19 +39,26 @@ class Validation:
 
 
 class Validator:
-    def __init__(self, learner: Learner, records: Records, state: RunState, pace: Pace) -> None:
+    def __init__(self, learner: Learner, course: Course, records: Records, state: RunState, pace: Pace) -> None:
+        self.course = course
         self.learner, self.records, self.state, self.pace = learner, records, state, pace
         self.setup, self.config = learner.setup, learner.setup.config
         self.last: Validation | None = None
         self.training = learner.world.on_main(lambda: TrainingData.survey(self.setup.training, records))
         self._explained: set[str] = set()
 
+    @property
+    def patience(self) -> tuple[int | None, int]:
+        """How many evaluations may bring no gain, counted after which step. Teaching never ends early."""
+        schedule = self.course.schedule
+        return self.config.patience if schedule.part == "tuning" else None, max(self.state.extended_at, schedule.start)
+
     def have_targets_changed(self) -> bool:
         return self.state.references not in (None, _digest(self.records))
 
     def validate(self) -> Validation:
         """Adds the result to the run's history. Acting on the verdict is the caller's part."""
-        state, is_last = self.state, self.state.step == self.setup.schedule.total_steps
+        state, is_last = self.state, self.state.step == self.setup.last_step
         diverged = invariants.check_weights_agree(self.learner.model, self.learner.world)
         try:
             evidence = self._examine()
@@ -66,7 +74,7 @@ class Validator:
                 f"those from step {state.step:,} on."
             )
         history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
-        summary, trends = follow(evidence, state.step, history, is_last, self.config.patience, state.extended_at)
+        summary, trends = follow(evidence, state.step, history, is_last, *self.patience)
         is_overfit = bool(self.config.overfit)
         judgement = judge(
             evidence, diverged + (unmemorised(evidence) if is_overfit and is_last else []), trends, is_overfit
@@ -96,7 +104,8 @@ class Validator:
         return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
 
     def _examine(self) -> Evidence:
-        examiner, codec = self.learner.examiner(), self.setup.codec
+        frozen, codec = self.course.frozen_encoder, self.setup.codec
+        examiner = self.learner.examiner(frozen.cache.encode if frozen else None)
         with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
             evidence = examiner.examine(self.records, self.config.metric)
         written = sum(len(codec.encode(outcome.text)) for outcome in evidence.outcomes)

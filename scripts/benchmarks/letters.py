@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 
 import torch
+from deplot_ft.teaching.learner import LETTER_HEAD_FILE, Pupil
+from deplot_ft.teaching.setup import TeachingSetup
 from safetensors.torch import load_file
 
 from deplot_ft.config import TeachConfig
@@ -14,8 +16,6 @@ from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.synth.languages import open_words
-from deplot_ft.teaching.learner import LETTER_HEAD_FILE, Pupil
-from deplot_ft.teaching.setup import TeachingSetup
 from deplot_ft.training.run_folder import RunFolder, StoredRun
 
 BLOCKS = 24

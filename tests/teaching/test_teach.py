@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from deplot_ft.teaching.setup import TeachingSetup
 from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft import ChartReader, ModelFolder, Table
@@ -19,7 +20,6 @@ from deplot_ft.synth.inventor import Inventor
 from deplot_ft.synth.languages import open_words
 from deplot_ft.synth.placing import Placed
 from deplot_ft.teaching import learner, lessons, optim, sheets, stages
-from deplot_ft.teaching.setup import TeachingSetup
 from deplot_ft.training.run_folder import StoredRun
 from tests.helpers import DEPLOT_FT, evaluations, run, weight_gap, weights
 

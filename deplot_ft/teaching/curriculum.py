@@ -1,0 +1,106 @@
+"""The languages of a run, and the words and validation charts that it invents for them."""
+
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from random import Random
+from typing import get_args
+
+import torch
+
+from deplot_ft.accuracy import compare
+from deplot_ft.config import ChartKind, Language, ReaderSettings
+from deplot_ft.console import log
+from deplot_ft.data.records import Record, Records
+from deplot_ft.data.sources import open_records
+from deplot_ft.inference.reader import ChartReader
+from deplot_ft.judging.evidence import INVENTED, character_accuracy
+from deplot_ft.synth.inventor import Inventor, Side
+from deplot_ft.synth.languages import name_of, open_words
+from deplot_ft.synth.words import Words
+from deplot_ft.tables.table import NO_HEADER, Table
+from deplot_ft.teaching.alphabet import Alphabet
+from deplot_ft.teaching.targets import Targets
+
+OWN_WORDS_SHARE = 0.15  # Of the words in lessons. They show which letters matter, but are too few to learn from.
+MOST_REPEATS = 40  # As often as the commonest word comes.
+READING_TEST_CHARTS, READING_TEST_TOKENS = 3, 96
+READS_FROM = 70  # Percent of the letters. Guessing gets under 20.
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    taught: tuple[Language, ...]
+    known: tuple[Language, ...]
+    """The model was taught these before, and only rehearses them."""
+    targets: Targets
+
+    @property
+    def languages(self) -> tuple[Language, ...]:
+        return tuple(dict.fromkeys((*self.taught, *self.known)))
+
+    @cached_property
+    def inventors(self) -> list[Inventor]:
+        return [self._with_users_words(_inventor(language, "train")) for language in self.languages]
+
+    @cached_property
+    def english(self) -> Inventor:
+        inventor = _inventor("en", "train")
+        return replace(inventor, words=inventor.words.as_in_running_text())
+
+    @cached_property
+    def alphabet(self) -> Alphabet:
+        """Of the languages that are taught."""
+        return Alphabet.of({language: _inventor(language, "train") for language in self.taught})
+
+    def validation(self, count: int) -> dict[str, Records]:
+        """So many charts in each language, of words that no lesson has, and two thirds as many in English."""
+        sizes = {**dict.fromkeys(self.languages, count), "en": max(1, 2 * count // 3)}
+        return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes.items()}
+
+    def charts(self, language: str, side: Side, count: int) -> Records:
+        inventor, kinds, records = _inventor(language, side), get_args(ChartKind), []
+        own = set(self.targets.words)
+        words = inventor.words.keeping(lambda label: own.isdisjoint(label.split()))
+        inventor = replace(inventor, words=words if language == "en" else self._with_users_habits(words))
+        for number in range(count):
+            rng = Random(f"teach/{language}/{side}/{number}")
+            chart, picture = inventor.chart(kinds[number % len(kinds)], rng)
+            # DePlot makes up a name for an unnamed column, and in English it keeps that habit.
+            while not chart.is_printed or (language == "en" and chart.table.rows[0] == NO_HEADER):
+                chart, picture = inventor.chart(chart.kind, rng)
+            target = Table(chart.target.rows)
+            records.append(Record(picture.image, target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
+        return open_records(records)
+
+    def _with_users_words(self, inventor: Inventor) -> Inventor:
+        words = inventor.words.as_in_running_text()
+        letters = set("".join(inventor.words.dictionary))
+        own = [word for word in self.targets.words if letters.issuperset(word)]
+        # A handful of words must not fill the whole share.
+        times = min(MOST_REPEATS, round(OWN_WORDS_SHARE * len(words.dictionary) / max(len(own), 1)))
+        return replace(
+            inventor, words=replace(self._with_users_habits(words), dictionary=words.dictionary + own * times)
+        )
+
+    def _with_users_habits(self, words: Words) -> Words:
+        return replace(words, keeps_percents=self.targets.keep_percents)
+
+
+def can_read(model: ReaderSettings, language: Language, device: torch.device) -> bool:
+    """By trying it. The tokenizer does not tell: DePlot's has the commonest Korean syllables, and it reads none."""
+    inventor = _inventor(language, "test")
+    inventor = replace(inventor, words=replace(inventor.words, loans=[]))
+    drawn = [inventor.chart(None, Random(f"test/{number}")) for number in range(READING_TEST_CHARTS)]
+    reader = ChartReader(replace(model, max_tokens=READING_TEST_TOKENS), device)
+    tables = reader.read([picture.image for _, picture in drawn])
+    labels = [
+        label for (chart, _), read in zip(drawn, tables, strict=True) for label in compare(chart.target, read).labels
+    ]
+    accuracy = character_accuracy(labels) or 0
+    log.info(f"{model.model} reads {accuracy:.0f}% of the letters in {len(drawn)} simple {name_of(language)} charts.")
+    return accuracy >= READS_FROM
+
+
+@cache
+def _inventor(language: str, side: Side) -> Inventor:
+    return Inventor.of(open_words(language), language, None, side)

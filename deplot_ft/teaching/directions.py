@@ -1,0 +1,68 @@
+"""For each of the encoder's matrices, the directions of its input that the new script uses and English does not.
+
+A matrix that changes only along these gives English nearly what it gave before.
+"""
+
+import re
+from collections.abc import Sequence
+from random import Random
+
+import torch
+from torch import Tensor
+
+from deplot_ft.model.network import Network
+from deplot_ft.teaching.lessons import Lessons
+from deplot_ft.teaching.mixes import Kind
+
+SCRIPT_LESSONS: tuple[Kind, ...] = ("letters",) * 90
+ENGLISH_LESSONS: tuple[Kind, ...] = ("phrases",) * 50 + ("english",) * 8
+LESSONS_AT_ONCE = 8
+SHARE_OF_DIRECTIONS = 0.25
+# Added to English's moments, so that a direction which the few lessons happen to miss does not pass for unused.
+SCRIPT_SHARE, DAMPING = 0.1, 0.3
+
+
+def input_of(matrix: str) -> str:
+    """Matrices with one input share their directions, under the first one's name."""
+    return re.sub(r"\.(key|value)\b", ".query", matrix).replace(".wi_1", ".wi_0").removesuffix(".weight")
+
+
+@torch.no_grad()
+def free_directions(network: Network, lessons: Lessons, matrices: Sequence[str]) -> dict[str, Tensor]:
+    """Each is (directions, inputs), scaled so that the script's inputs keep their length."""
+    inputs = set(map(input_of, matrices))
+    script, english = (_second_moments(network, lessons, kinds, inputs) for kinds in (SCRIPT_LESSONS, ENGLISH_LESSONS))
+    return {name: _directions(script.pop(name), english.pop(name)) for name in sorted(inputs)}
+
+
+def _directions(script: Tensor, english: Tensor) -> Tensor:
+    """The leading solutions of the generalised eigenproblem of the two."""
+    cost, identity = english + SCRIPT_SHARE * script, torch.eye(len(script), dtype=script.dtype)
+    cost += DAMPING * cost.diag().median() * identity
+    whitening = torch.linalg.solve_triangular(torch.linalg.cholesky(cost), identity, upper=False)
+    ratios, vectors = torch.linalg.eigh(whitening @ script @ whitening.T)
+    count = round(SHARE_OF_DIRECTIONS * len(script))
+    directions = vectors[:, -count:].T @ whitening
+    directions *= directions.pow(3).sum(1, keepdim=True).sign()  # A vector's sign is arbitrary, and must not change.
+    return (directions * (script.trace() / ratios[-count:].sum()).sqrt()).float().contiguous()
+
+
+def _second_moments(network: Network, lessons: Lessons, kinds: Sequence[Kind], inputs: set[str]) -> dict[str, Tensor]:
+    watched, count = _Watched(network, inputs), 0
+    for start in range(0, len(kinds), LESSONS_AT_ONCE):
+        some = enumerate(kinds[start : start + LESSONS_AT_ONCE], start)
+        batch, _ = lessons.collate([lessons.invented(kind, Random(f"survey/{n}"), "") for n, kind in some])
+        watched.encode(batch["patches"].to(network.device), batch["counts"].tolist(), batch["bias"].to(network.device))
+        count += len(batch["patches"])
+    return {name: total.cpu().double() / count for name, total in watched.totals.items()}
+
+
+class _Watched(Network):
+    def __init__(self, network: Network, inputs: set[str]) -> None:
+        super().__init__(network.architecture, network.weights)
+        self.totals = dict.fromkeys(inputs, torch.tensor(0.0))
+
+    def linear(self, name: str, inputs: Tensor) -> Tensor:
+        if name in self.totals:
+            self.totals[name] = self.totals[name] + inputs.T @ inputs
+        return super().linear(name, inputs)

@@ -1,0 +1,127 @@
+"""The two parts of a run. Teaching and fine-tuning go through one loop, and differ only in their `Course`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torch import Tensor, nn
+
+from deplot_ft.console import log
+from deplot_ft.data.dataset import ChartDataset
+from deplot_ft.defaults import defaults_for
+from deplot_ft.model.lora import add_adapters
+from deplot_ft.model.loss import ModuleNetwork, TokenLoss
+from deplot_ft.model.network import HEAD, Architecture, Network
+from deplot_ft.model.optim import Optimizer, tuning_groups
+from deplot_ft.teaching.directions import free_directions
+from deplot_ft.teaching.lessons import Lessons
+from deplot_ft.teaching.loss import LessonLoss, LetterHead
+from deplot_ft.teaching.optim import freeze_what_scripts_share, teaching_groups
+from deplot_ft.training.batches import Material, whole_charts, with_lessons
+from deplot_ft.training.frozen import FrozenEncoder
+from deplot_ft.training.learner import Learner
+from deplot_ft.training.schedule import Schedule
+
+OPTIMIZER_FILES = {"teaching": "teaching-optimizer.safetensors", "tuning": "optimizer.safetensors"}
+ADAPTERS_FILE, LETTER_HEAD_FILE = "adapters.safetensors", "letter-head.safetensors"
+LESSONS_A_CHART, THINNED_CHARTS_A_CHART = 8, 3  # That take the memory of a whole one.
+
+
+@dataclass(frozen=True)
+class Course:
+    material: Material
+    loss: nn.Module
+    optimizer: Optimizer
+    schedule: Schedule
+    trained_apart: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+    """What is trained and is no part of a model folder, under the name of its file in a checkpoint."""
+    frozen_encoder: FrozenEncoder | None = None
+
+    @property
+    def state_bytes(self) -> int:
+        apart = sum(tensor.nbytes for tensors in self.trained_apart.values() for tensor in tensors.values())
+        return self.optimizer.state_bytes + apart
+
+    def state_files(self) -> dict[str, dict[str, Tensor]]:
+        """What a checkpoint needs beside its model folder, whose weights have any adapters merged in."""
+        apart = {
+            file: {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
+            for file, tensors in self.trained_apart.items()
+        }
+        return {OPTIMIZER_FILES[self.schedule.part]: self.optimizer.state_tensors(), **apart}
+
+    def restore(self, learner: Learner, checkpoint: Path) -> None:
+        if ADAPTERS_FILE not in self.trained_apart:
+            learner.load_weights(checkpoint)
+        for file, tensors in self.trained_apart.items():
+            for name, saved in learner.read(checkpoint / file).items():
+                tensors[name].detach().copy_(saved)
+        state = checkpoint / OPTIMIZER_FILES[self.schedule.part]
+        if learner.world.on_main(state.exists):
+            self.optimizer.load_state_tensors(learner.read(state))
+        else:
+            log.warning(f"{checkpoint} is from a release that taught otherwise, so the optimizer starts afresh.")
+
+
+def teaching(learner: Learner, schedule: Schedule) -> Course:
+    setup, model, world = learner.setup, learner.model, learner.world
+    assert setup.curriculum
+    alphabet, stock = setup.curriculum.alphabet, _as_it_is(learner)
+    # Without the tokens of --vocab, which are left to fine-tuning.
+    lessons = Lessons(setup.curriculum, alphabet.spelling(setup.base.codec), setup.recipe, setup.config.seed)
+    ids = [setup.codec.ids[letter] for letter in alphabet.counts]
+    if max(ids) >= len(setup.base.codec) and not setup.base.reads:
+        # The base has never written the few letters that it has, so all start level.
+        rows = model.get_parameter(HEAD).detach()
+        rows[ids] = rows[max(ids)].clone()
+    matrices = freeze_what_scripts_share(model)
+    directions = world.share_tensors(
+        world.together(lambda: free_directions(stock, lessons, matrices) if world.is_main else {})
+    )
+    head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(world.device)
+    return Course(
+        with_lessons(lessons, None, LESSONS_A_CHART),
+        _lesson_loss(learner, stock, head),
+        Optimizer(teaching_groups(model, head, alphabet, ids, directions)),
+        schedule,
+        {LETTER_HEAD_FILE: dict(head.named_parameters())},
+    )
+
+
+def tuning(learner: Learner, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Course:
+    """`taught` has the weights that teaching ended with."""
+    setup, config, model = learner.setup, learner.setup.config, learner.model
+    stock = _as_it_is(learner) if setup.rehearses else None
+    if taught:
+        learner.load_weights(taught)
+    charts = ChartDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
+    frozen = None
+    if config.freeze == "encoder":
+        model.encoder.requires_grad_(False)
+        frozen = FrozenEncoder(learner, schedule, charts, cache_folder)
+    if config.lora:
+        add_adapters(model, config.lora, config.freeze == "encoder", setup.first_new_row, config.seed)
+    loss: nn.Module
+    if stock and setup.curriculum:
+        thins = defaults_for(len(charts), rehearses=True).thins_charts
+        lessons = Lessons(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
+        material = with_lessons(lessons, charts, THINNED_CHARTS_A_CHART if thins else 1)
+        loss = _lesson_loss(learner, stock, None)
+    else:
+        material, encode = whole_charts(charts), frozen.for_training if frozen else None
+        loss = TokenLoss(model, learner.autocast, config.gradient_checkpointing, encode, config.compile)
+    optimizer = Optimizer(tuning_groups(model, config, setup.first_new_row), config.optimizer, config.clip)
+    adapters = {ADAPTERS_FILE: {str(n): tensor for n, tensor in enumerate(optimizer.trained)}} if config.lora else {}
+    return Course(material, loss, optimizer, schedule, adapters, frozen)
+
+
+def _as_it_is(learner: Learner) -> Network:
+    """A copy of the model, to compare with later."""
+    architecture = Architecture.of(learner.model.config.to_dict())
+    assert architecture
+    return Network(architecture, {name: weight.detach().clone() for name, weight in learner.model.named_parameters()})
+
+
+def _lesson_loss(learner: Learner, stock: Network, head: LetterHead | None) -> LessonLoss:
+    config = learner.setup.config
+    network = ModuleNetwork(stock.architecture, learner.model, config.gradient_checkpointing, config.compile)
+    return LessonLoss(learner.model, network, stock, head, learner.autocast, learner.world.size > 1)

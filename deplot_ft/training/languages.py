@@ -1,0 +1,56 @@
+"""Which languages a run teaches, and which it only rehearses."""
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from deplot_ft.config import ReaderSettings, TrainConfig
+from deplot_ft.console import log
+from deplot_ft.data.records import Records
+from deplot_ft.errors import BadInput
+from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.network import Architecture
+from deplot_ft.recipe import FLAGS
+from deplot_ft.synth.languages import name_of
+from deplot_ft.teaching.targets import Targets
+from deplot_ft.training.run_folder import StoredRun
+from deplot_ft.training.split import Split
+
+if TYPE_CHECKING:
+    from deplot_ft.teaching.curriculum import Curriculum
+
+
+def choose_curriculum(
+    config: TrainConfig, base: ModelFolder, split: Split, stored: StoredRun, device: torch.device
+) -> "Curriculum | None":
+    """None for plain fine-tuning. A resumed run keeps the choice that it made."""
+    if config.language == "none":
+        return None
+    is_asked, can_learn = config.language != "auto", bool(Architecture.of(base.config))
+    if is_asked and not can_learn:
+        raise BadInput(f"--model {config.model} has other activations than DePlot's, so it cannot be taught a script.")
+    targets = Targets.survey(Records.joined(split.training)) if split.training else Targets()
+    if not is_asked and (not targets.languages or not can_learn or config.overfit):
+        return None
+    from deplot_ft.teaching.curriculum import Curriculum, can_read  # Only now, since it brings matplotlib.
+
+    taught: list[Any] = (
+        [config.language] if is_asked else [code for code in targets.languages if code not in base.reads]
+    )
+    known = [code for code in base.reads if is_asked or code in targets.languages or taught]
+    if stored.identity:
+        known = stored.identity.get("known_languages", [])
+        taught = taught if is_asked else stored.identity.get("language", "none").replace("none", "").split()
+    elif taught and not is_asked and config.freeze == "encoder":
+        log.warning(
+            f"With --freeze encoder the model is not taught {name_of(taught[0])}. If it cannot read that yet, it will "
+            f"only memorise your labels: add --language {taught[0]} to teach it first."
+        )
+        taught = []
+    elif not is_asked:
+        shared = {name: getattr(config, name) for name in ("model", "revision", *FLAGS)}
+        try:
+            taught = [code for code in taught if not can_read(ReaderSettings(**shared), code, device)]
+        except BadInput as error:
+            raise BadInput(f"{error} Or pass --language none, to fine-tune without teaching a script.") from error
+    return Curriculum(tuple(taught), tuple(known), targets) if taught or known else None
