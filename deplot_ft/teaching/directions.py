@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from random import Random
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from deplot_ft.model.network import Network
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.mixes import Kind
 
+ENCODED = "encoded"
 SCRIPT_LESSONS: tuple[Kind, ...] = ("letters",) * 90
 ENGLISH_LESSONS: tuple[Kind, ...] = ("phrases",) * 50 + ("english",) * 8
 LESSONS_AT_ONCE = 8
@@ -29,10 +31,17 @@ def input_of(matrix: str) -> str:
 
 @torch.no_grad()
 def free_directions(network: Network, lessons: Lessons, matrices: Sequence[str]) -> dict[str, Tensor]:
-    """Each is (directions, inputs), scaled so that the script's inputs keep their length."""
+    """Each is (directions, inputs), scaled so that the script's inputs keep their length. And one for `ENCODED`."""
     inputs = set(map(input_of, matrices))
     script, english = (_second_moments(network, lessons, kinds, inputs) for kinds in (SCRIPT_LESSONS, ENGLISH_LESSONS))
-    return {name: _directions(script.pop(name), english.pop(name)) for name in sorted(inputs)}
+    directions = {name: _directions(script.pop(name), english.pop(name)) for name in sorted(inputs)}
+    return directions | {ENCODED: _levelling(script[ENCODED])}
+
+
+def _levelling(moments: Tensor) -> Tensor:
+    """Shrinks the few directions that hold most of the encoder's output, and would cap the rate of what reads it."""
+    strengths, vectors = torch.linalg.eigh(moments)
+    return (vectors * (1 + strengths).rsqrt() @ vectors.T).float()
 
 
 def _directions(script: Tensor, english: Tensor) -> Tensor:
@@ -52,17 +61,22 @@ def _second_moments(network: Network, lessons: Lessons, kinds: Sequence[Kind], i
     for start in range(0, len(kinds), LESSONS_AT_ONCE):
         some = enumerate(kinds[start : start + LESSONS_AT_ONCE], start)
         batch, _ = lessons.collate([lessons.invented(kind, Random(f"survey/{n}"), "") for n, kind in some])
-        watched.encode(batch["patches"].to(network.device), batch["counts"].tolist(), batch["bias"].to(network.device))
-        count += len(batch["patches"])
+        patches, bias = (batch[name].to(network.device) for name in ("patches", "bias"))
+        encoded = watched.encode(patches, batch["counts"].tolist(), bias)
+        watched.note(ENCODED, F.rms_norm(encoded, encoded.shape[-1:]))
+        count += len(patches)
     return {name: total.cpu().double() / count for name, total in watched.totals.items()}
 
 
 class _Watched(Network):
     def __init__(self, network: Network, inputs: set[str]) -> None:
         super().__init__(network.architecture, network.weights)
-        self.totals = dict.fromkeys(inputs, torch.tensor(0.0))
+        self.totals = dict.fromkeys((*inputs, ENCODED), torch.tensor(0.0))
+
+    def note(self, name: str, inputs: Tensor) -> None:
+        self.totals[name] = self.totals[name] + inputs.T @ inputs
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
         if name in self.totals:
-            self.totals[name] = self.totals[name] + inputs.T @ inputs
+            self.note(name, inputs)
         return super().linear(name, inputs)

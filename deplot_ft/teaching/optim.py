@@ -9,13 +9,13 @@ from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Group, Move
 from deplot_ft.model.weights import Model
 from deplot_ft.teaching.alphabet import Alphabet
-from deplot_ft.teaching.directions import input_of
+from deplot_ft.teaching.directions import ENCODED, input_of
 from deplot_ft.teaching.loss import LetterHead
 
 # As shares of each matrix's own size: DePlot's differ forty-fold, so no one rate suits them all.
-ENCODER_RATE, DECODER_RATE = 1.2e-2, 6e-3
-LETTER_HEAD_RATE, CORRECTIONS_RATE, ROWS_RATE = 2e-3, 2e-3, 4e-2
-BETAS = (0.8, 0.98)
+ENCODER_RATE, DECODER_RATE, READING_RATE = 1.2e-2, 5e-3, 1e-2
+LETTER_HEAD_RATE, CORRECTIONS_RATE, ROWS_RATE = 2.5e-3, 2e-3, 4e-2
+BETAS = (0.75, 0.98)
 FROZEN_SHARE = 0.25  # Of the encoder's layers. The lowest ones see strokes, which all scripts share.
 
 
@@ -45,8 +45,9 @@ def teaching_groups(
     commonness = 0.3 * (alphabet.log_counts - alphabet.log_counts.mean())[:, None]
     features = torch.cat([alphabet.features, commonness, torch.ones_like(commonness)], 1).to(model.device)
     rows, tables = torch.tensor(ids, device=model.device), map(model.get_parameter, (EMBEDDING, HEAD))
+    levelled = directions[ENCODED].to(model.device)
     rates: list[tuple[Tensor | Move, float]] = [
-        (head.to_features, LETTER_HEAD_RATE),
+        (Move(head.to_features, along=levelled), LETTER_HEAD_RATE),
         (head.corrections, CORRECTIONS_RATE),
         *((Move(table, rows, shared), ROWS_RATE) for table in tables for shared in (features, None)),
     ]
@@ -55,6 +56,8 @@ def teaching_groups(
             size = float(weight.detach().double().square().mean().sqrt())
             if name.startswith("encoder"):
                 rates.append((Move(weight, along=directions[input_of(name)].to(model.device)), size * ENCODER_RATE))
+            elif name.endswith(("key.weight", "value.weight")):
+                rates.append((Move(weight, along=levelled), size * READING_RATE))
             else:
                 rates.append((weight, size * DECODER_RATE))
     return [Group([trained], rate, betas=BETAS) for trained, rate in rates]
