@@ -125,7 +125,7 @@ def out_of_memory_on_one_rank(patch):
     def fail(*_):
         raise torch.OutOfMemoryError
 
-    def strained(encoded, network, patches, counts):
+    def strained(encoded, network, patches, counts, *_):
         if is_rank(1) and encoded.requires_grad and len(counts) > 1:
             fail() if len(counts) > 2 else encoded.register_hook(fail)
         return encoded
@@ -135,7 +135,7 @@ def out_of_memory_on_one_rank(patch):
 
 def schedule_stepped_per_process(patch):
     rate_share, ranks = Schedule.rate_share, int(os.environ["WORLD_SIZE"])
-    patch.setattr(Schedule, "rate_share", lambda self, step: rate_share(self, min(step * ranks, self.total_steps)))
+    patch.setattr(Schedule, "rate_share", lambda self, step: rate_share(self, min(step * ranks, self.end)))
 
 
 def mean_of_batch_means(patch):

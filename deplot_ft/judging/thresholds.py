@@ -49,8 +49,8 @@ MISPAIRED_CONFIDENCE, MISPAIRED_VARIETY = 0.7, 0.7
 CLEAR_GAIN = 0.5
 
 # --- Trends
-# In choosing best/, the user's validation charts together weigh so many times as much as the invented ones.
-OWN_WEIGHT = 2
+# In choosing best/, one of the user's validation charts counts as so many invented ones.
+OWN_WEIGHT = 4
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
 # In a source of under ten charts the score jumps by half, so there next to nothing may be left.

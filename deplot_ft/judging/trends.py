@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from statistics import fmean
 
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import INVENTED, Evidence, SwapProbe
@@ -89,11 +88,10 @@ def follow(
 
 
 def _merit(evidence: Evidence) -> float:
-    """Invented charts guard against forgetting. However few the user's own are, they count for most."""
+    """Invented charts guard against forgetting, but the user's own matter more."""
     own, invented = ([o for o in evidence.outcomes if o.source.startswith(INVENTED) == side] for side in (False, True))
-    weighted = [(Evidence(part), share) for part, share in ((own, thresholds.OWN_WEIGHT), (invented, 1)) if part]
-    merits = [part.scores.get("custom", part.merit) for part, _ in weighted]
-    return merits[0] if len(merits) == 1 else fmean(merits, [share for _, share in weighted])
+    weighted = Evidence([*own * thresholds.OWN_WEIGHT, *invented]) if invented else evidence
+    return weighted.scores.get("custom", weighted.merit)
 
 
 def _of_all_charts(

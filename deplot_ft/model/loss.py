@@ -14,12 +14,21 @@ from deplot_ft.model.weights import Model
 class ModuleNetwork(Network):
     """Calls the model's own layers, so that adapters in them take part."""
 
-    def __init__(self, architecture: Architecture, model: Model, recompute: bool, compiled: bool) -> None:
+    def __init__(
+        self,
+        architecture: Architecture,
+        model: Model,
+        recompute: bool,
+        compiled: bool,
+        after_linear: nn.Module | None = None,
+    ) -> None:
+        """`after_linear` takes each linear layer's name, inputs and outputs, and gives the outputs."""
         super().__init__(architecture, dict(model.named_parameters()), recompute, compiled)
-        self.modules = dict(model.named_modules())
+        self.modules, self.after_linear = dict(model.named_modules()), after_linear
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
-        return training_linear(self.modules[name], inputs)
+        outputs = training_linear(self.modules[name], inputs)
+        return self.after_linear(name, inputs, outputs) if self.after_linear else outputs
 
     def embed(self, tokens: Tensor) -> Tensor:
         return self.modules["decoder.embed_tokens"](tokens)

@@ -20,8 +20,8 @@ class Rows:
     def __init__(self, weight: Tensor, rows: slice) -> None:
         self.weight, self.rows, self.trained = weight, rows, weight.detach()[rows]
 
-    def gradient(self, whole: Tensor) -> Tensor:
-        return whole[self.rows]
+    def collect(self) -> None:
+        self.trained.grad = None if self.weight.grad is None else self.weight.grad[self.rows]
 
     def apply(self) -> None:
         """They are a view, so the step has moved them already."""
@@ -31,12 +31,22 @@ class Move:
     """A step of limited form: `weight[rows] += shared @ trained @ along`, without the parts that are None."""
 
     def __init__(
-        self, weight: Tensor, rows: Tensor | None = None, shared: Tensor | None = None, along: Tensor | None = None
+        self,
+        weight: Tensor,
+        rows: Tensor | None = None,
+        shared: Tensor | None = None,
+        along: Tensor | None = None,
+        trained: Tensor | None = None,
     ) -> None:
+        """A `trained` that is given gets its gradient in the backward pass, and the weight needs none."""
         self.weight, self.rows, self.shared, self.along = weight, rows, shared, along
-        self.trained = torch.zeros_like(self.gradient(weight.detach()))
+        self.trained = torch.zeros_like(self._projected(weight.detach())) if trained is None else trained
 
-    def gradient(self, whole: Tensor) -> Tensor:
+    def collect(self) -> None:
+        if self.weight.grad is not None:
+            self.trained.grad = self._projected(self.weight.grad)
+
+    def _projected(self, whole: Tensor) -> Tensor:
         part = whole if self.rows is None else whole[self.rows]
         part = part if self.shared is None else self.shared.T @ part
         return part if self.along is None else part @ self.along.T
@@ -107,7 +117,7 @@ class Optimizer:
     def update(self, rate_share: float, gradient_scale: Tensor, loss: Tensor) -> Tensor:
         """Scales and clips the gradients, and applies them unless they or the loss are not finite. Gives their norm."""
         for part in self._parts:
-            part.trained.grad = None if part.weight.grad is None else part.gradient(part.weight.grad)
+            part.collect()
         gradients = [weight.grad for weight in self.trained if weight.grad is not None]
         norm = torch.nn.utils.get_total_norm(gradients).to(loss.device) * gradient_scale
         clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1

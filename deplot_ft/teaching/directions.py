@@ -4,14 +4,17 @@ A matrix that changes only along these gives English nearly what it gave before.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from deplot_ft.model.network import Network
+from deplot_ft.model.optim import Move
+from deplot_ft.model.weights import Model
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.mixes import Kind
 
@@ -80,3 +83,36 @@ class _Watched(Network):
         if name in self.totals:
             self.note(name, inputs)
         return super().linear(name, inputs)
+
+
+class Steering(nn.Module):
+    """Finds each matrix's gradient along its directions alone, for a quarter of what the whole gradient costs."""
+
+    def __init__(self, model: Model, matrices: Sequence[str], directions: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.moves: dict[str, Move] = {}
+        for name in matrices:
+            weight, along = model.get_parameter(name), directions[input_of(name)].to(model.device)
+            trained = nn.Parameter(weight.new_zeros(len(weight), len(along)))
+            self.moves[name] = Move(weight, along=along, trained=trained)
+        self.trained = nn.ParameterList(move.trained for move in self.moves.values())
+
+    def forward(self, layer: str, inputs: Tensor, outputs: Tensor) -> Tensor:
+        if not (move := self.moves.get(f"{layer}.weight")):
+            return outputs
+        assert move.along is not None
+        return _WithStep.apply(outputs, move.trained, F.linear(inputs.detach(), move.along))
+
+
+class _WithStep(torch.autograd.Function):
+    """`outputs + F.linear(projected, step)` for a step that is zero, since it has been added to the weight."""
+
+    @staticmethod
+    def forward(context: Any, outputs: Tensor, step: Tensor, projected: Tensor) -> Tensor:
+        context.save_for_backward(projected)
+        return outputs.view_as(outputs)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        (projected,) = context.saved_tensors
+        return gradient, (gradient.T @ projected.to(gradient.dtype)).float(), None

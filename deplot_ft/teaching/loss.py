@@ -59,6 +59,7 @@ class LessonLoss(nn.Module):
         super().__init__()
         self.model, self.network, self.first_model, self.letter_head = model, network, first_model, letter_head
         self.autocast, self.is_shared = autocast, is_shared
+        self.steering = network.after_linear  # So that its gradients are exchanged too.
 
     def forward(self, batch: Batch) -> Tensor:
         device, counts = self.model.device, batch["counts"].tolist()

@@ -1,6 +1,5 @@
 """Which weights learn a script, and how fast."""
 
-from collections.abc import Mapping
 
 import torch
 from torch import Tensor
@@ -9,7 +8,7 @@ from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Group, Move
 from deplot_ft.model.weights import Model
 from deplot_ft.teaching.alphabet import Alphabet
-from deplot_ft.teaching.directions import ENCODED, input_of
+from deplot_ft.teaching.directions import Steering
 from deplot_ft.teaching.loss import LetterHead
 
 # As shares of each matrix's own size: DePlot's differ forty-fold, so no one rate suits them all.
@@ -20,42 +19,42 @@ FROZEN_SHARE = 0.25  # Of the encoder's layers. The lowest ones see strokes, whi
 
 
 def freeze_what_scripts_share(model: Model) -> list[str]:
-    """Gives the encoder's matrices that learn.
+    """Gives the encoder's matrices that `Steering` is to move.
 
-    Of the decoder's layers only the attention to the image does. The rest knows tables, and would forget them.
+    Of the decoder's layers only the attention to the image learns. The rest knows tables, and would forget them.
     """
-    model.requires_grad_(False)
-    layers = model.encoder.encoder.layer
-    attentions = (layer.encoder_decoder_attention.attention for layer in model.decoder.layer)
+    decoder, layers = model.requires_grad_(False).decoder, model.encoder.encoder.layer
     for part in (
-        *layers[int(FROZEN_SHARE * len(layers)) :],
-        *attentions,
-        model.decoder.embed_tokens,
-        model.decoder.lm_head,
+        decoder.embed_tokens,
+        decoder.lm_head,
+        *(each.encoder_decoder_attention.attention for each in decoder.layer),
     ):
-        for weight in part.parameters():
-            weight.requires_grad_(weight.ndim == 2)
-    return [name for name, weight in model.named_parameters() if weight.requires_grad and name.startswith("encoder")]
+        part.requires_grad_(True)
+    return [
+        f"encoder.encoder.layer.{number}.{name}"
+        for number in range(int(FROZEN_SHARE * len(layers)), len(layers))
+        for name, weight in layers[number].named_parameters()
+        if weight.ndim == 2
+    ]
 
 
 def teaching_groups(
-    model: Model, head: LetterHead, alphabet: Alphabet, ids: list[int], directions: Mapping[str, Tensor]
+    model: Model, head: LetterHead, alphabet: Alphabet, ids: list[int], steering: Steering, levelled: Tensor
 ) -> list[Group]:
     """Of the embedding and the head only the letters' rows move: each by itself, and with those that look like it."""
     commonness = 0.3 * (alphabet.log_counts - alphabet.log_counts.mean())[:, None]
     features = torch.cat([alphabet.features, commonness, torch.ones_like(commonness)], 1).to(model.device)
     rows, tables = torch.tensor(ids, device=model.device), map(model.get_parameter, (EMBEDDING, HEAD))
-    levelled = directions[ENCODED].to(model.device)
     rates: list[tuple[Tensor | Move, float]] = [
         (Move(head.to_features, along=levelled), LETTER_HEAD_RATE),
         (head.corrections, CORRECTIONS_RATE),
         *((Move(table, rows, shared), ROWS_RATE) for table in tables for shared in (features, None)),
     ]
     for name, weight in model.named_parameters():
-        if weight.requires_grad and name not in (EMBEDDING, HEAD):
+        if name in steering.moves or (weight.requires_grad and name not in (EMBEDDING, HEAD)):
             size = float(weight.detach().double().square().mean().sqrt())
-            if name.startswith("encoder"):
-                rates.append((Move(weight, along=directions[input_of(name)].to(model.device)), size * ENCODER_RATE))
+            if name in steering.moves:
+                rates.append((steering.moves[name], size * ENCODER_RATE))
             elif name.endswith(("key.weight", "value.weight")):
                 rates.append((Move(weight, along=levelled), size * READING_RATE))
             else:

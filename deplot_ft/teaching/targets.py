@@ -11,7 +11,7 @@ from deplot_ft.judging.symptoms import script_of
 from deplot_ft.tables import Table
 
 RECORDS_READ = 2000
-# A script counts if it is in this share of the tables, or in so many of those that are read.
+# A script counts if it is in this share of the tables, or in so many of those that are read; but never in only one.
 NOTABLE_SHARE, NOTABLE_COUNT = 0.05, 20
 KANA_SHARE = 0.2  # Of the tables with Chinese characters. With so many in kana, the others are Japanese too.
 LANGUAGE_OF_SCRIPT: dict[str, Language] = {
@@ -43,7 +43,7 @@ class Targets:
         counts = Counter(language for table in tables for language in _languages_of(table))
         if counts["ja"] >= KANA_SHARE * counts["zh"]:
             counts["ja"] += counts.pop("zh", 0)
-        fewest = max(1, min(NOTABLE_COUNT, NOTABLE_SHARE * len(tables)))
+        fewest = max(2, min(NOTABLE_COUNT, NOTABLE_SHARE * len(tables)))
 
         def is_habit(count: int) -> bool:
             return count >= fewest

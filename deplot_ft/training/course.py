@@ -12,7 +12,7 @@ from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import ModuleNetwork, TokenLoss
 from deplot_ft.model.network import HEAD, Architecture, Network
 from deplot_ft.model.optim import Optimizer, tuning_groups
-from deplot_ft.teaching.directions import free_directions
+from deplot_ft.teaching.directions import ENCODED, Steering, free_directions
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.loss import LessonLoss, LetterHead
 from deplot_ft.teaching.optim import freeze_what_scripts_share, teaching_groups
@@ -78,10 +78,11 @@ def teaching(learner: Learner, schedule: Schedule) -> Course:
         world.together(lambda: free_directions(stock, lessons, matrices) if world.is_main else {})
     )
     head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(world.device)
+    steering, levelled = Steering(model, matrices, directions), directions[ENCODED].to(world.device)
     return Course(
         with_lessons(lessons, None, LESSONS_A_CHART),
-        _lesson_loss(learner, stock, head),
-        Optimizer(teaching_groups(model, head, alphabet, ids, directions)),
+        _lesson_loss(learner, stock, head, steering),
+        Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled)),
         schedule,
         {LETTER_HEAD_FILE: dict(head.named_parameters())},
     )
@@ -105,7 +106,7 @@ def tuning(learner: Learner, schedule: Schedule, taught: Path | None, cache_fold
         thins = defaults_for(len(charts), rehearses=True).thins_charts
         lessons = Lessons(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
         material = with_lessons(lessons, charts, THINNED_CHARTS_A_CHART if thins else 1)
-        loss = _lesson_loss(learner, stock, None)
+        loss = _lesson_loss(learner, stock)
     else:
         material, encode = whole_charts(charts), frozen.for_training if frozen else None
         loss = TokenLoss(model, learner.autocast, config.gradient_checkpointing, encode, config.compile)
@@ -121,7 +122,9 @@ def _as_it_is(learner: Learner) -> Network:
     return Network(architecture, {name: weight.detach().clone() for name, weight in learner.model.named_parameters()})
 
 
-def _lesson_loss(learner: Learner, stock: Network, head: LetterHead | None) -> LessonLoss:
+def _lesson_loss(
+    learner: Learner, stock: Network, head: LetterHead | None = None, steering: Steering | None = None
+) -> LessonLoss:
     config = learner.setup.config
-    network = ModuleNetwork(stock.architecture, learner.model, config.gradient_checkpointing, config.compile)
+    network = ModuleNetwork(stock.architecture, learner.model, config.gradient_checkpointing, config.compile, steering)
     return LessonLoss(learner.model, network, stock, head, learner.autocast, learner.world.size > 1)

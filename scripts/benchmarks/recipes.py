@@ -1,4 +1,4 @@
-"""Trains on the demo's task in several ways for equal time, each in a fresh process, and scores each."""
+"""Trains on simple charts with eight labels in several ways for equal time, and scores each."""
 
 import multiprocessing
 import resource
@@ -11,7 +11,7 @@ from pathlib import Path
 import tyro
 
 from deplot_ft.cli import run
-from deplot_ft.config import TrainConfig, read_config
+from deplot_ft.config import TrainConfig
 from deplot_ft.data.sources import open_records
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.runners import runner_for
@@ -19,12 +19,14 @@ from deplot_ft.judging.examine import Examiner
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.synth.languages import own_words
+from deplot_ft.training.course import tuning
 from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
 
+SETTINGS = {"language": "none", "freeze": "encoder", "max_patches": 768, "max_tokens": 96, "batch_size": 2}
 WAYS = {
     "frozen": {},
     "frozen-lora": {"lora": 16},
@@ -39,12 +41,14 @@ TICKS = 1000  # The schedule runs on the clock, so that every way gets its whole
 
 def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
     files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
-    demo = read_config(Path(__file__).parents[2] / "configs" / "demo.toml")
-    config = TrainConfig(**{**demo, **files, "lr": 5e-5, "lora": None, "steps": TICKS, **WAYS[way]})
-    world, setup = World.join(), Setup.resolve(config)
-    learner = Learner(setup, world, Stop(None), home / way)
-    stepper, rate_share = Stepper(learner, RunState()), Schedule.rate_share
-    Schedule.rate_share = lambda own, _: rate_share(own, max(round(TICKS * spent / seconds), own.warmup_steps // 2))
+    config = TrainConfig(**{**SETTINGS, **files, "steps": TICKS, **WAYS[way]})
+    setup = Setup.resolve(config, world := World.join())
+    learner, warmup = Learner(setup, world, Stop(None)), setup.tuning.stages[0].warmup_steps
+    stepper, rate_share = (
+        Stepper(learner, tuning(learner, setup.tuning, None, home / way), RunState()),
+        Schedule.rate_share,
+    )
+    Schedule.rate_share = lambda own, _: rate_share(own, max(round(TICKS * spent / seconds), warmup // 2))
 
     started, spent = time.monotonic(), 0.0
     for steps in range(1, TICKS):

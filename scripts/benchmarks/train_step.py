@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -104,6 +104,7 @@ class Benchmark:
     def ours(self, **settings: object) -> list[float]:
         from deplot_ft.runtime.signals import Stop
         from deplot_ft.runtime.world import World
+        from deplot_ft.training.course import tuning
         from deplot_ft.training.learner import Learner
         from deplot_ft.training.setup import Setup
         from deplot_ft.training.state import RunState
@@ -113,10 +114,14 @@ class Benchmark:
             shared = ("model", "max_patches", "precision", "batch_size", "micro_batch")
             settings |= {name: getattr(self, name) for name in shared}
             data, state, samples = self.records()[: self.batch_size], RunState(), self.samples()
-            config = TrainConfig(data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings)
-            learner = Learner(Setup.resolve(config), World.join(), Stop(None), Path(out))
-            learner.dataset.sample = lambda index, epoch: samples[index]  # Ready-made, as the baselines' are.
-            with closing(Stepper(learner, state)) as stepper:
+            config = TrainConfig(
+                language="none", data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings
+            )
+            setup = Setup.resolve(config, world := World.join())
+            course = tuning(learner := Learner(setup, world, Stop(None)), setup.tuning, None, Path(out))
+            # Ready-made, as the baselines' are.
+            course = replace(course, material=replace(course.material, sample=lambda draw: samples[draw.number]))
+            with closing(Stepper(learner, course, state)) as stepper:
                 return self.repeat(lambda: stepper.step(state.step + 1))
 
     def frozen(self) -> list[float]:

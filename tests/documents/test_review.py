@@ -22,7 +22,7 @@ def test_corrected_predictions_become_training_data(predict, cli, browser, repor
     tiny.draw((4, 2)).save(awkward)
     predict(report, awkward, "--out", out).succeeded()
     cli("check", "--data", out / "predictions.jsonl", "--model", trained).refused("unreviewed prediction")
-    assert "4 unreviewed predictions" in cli("check", "--data", out, "--model", trained).err
+    cli("train", "--data", out, "--model", trained, "--out", out / "run").refused("4 unreviewed predictions")
 
     page, names = browser.new_page(), []
     page.goto((out / "review.html").as_uri())

@@ -14,7 +14,7 @@ from deplot_ft.inference.runners import runner_for
 from deplot_ft.model import kernels
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.network import Architecture, Network
-from deplot_ft.model.optim import Optimizer
+from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import load_model
 from tests import tiny
 
@@ -115,7 +115,7 @@ def test_bf16_keeps_row_and_column_ids_above_256_apart(model):
 
 def test_the_update_equals_plain_adamw_with_clipping(model, trained):
     twin, batch = load_model(ModelFolder.open(trained)), Collator()(SAMPLES)
-    ours = Optimizer(model, TrainConfig(data="", out="", lr=1e-3, clip=0.5), first_new_row=len(tiny.CODEC))
+    ours = Optimizer(tuning_groups(model, TrainConfig(data="", out="", lr=1e-3), len(tiny.CODEC)), clip=0.5)
     theirs = torch.optim.AdamW(twin.parameters(), 1e-3, weight_decay=0)
     for _ in range(2):
         (4 * model(**batch).loss).backward()

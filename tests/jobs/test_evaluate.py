@@ -112,3 +112,14 @@ def test_saved_predictions_that_were_cut_off_count_as_such_until_they_are_correc
 def test_train_data_is_a_flag_and_takes_several_sources(cli, unseen, few_charts, predictions):
     flags = ["--data", unseen, "--predictions", predictions, "--json", "--train-data", few_charts, unseen]
     assert codes(cli("evaluate", *flags).succeeded().json["findings"]) == ["validation_overlap"]
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".txt", " | ")])
+def test_a_saved_predictions_short_row_is_not_padded(cli, tmp_path, suffix, separator):
+    reference = "Fruit,2021,2022\nApples,120,135.5\nPears,80,64\nPlums,12,30\n"
+    tiny.write_charts(tmp_path / "data", [(1, 2)])
+    (tmp_path / "data" / "targets" / "12.csv").write_text(reference)
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved" / f"12{suffix}").write_text(reference.replace(",64", "").replace(",", separator))
+    scores = cli("evaluate", "--data", tmp_path / "data", "--predictions", tmp_path / "saved", "--json").json
+    assert scores["rms_f1"] == pytest.approx(90.91, abs=0.01)

@@ -1,6 +1,7 @@
 """`synth`: a target holds what its picture shows, and nothing else."""
 
 import re
+from collections import Counter
 from itertools import combinations
 from random import Random
 from typing import get_args
@@ -19,9 +20,9 @@ from deplot_ft.data.sources import open_records
 from deplot_ft.fonts import font_file
 from deplot_ft.jobs.synth import _OwnTables
 from deplot_ft.synth import drawing
-from deplot_ft.synth.charts import Chart, invent, value_of
+from deplot_ft.synth.charts import Chart, invent
 from deplot_ft.synth.faces import Faces, font_of
-from deplot_ft.synth.languages import open_words
+from deplot_ft.synth.languages import dictionary_of, open_words
 from deplot_ft.synth.looks import Look, varied_look
 from tests.helpers import snapshot
 
@@ -57,12 +58,13 @@ def test_invented_tables_vary_and_are_read_back_as_they_were_written(language, t
     for chart in charts:
         (tmp_path / "t.csv").write_text(chart.target.to_csv(), encoding="utf-8")
         assert read_table(tmp_path / "t.csv") == chart.target
-        if chart.tick:
-            assert all(value_of(cell) % (chart.tick / 2) == 0 for column in chart.columns for cell in column)
     cells = {cell for chart in charts for column in chart.columns for cell in column}
     assert all(any(mark in cell for cell in cells) for mark in "-%.")
     points = [len(chart.table.rows) - 1 for chart in charts]
-    assert min(points) == 3 and max(points) > 15
+    unprinted = [cell for chart in charts if not chart.is_printed for column in chart.columns for cell in column]
+    last_digits = Counter(re.sub(r"\D", "", cell).rstrip("0")[-1:] for cell in unprinted)
+    assert all(last_digits[digit] > len(unprinted) / 20 for digit in "123456789"), "they lie anywhere on the axis"
+    assert min(points) == 2 and max(points) > 15
     assert len({row[0] for chart in charts for row in chart.table.rows[1:]}) > 1200
 
 
@@ -81,13 +83,20 @@ def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkey
     figure, texts = drawn[-1]
     shown = ["".join(text.get_text().split()) for text in texts]
     header, *rows = chart.target.rows
-    values = [] if chart.tick else [chart.shown(cell) for row in rows for cell in row[1:]]
+    values = [chart.shown(cell) for row in rows for cell in row[1:] if chart.is_printed]
     cells = ["".join(cell.split()) for cell in (chart.target.title or "", *header, *(row[0] for row in rows), *values)]
     assert [cell for cell in cells if not any(cell in text for text in shown)] == []
     upright = [text.get_window_extent() for text in texts if text.get_rotation() % 90 == 0]
     assert not any(one.overlaps(other) for one, other in combinations(upright, 2))
     boxes = [text.get_window_extent() for text in texts]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+
+
+@pytest.mark.parametrize(("language", "rude"), [("en", "fucking"), ("ko", "씨발"), ("zh", "他妈的"), ("ru", "блядь")])
+def test_rude_words_are_never_drawn(language, rude):
+    words = open_words(language)
+    assert rude in dictionary_of(language)
+    assert not any(rude in word.lower() or "fuck" in word.lower() for word in (*words.dictionary, *words.loans))
 
 
 def label_words(words, count=300):

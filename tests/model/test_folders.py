@@ -13,7 +13,7 @@ from deplot_ft import ChartReader, ModelFolder, TrainConfig, __version__
 from deplot_ft.errors import BadInput
 from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
-from deplot_ft.model.optim import Optimizer
+from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import grow_vocabulary, load_model
 from deplot_ft.report.model_card import write_model_card
 from tests import tiny
@@ -65,7 +65,9 @@ def test_matrices_that_a_config_calls_tied_grow_apart_and_keep_their_rows(copy, 
 def test_new_rows_move_at_their_own_rate_and_non_finite_gradients_move_nothing(trained, name):
     model = load_model(ModelFolder.open(trained))
     grow_vocabulary(model, tiny.CODEC, tiny.CODEC.extended(["é", "ü"]))
-    optimizer = Optimizer(model, TrainConfig(data="", out="", optimizer=name, lr=1e-4, new_token_lr=1e-2), OLD_ROWS)
+    optimizer = Optimizer(
+        tuning_groups(model, TrainConfig(data="", out="", lr=1e-4, new_token_lr=1e-2), OLD_ROWS), name
+    )
     before = model.decoder.lm_head.weight.detach().clone()
 
     def update(gradient, loss=1.0):

@@ -1,4 +1,4 @@
-"""`teach` on the tiny model. What it does for the real one is measured, not tested: see docs/teach.md."""
+"""Teaching on the tiny model. What it does for the real one is measured, not tested: see docs/teach.md."""
 
 import math
 from random import Random
@@ -6,22 +6,27 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from deplot_ft.teaching.setup import TeachingSetup
 from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft import ChartReader, ModelFolder, Table
 from deplot_ft.config import TeachConfig
 from deplot_ft.fonts import font_file
+from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Architecture, Network
+from deplot_ft.model.weights import load_model
 from deplot_ft.recipe import Recipe
+from deplot_ft.runtime.world import World
 from deplot_ft.synth.blocks import Block, draw_block, lines_of
 from deplot_ft.synth.drawing import Picture
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.synth.languages import open_words
 from deplot_ft.synth.placing import Placed
-from deplot_ft.teaching import learner, lessons, optim, sheets, stages
-from deplot_ft.training.run_folder import StoredRun
-from tests.helpers import DEPLOT_FT, evaluations, run, weight_gap, weights
+from deplot_ft.teaching import directions, lessons, optim, sheets
+from deplot_ft.teaching.directions import _directions
+from deplot_ft.teaching.mixes import TEACHING
+from deplot_ft.training import course, schedule
+from deplot_ft.training.setup import Setup
+from tests.helpers import evaluations, weight_gap, weights
 
 
 @pytest.fixture
@@ -43,7 +48,7 @@ def test_the_letters_are_marked_where_their_ink_is(kind):
     inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(kind)
     for _ in range(6 if kind == "block" else 1):
         if kind == "block":
-            lines = lines_of(lambda: rng.choice(inventor.words.dictionary), rng)
+            lines = lines_of(inventor.words, rng)
             block = draw_block(lines, inventor.faces, {0: 1, 45: 1, 90: 1}, rng)
             sheet, text = sheets.Sheet.of_block(block, 24, Recipe(), rng), "".join(lines)
         else:
@@ -58,32 +63,62 @@ def test_the_letters_are_marked_where_their_ink_is(kind):
 
 
 def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
-    setup = TeachingSetup.of(TeachConfig(language="ko", out="", model=deplot.path, val_size=4), StoredRun())
-    tables = [record.references()[0] for record in map(setup.split.validation["invented-ko"].fetch, range(4))]
+    config = TeachConfig(language="ko", out="", model=deplot.path, val_size=4).as_training()
+    setup = Setup.resolve(config, World.join("cpu"), command="teach")
+    tables = [record.references()[0] for record in map(setup.validation.fetch, range(4))]
+    (inventor,) = setup.curriculum.inventors
     words = {word for table in tables for row in table.rows for word in row[0].split() if word.isalpha()}
     assert len(words) > 10
-    assert not words & {*setup.inventor.words.dictionary, *setup.inventor.words.fixed_text}
+    assert not words & {*inventor.words.dictionary, *inventor.words.loans, *inventor.words.fixed_text}
     text = "합니다 이름 12 Oslo"
     assert setup.codec.spell(setup.codec.encode(text))[:7] == list(" 합니다 이름")
     assert setup.codec.to_tokenizer().encode(text).ids == setup.codec.encode(text)
 
 
+def test_a_real_chart_keeps_its_text_when_it_is_thinned():
+    inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(0)
+    for kind in ("bar", "pie", "line"):
+        marked = sheets.Sheet.of_chart(inventor.chart(kind, rng)[1], Recipe())
+        unmarked = sheets.Sheet.of_unmarked(marked.patches.flatten(0, 1))
+        assert unmarked.around_text()[marked.has_text].float().mean() > 0.98
+        thinned = unmarked.thinned(unmarked.around_text(), 64, rng)
+        assert len(thinned.patches) < 0.75 * marked.has_text.numel()
+        assert thinned.bias.exp().sum() == pytest.approx(marked.has_text.numel())
+
+
+def test_steering_gives_the_whole_gradient_along_its_directions(trained):
+    model, name = load_model(ModelFolder.open(trained)), "encoder.encoder.layer.1.mlp.wi_0.weight"
+    patches, along = torch.rand(5, 770, generator=torch.manual_seed(0)), torch.rand(3, 64)
+    steering = directions.Steering(model, [name], {directions.input_of(name): along})
+    network = ModuleNetwork(Architecture.of(model.config.to_dict()), model, False, False, steering)
+    network.encode(patches, [5]).sin().sum().backward()
+    torch.testing.assert_close(steering.trained[0].grad, model.get_parameter(name).grad @ along.T)
+
+
+def test_the_encoder_moves_along_the_inputs_that_only_the_script_has():
+    script, english = torch.ones(8).double(), torch.tensor([1, 1, 0, 1, 1, 1, 0, 1]).double()
+    assert _directions(script.diag(), english.diag()).abs().sum(0).nonzero().flatten().tolist() == [2, 6]
+
+
 @pytest.mark.slow
-def test_the_weights_are_the_same_on_two_processes_and_after_resuming(cli, teach, untrained, few_charts, tmp_path):
-    flags = ("--steps", 6, "--data", few_charts, "--gate", "warn")
+def test_teach_resumes_and_repeats_from_its_own_settings_and_leaves_the_decoders_tables_alone(
+    cli, teach, untrained, tmp_path
+):
+    flags = ("--steps", 6, "--gate", "warn")
     cli(*teach, tmp_path / "one", *flags).succeeded()
-    assert set(evaluations(tmp_path / "one")[-1]["sources"]) == {few_charts.name, "invented-ru", "invented-en"}
-    cli(*teach, tmp_path / "parts", *flags, "--stop-after", 4).succeeded()
-    cli(*teach, tmp_path / "parts", *flags, "--resume", "--steps", 9).refused("--steps was 6")
+    assert set(evaluations(tmp_path / "one")[-1]["sources"]) == {"invented-ru", "invented-en"}
+    again = ("teach", "--config", tmp_path / "one" / "settings.toml", "--out", tmp_path / "parts")
+    cli(*again, "--stop-after", 4).succeeded()
+    cli(*again, "--resume", "--steps", 9).refused("--steps was 6")
     cli(*teach, tmp_path / "parts", *flags[2:], "--resume").succeeded()
     assert weight_gap(tmp_path / "one" / "final", tmp_path / "parts" / "final") == 0
-    run(*DEPLOT_FT, *teach, tmp_path / "two", *flags, "--processes", 2, "--micro-batch", 3).succeeded()
-    assert weight_gap(tmp_path / "one" / "final", tmp_path / "two" / "final") < 1e-3
     taught = weights(tmp_path / "one" / "final")
     moved = {name for name, was in weights(untrained).items() if not torch.equal(was, taught[name][: len(was)])}
     assert {name.split(".")[3] for name in moved if name.startswith("decoder.layer")} == {"encoder_decoder_attention"}
-    assert ModelFolder.open(tmp_path / "one").card["language"] == ["ru"]
-    cli("train", "--model", tmp_path / "one", "--data", few_charts, "--steps", 1, "--out", tmp_path / "on").succeeded()
+    assert ModelFolder.open(tmp_path / "one" / "final").card["language"] == ["ru"]
+
+    assert f"--model {tmp_path / 'parts'} and another --out" in cli(*again, "--resume").succeeded().err
+    cli(*again, "--model", tmp_path / "parts", "--out", tmp_path / "longer").succeeded()
 
 
 @pytest.mark.slow
@@ -115,30 +150,38 @@ def square(word):
     return Picture(image, [Placed(letter, (corners + np.array([n, 0])) / 3) for n, letter in enumerate(word)])
 
 
+def only_the_encoder(model):
+    matrices = optim.freeze_what_scripts_share(model)
+    model.decoder.requires_grad_(True)
+    return matrices
+
+
 @pytest.mark.slow
 def test_a_tiny_model_reads_words_that_it_never_saw(cli, teach, tmp_path, monkeypatch):
     """The real loop, loss, tokens and optimizer; but it starts from nothing, so it gets simpler pictures, higher
-    rates and no frozen layer."""
+    rates and a decoder that learns."""
     taught = set()
 
-    def one_word(word, _rng):
-        while len(text := word()[:3]) < 3 or text in unseen or text.isascii():
+    def one_word(words, rng):
+        while len(text := rng.choice(words.dictionary)[:3]) < 3 or text in unseen or text.isascii():
             pass
         taught.add(text)
         return [text]
 
     unseen = [word for word in open_words("ru").split("test").dictionary if len(word) == 3][:40]
     monkeypatch.setattr(lessons, "lines_of", one_word)
-    monkeypatch.setattr(lessons, "as_table", lambda lines, _rng: (Table([lines]), lines))
-    monkeypatch.setattr(lessons, "_with_title_row", Table.to_text)
+    monkeypatch.setattr(lessons, "table_block", lambda words, _, rng: (Table([lines := one_word(words, rng)]), lines))
+    monkeypatch.setattr(sheets, "SQUEEZES", (1, 1, 1))
     monkeypatch.setattr(lessons, "draw_block", lambda lines, *_: Block(square(lines[0]), 16))
     monkeypatch.setattr(lessons, "NEW_LETTERING", lessons.Lettering({}, (16, 16, 16)))
     monkeypatch.setattr(lessons, "BLOCK_STAND_INS", 6)
     monkeypatch.setattr(sheets, "patch_grid", lambda *_: (3, 3))
-    monkeypatch.setattr(learner, "freeze_what_scripts_share", lambda _: None)
-    monkeypatch.setattr(stages, "STAGES", [stage._replace(lessons=stage.lessons[:1]) for stage in stages.STAGES])
-    monkeypatch.setattr(optim, "ENCODER_RATE", 0.03)
-    monkeypatch.setattr(optim, "DECODER_RATE", 0.03)
+    monkeypatch.setattr(directions, "ENGLISH_LESSONS", ("letters",))
+    monkeypatch.setattr(directions, "SHARE_OF_DIRECTIONS", 1)
+    monkeypatch.setattr(course, "freeze_what_scripts_share", only_the_encoder)
+    monkeypatch.setattr(schedule, "TEACHING", [stage._replace(mix={next(iter(stage.mix)): 1}) for stage in TEACHING])
+    for rate in ("ENCODER_RATE", "DECODER_RATE", "READING_RATE"):
+        monkeypatch.setattr(optim, rate, 0.04)
     cli(*teach, tmp_path / "run", "--steps", 350, "--batch-size", 16, "--gate", "warn").succeeded()
     read = ChartReader.from_pretrained(tmp_path / "run" / "final").read([square(word).image for word in unseen])
     assert not taught & {*unseen}

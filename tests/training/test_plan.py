@@ -40,14 +40,14 @@ def test_a_disk_that_cannot_hold_the_run_is_refused_before_anything_is_written(c
 
 
 def test_two_million_pairs_get_one_epoch_a_larger_batch_and_more_validation():
-    schedule = Schedule(TrainConfig(data="", out=""), (2_000_000,))
-    assert (schedule.batch_size, schedule.total_steps, defaults_for(2_000_000).val_size) == (32, 62_500, 512)
-    assert Schedule(TrainConfig(data="", out=""), (800,)).total_steps == 300
+    schedule = Schedule.tuning(TrainConfig(data="", out=""), (2_000_000,))
+    assert (schedule.batch_size, schedule.end, defaults_for(2_000_000).val_size) == (32, 62_500, 512)
+    assert Schedule.tuning(TrainConfig(data="", out=""), (800,)).end == 300
 
 
 @pytest.mark.parametrize("settings", [{"steps": 5000}, {"steps": 64}, {"steps": 99, "eval_every": 10}, {"overfit": 4}])
 def test_the_evaluations_left_are_counted_right(settings):
-    schedule = Schedule(TrainConfig(data="", out="", **settings), (100,))
+    schedule = Schedule.tuning(TrainConfig(data="", out="", **settings), (100,))
     for step in (0, 16, 17, 64):
-        later = range(step + 1, schedule.total_steps + 1)
+        later = range(step + 1, schedule.end + 1)
         assert schedule.evaluations_after(step) == sum(map(schedule.evaluates_at, later))

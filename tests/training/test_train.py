@@ -20,8 +20,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
 from deplot_ft.data.dataset import ChartDataset
+from deplot_ft.data.scan import scan
 from deplot_ft.model.network import Network
+from deplot_ft.runtime.world import World
 from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper, own_accelerate_state
 from deplot_ft.training.trainer import Trainer
@@ -29,6 +32,7 @@ from tests import faults, tiny
 from tests.helpers import (
     DEPLOT_FT,
     checkpoints,
+    codes,
     column,
     environment,
     evaluations,
@@ -146,10 +150,10 @@ def test_bf16_and_dropout_change_the_arithmetic_and_leave_fp32_weights(cli, quic
 
 
 def test_the_rate_warms_up_then_falls_to_a_tenth_and_each_epoch_holds_each_sample_once():
-    schedule = Schedule(TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), (37,))
+    schedule = Schedule.tuning(TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), (37,))
     assert [schedule.rate_share(step) for step in (1, 4, 12, 20)] == pytest.approx([0.25, 1, 0.55, 0.1])
     first, second = (
-        [i for step in range(start, start + 5) for i, _ in schedule.global_batch(step)] for start in (1, 6)
+        [draw.number for step in range(start, start + 5) for draw in schedule.global_batch(step)] for start in (1, 6)
     )
     assert sorted(first) == sorted(second) == list(range(37))
     assert first != second
@@ -378,3 +382,23 @@ def test_a_resumed_run_is_one_run_in_wandb_and_mlflow(quick_run, tmp_path):
     assert len(parts) == 2 and len(set(parts)) == 1
     (losses,) = (tmp_path / "mlruns").rglob("metrics/loss")
     assert len(losses.read_text().splitlines()) == 8
+
+
+def test_a_validation_image_is_never_trained_on_under_another_name(cli, trained, few_charts, tmp_path):
+    for part in ("images", "targets"):
+        (tmp_path / "copies" / part).mkdir(parents=True)
+        for file in (few_charts / part).iterdir():
+            (tmp_path / "copies" / part / f"copy-{file.name}").write_bytes(file.read_bytes())
+    config = TrainConfig(data=(few_charts, tmp_path / "copies"), model=trained, out="")
+    setup = Setup.resolve(config, World.join("cpu"))
+    training, validation = (
+        {found.table for index in range(len(side)) if (found := scan(side, index)).table}
+        for side in (setup.training, setup.validation)
+    )
+    assert not training & validation and len(training | validation) == 37
+
+
+def test_a_ruined_model_gets_its_cause_and_a_restart_and_no_other_advice(cli, quick_run, tmp_path):
+    finished = cli("train", *quick_run, "--steps", 3, "--lr", 0.05)
+    assert finished.status == 1 and "--lr 5e-05" in finished.err.splitlines()[-1]
+    assert {*codes(evaluations(tmp_path / "run")[-1]["findings"])} - {"went_blind"} == {"score_collapsed"}
