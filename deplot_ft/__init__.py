@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from deplot_ft.api import evaluate as evaluate
+    from deplot_ft.api import read as read
     from deplot_ft.api import train as train
     from deplot_ft.config import TrainConfig as TrainConfig
     from deplot_ft.data.collator import Collator as Collator
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from deplot_ft.errors import DeplotError as DeplotError
     from deplot_ft.inference.reader import ChartReader as ChartReader
     from deplot_ft.model.folder import ModelFolder as ModelFolder
+    from deplot_ft.results.chart import Chart as Chart
     from deplot_ft.tables import Table as Table
 
 __version__ = "0.1.0"
@@ -23,6 +25,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "BadInput": "errors",
     "BrokenRun": "errors",
+    "Chart": "results.chart",
     "ChartDataset": "data.dataset",
     "ChartReader": "inference.reader",
     "Collator": "data.collator",
@@ -32,6 +35,7 @@ _HOMES = {
     "Table": "tables",
     "TrainConfig": "config",
     "evaluate": "api",
+    "read": "api",
     "train": "api",
 }
 __all__ = list(_HOMES)

@@ -3,15 +3,20 @@
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deplot_ft.config import EvaluateConfig, RunSettings, TrainConfig
+from deplot_ft.config import EvaluateConfig, PredictConfig, RunSettings, TrainConfig
+from deplot_ft.console import log
+from deplot_ft.errors import BadInput
 from deplot_ft.runtime.processes import run_on_processes
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.training.result import Plan, TrainResult
 
 if TYPE_CHECKING:
     from deplot_ft.jobs.evaluate import Evaluation
+    from deplot_ft.results.chart import Chart
 
 
 def train(config: TrainConfig) -> TrainResult | Plan:
@@ -23,6 +28,26 @@ def evaluate(data: Any, model: Any = None, **settings: Any) -> "Evaluation":
     """Scores a model, or `predictions=`. The settings are the flags of `deplot-ft evaluate`, and `metric`."""
     config = EvaluateConfig(data=data, model=EvaluateConfig.model if model is None else model, **settings)
     return run_job("evaluate", config)
+
+
+def read(path: str | Path, model: Any = None, device: str = "auto", **settings: Any) -> "list[Chart]":
+    """The charts of an image, a document or a folder, in their order. The settings are flags of `predict`.
+
+    A file that cannot be read gets a warning, or raises `BadInput` if nothing else was read.
+    """
+    from deplot_ft.documents.search import Search
+    from deplot_ft.reading.pipeline import Failure, ModelReader, read_all
+
+    config = PredictConfig(images=(path,), model=PredictConfig.model if model is None else model, **settings)
+    search = Search(config.page_ranges).through([Path(path).expanduser()])
+    results = list(read_all(list(search.charts.values()), ModelReader(config), device))
+    charts = {chart.name: chart for chart in results if not isinstance(chart, Failure)}
+    problems = [*chain(*search.problems.values()), *(each.message for each in results if isinstance(each, Failure))]
+    if problems and not charts:
+        raise BadInput(problems[0])
+    for problem in problems:
+        log.warning(f"Skipping: {problem}")
+    return [charts[name] for name in search.charts if name in charts]
 
 
 def run_job(command: str, config: Any) -> Any:

@@ -28,6 +28,7 @@ COMMANDS: dict[str, type[Settings]] = {
     "teach": configs.TeachConfig,
     "train": configs.TrainConfig,
     "predict": configs.PredictConfig,
+    "review": configs.ReviewConfig,
     "evaluate": configs.EvaluateConfig,
     "check": configs.CheckConfig,
     "vocab": configs.VocabConfig,

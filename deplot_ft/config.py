@@ -276,9 +276,9 @@ class PredictConfig(ProcessSettings, ReaderSettings):
     pages: str | None = None
     """The pages, slides or sheets to search, such as 1,4-7,20-. Default: all."""
     out: Location | None = None
-    """A folder for <stem>.csv each, and review.html. Run again, it skips what is done. Default: print."""
+    """A folder for tables.xlsx, and each chart's CSV and picture. Run again, it skips what is done. Default: print."""
     format: Literal["csv", "jsonl", "md"] = "csv"
-    """The output format. JSONL and Markdown also mark the cells that the model is unsure of."""
+    """How to print. JSONL and Markdown also mark doubtful cells. With --out, `md` adds a Markdown file each."""
 
     @property
     def page_ranges(self) -> list[range] | None:
@@ -289,6 +289,18 @@ class PredictConfig(ProcessSettings, ReaderSettings):
         if not all(ranges) or any(0 in part for part in ranges):
             raise BadInput(f"--pages is {self.pages!r}. Give pages counted from 1, such as 1,4-7,20-.")
         return ranges
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewConfig(Settings):
+    """Correct and accept a folder's tables in the browser."""
+
+    folder: tyro.conf.Positional[Location]
+    """The --out of `predict`."""
+    open: bool = True
+    """Open the page in the browser."""
+    port: int = setting(0, least=0, below=2**16)
+    """The port on the loopback address, as for `ssh -L`. Default: any free one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ MAX_PAGES = 5_000
 MAX_PAGE_POINTS = 14_400  # 200 inches, as in the PDF standard.
 MAX_PAGE_SECONDS, MAX_PAGE_BYTES = 60, 2 * 2**30
 MAX_CHART_VALUES = 200_000  # Of a chart that holds its numbers.
+TOO_MANY_VALUES = f"has more than {MAX_CHART_VALUES:,} values. Take them from its workbook instead."
 MAX_PROMPT_CHARACTERS = 2_000
 DEFAULT_MAX_TOKENS = 1_024  # One real table in 120 is longer than the customary 512.
 MAX_TOKENS = 8_192

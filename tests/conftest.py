@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from tests import tiny
 
+pytest_plugins = ["tests.pages"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 

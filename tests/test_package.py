@@ -17,8 +17,20 @@ from tests import tiny
 from tests.helpers import ROOT, environment, run
 
 VALUES = "accuracy config console defaults errors files fonts limits metrics recipe settings tables"
-LAYERS = [VALUES, "runtime", "data", "documents", "synth", "model", "inference", "judging", "report", "teaching"]
-LAYERS += ["training", "jobs", "launch flags api cli __init__ __main__"]
+LAYERS = [
+    VALUES,
+    "runtime",
+    "results",
+    "data",
+    "documents",
+    "synth",
+    "model",
+    "inference",
+    "judging",
+    "report",
+    "teaching",
+]
+LAYERS += ["reading", "review", "training", "jobs", "launch flags api cli __init__ __main__"]
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "configs").glob("*.toml")), ids=lambda file: file.stem)

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from deplot_ft.console import plural
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
 from deplot_ft.data.records import Record, Records, name_key
 from deplot_ft.errors import BadInput
-from deplot_ft.tables.journal import JOURNAL_FILE, WRITERS, is_as_written, read_journal
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat
 
 LAYOUTS = (("images", "targets"), ("png", "tables"))
@@ -59,20 +58,9 @@ def open_folder(root: Path, text_format: TextFormat) -> Records:
     return Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), notes.unpaired)
 
 
-def require_reviewed(root: Path) -> None:
-    """Refuses if some of the folder's tables are just as `predict` wrote them."""
-    _, targets = _layout(root)
-    tables = read_journal(targets).items()
-    raw = {name: table for name, table in tables if any(is_as_written(targets / f"{name}.{s}", table) for s in WRITERS)}
-    cut = sorted(name for name, table in raw.items() if table.truncated)
-    if not raw:
-        return
-    raise BadInput(
-        f"{targets} holds {plural(len(raw), 'unreviewed prediction')}, such as {min(raw)}"
-        + (f"; {len(cut):,} of them cut off, such as {cut[0]}" if cut else "")
-        + ". A model would learn their errors. Correct them in review.html, and give its reviewed.jsonl. If you "
-        f"have checked every table yourself, remove {targets / JOURNAL_FILE}."
-    )
+def results_in(root: Path) -> Path | None:
+    """The folder of its tables, if `predict` wrote them."""
+    return next(filter(ResultsFolder.is_at, (root, _layout(root)[1])), None)
 
 
 def _layout(root: Path) -> tuple[Path, Path]:

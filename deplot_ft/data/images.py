@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
@@ -25,12 +26,19 @@ LIGHT, DARK, FEWEST_INKED = 225, 90, 12
 ImageSource = str | Path | bytes | Image.Image
 
 
-def load_image(source: ImageSource, name: str = "the image") -> Image.Image:
+def load_image(source: ImageSource | IO[bytes] | np.ndarray, name: str = "the image") -> Image.Image:
     """`name` stands in messages for an image that is not a file."""
     label = str(source) if isinstance(source, str | Path) else name
     try:
+        if isinstance(source, np.ndarray):
+            is_fraction = source.dtype.kind == "f" and source.max() <= 1  # As matplotlib reads a PNG.
+            source = Image.fromarray(np.rint(source * 255).astype(np.uint8) if is_fraction else source)
         if isinstance(source, Image.Image):
             return _to_rgb(source, label)
+        if not isinstance(source, str | Path | bytes):
+            if source.seekable():  # One that was just saved into stands at its end.
+                source.seek(0)
+            source = source.read(limits.MAX_IMAGE_BYTES + 1)
         content = image_bytes(source, name)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About metadata, and about sizes that we refuse ourselves.

@@ -77,8 +77,8 @@ def _our_row(row: dict[str, Any], path: Path, image_folder: "_ImageFolder") -> d
     if "format_version" in row:
         if "confidence" in row:
             raise BadRecord(
-                "is an unreviewed prediction, whose errors a model would learn. Correct it in review.html, "
-                "and give its reviewed.jsonl."
+                "is an unreviewed prediction, whose errors a model would learn. Accept it with `deplot-ft review`, "
+                "and give its folder."
             )
         require_version(path, row["format_version"], REVIEWED_VERSION)
         if row.get("truncated"):

@@ -14,9 +14,10 @@ import numpy as np
 from deplot_ft.config import paths_in
 from deplot_ft.console import log, plural
 from deplot_ft.data.annotated import open_annotated
-from deplot_ft.data.folders import list_files, open_folder, require_reviewed
+from deplot_ft.data.folders import list_files, open_folder, results_in
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
 from deplot_ft.data.records import Record, Records, Target, name_key
+from deplot_ft.data.reviewed import open_results
 from deplot_ft.data.rows import find_columns, image_name, record_name, to_record, to_targets
 from deplot_ft.data.shards import SHARD_SUFFIXES, open_shards, shard_paths
 from deplot_ft.errors import BadInput, BadRecord, first_of
@@ -101,13 +102,14 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
         raise BadInput(f"{path} holds several splits. Name one of its folders in {flag}.")
     if (path / "state.json").exists() and (path / "dataset_info.json").exists():
         return _open_dataset(path, [], text_format)
+    if results := results_in(path):
+        return open_results(results)
     records = open_folder(path, text_format)
     if len(records) == 0 and (shards := sorted(path.glob("*.parquet"))):
         if len({shard.name.partition("-")[0] for shard in shards if "-of-" in shard.name}) > 1:
             raise BadInput(f"{path} holds the Parquet files of several splits. Give each split its own folder.")
         return _open_dataset(path, shards, text_format)
     if len(records):
-        require_reviewed(path)
         return records
     download = _open_download(path, text_format, flag)
     return records if download is None else download

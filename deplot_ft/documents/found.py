@@ -1,29 +1,53 @@
-"""One chart that `predict` was pointed at: an image file, or a part of a document."""
+"""One chart that `predict` was pointed at, and has yet to read: an image file, or a part of a document."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from PIL import Image, ImageOps
+
+from deplot_ft.results.chart import Box, Chart
 from deplot_ft.tables import Table
+
+
+class View(NamedTuple):
+    """How a document shows a picture: cut, then mirrored, then turned."""
+
+    cut: Box = (0, 0, 0, 0)
+    """The share that is lost at the left, the top, the right and the bottom."""
+    is_mirrored: bool = False
+    degrees: float = 0
+    """Clockwise."""
+
+    def of(self, image: Image.Image) -> Image.Image:
+        (width, height), (left, top, right, bottom) = image.size, self.cut
+        x, y = round(left * width), round(top * height)
+        image = image.crop(
+            (x, y, max(x + 1, round(width - right * width)), max(y + 1, round(height - bottom * height)))
+        )
+        image = ImageOps.mirror(image) if self.is_mirrored else image
+        return image.rotate(-self.degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
 
 
 @dataclass(frozen=True)
 class Found:
     name: str
-    """Of its output."""
     file: Path
+    file_name: str
+    """As the user gave it: its own name, or its path inside a folder."""
     document_sha256: str | None = None
     page: int | None = None
-    """From 1. In an Office file, the slide or the sheet."""
-    box: tuple[float, float, float, float] | None = None
+    box: Box | None = None
     part: str | None = None
     """The picture's name inside an Office file."""
+    view: View = View()  # noqa: RUF009
     table: Table | None = None
-    """The exact one, where the file holds the chart's numbers."""
+    """Where the file holds the chart's numbers."""
+    flags: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.file} ({self.name})" if self.document_sha256 else str(self.file)
 
-    def place(self) -> dict[str, Any]:
-        document = str(self.file.absolute()) if self.document_sha256 else None
-        return {"document": document, "page": self.page, "box": self.box, "exact": self.table is not None}
+    def as_chart(self, **reading: Any) -> Chart:
+        source = {"document" if self.document_sha256 else "image": self.file.absolute()}
+        return Chart(name=self.name, page=self.page, box=self.box, **source, **reading)

@@ -14,8 +14,9 @@ from PIL import Image
 
 from deplot_ft import limits
 from deplot_ft.console import log, plural, progress
-from deplot_ft.documents.regions import PAGE_SIDE, Box, chart_boxes
+from deplot_ft.documents.regions import PAGE_SIDE, chart_boxes
 from deplot_ft.errors import BadRecord, BrokenRun
+from deplot_ft.results.chart import Box
 from deplot_ft.runtime.pools import map_chunks
 
 PAGES_AT_ONCE = 8  # PDFium keeps all that it has parsed until the file is closed.
@@ -116,6 +117,14 @@ def _contents(page: Any, number: int) -> tuple[bool, bool]:
 
 def _render(page: Any, scale: float, crop: Sequence[float] = (0, 0, 0, 0)) -> Image.Image:
     return page.render(scale, crop=crop).to_pil().convert("RGB")
+
+
+def text_in(path: Path, number: int, box: Box) -> str:
+    """That of the whole page, if it is turned, or if the chart is a bitmap and has none of its own."""
+    with _opened(path) as document, closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
+        (x, y, *_), (width, height), (left, top, right, bottom) = page.get_bbox(), page.get_size(), box
+        edges = x + left * width, y + (1 - bottom) * height, x + right * width, y + (1 - top) * height
+        return ("" if page.get_rotation() else text.get_text_bounded(*edges)).strip() or text.get_text_bounded()
 
 
 def crop(path: Path, number: int, box: Box) -> Image.Image:

@@ -1,10 +1,13 @@
 """The charts on a page, each with its title, legend and labels; and whether a picture is a chart at all."""
 
+from functools import cached_property
+
 import numpy as np
 from PIL import Image
 
 from deplot_ft.documents.marks import Mark, has_axis, marks
 from deplot_ft.documents.shapes import Shapes, area, around, gaps, sizes, within
+from deplot_ft.results.chart import Box
 
 PAGE_SIDE, TALLEST_ON_A_PAGE = 1300, 30  # Pixels. Small print then has ten, and a large heading thirty.
 PICTURE_SIDE, TALLEST_IN_A_PICTURE, TOO_SMALL_TO_TELL = 900, 42, 64
@@ -12,31 +15,52 @@ MOST_PROSE_LINES, MOST_LINES = 14, 220
 FEWEST_LABELS = 3
 GROWTHS = 5
 
-Box = tuple[float, float, float, float]
+
+class Contents:
+    """Of a picture that is meant to be one chart."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self.is_too_small = max(image.size) < TOO_SMALL_TO_TELL
+        scale = min(PICTURE_SIDE / max(image.size), 2)
+        self.size = (max(2, round(image.width * scale)), max(2, round(image.height * scale)))
+        resized = image.resize(self.size, Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST)
+        self.shapes = Shapes(np.asarray(resized), round(TALLEST_IN_A_PICTURE * max(self.size) / PICTURE_SIDE))
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return marks(self.shapes)
+
+    def why_no_chart(self) -> str | None:
+        """What the picture looks like instead, if it does not look like one chart."""
+        if self.is_too_small:
+            return None
+        if self.shapes.is_photo(np.array([0, 0, *self.size])):
+            return "a photo"
+        found, shapes, lines = self.marks, self.shapes, self.shapes.lines
+        if found and (shapes.is_prose.sum() > MOST_PROSE_LINES or len(lines) > MOST_LINES):
+            return "a whole page"
+        # A logo may hold a small chart beside its large letters.
+        sure = [mark.box for mark in found if not mark.needs_axis]
+        if sure and sum(area(m.box) for m in found if max(gaps(m.box, around(*sure))) > 0) > area(around(*sure)):
+            found = [mark._replace(needs_axis=True) for mark in found]
+        if _shows_data(found, lines[~shapes.is_prose]):
+            return None
+        return "text or a table" if len(lines) > FEWEST_LABELS and not found else "a logo or a drawing"
+
+    def printed_values(self) -> int | None:
+        """How many texts stand among the marks, or at their ends. None where that cannot be told."""
+        if self.is_too_small or not self.marks:
+            return None
+        plot, lines, unit = around(*(mark.box for mark in self.marks)), self.shapes.lines, self.shapes.text_height
+        width, height = sizes(lines)
+        middles = np.tile((lines[:, :2] + lines[:, 2:]) / 2, 2)
+        # Values stand above upright bars and right of lying ones, while labels stand below and on the left.
+        is_inside = within(middles, plot + unit * np.array([0, -2, 4, 0]), 0)
+        return int((is_inside & (np.maximum(width, height) >= 0.7 * unit)).sum())
 
 
 def why_no_chart(image: Image.Image) -> str | None:
-    """What the picture looks like instead, if it does not look like one chart."""
-    if max(image.size) < TOO_SMALL_TO_TELL:
-        return None
-    scale = min(PICTURE_SIDE / max(image.size), 2)
-    size = (max(2, round(image.width * scale)), max(2, round(image.height * scale)))
-    tallest = round(TALLEST_IN_A_PICTURE * max(size) / PICTURE_SIDE)
-    shapes = Shapes(
-        np.asarray(image.resize(size, Image.Resampling.BOX if scale < 1 else Image.Resampling.NEAREST)), tallest
-    )
-    if shapes.is_photo(np.array([0, 0, *size])):
-        return "a photo"
-    found, lines = marks(shapes), shapes.lines
-    if found and (shapes.is_prose.sum() > MOST_PROSE_LINES or len(lines) > MOST_LINES):
-        return "a whole page"
-    # A logo may hold a small chart beside its large letters.
-    sure = [mark.box for mark in found if not mark.needs_axis]
-    if sure and sum(area(mark.box) for mark in found if max(gaps(mark.box, around(*sure))) > 0) > area(around(*sure)):
-        found = [mark._replace(needs_axis=True) for mark in found]
-    if _shows_data(found, lines[~shapes.is_prose]):
-        return None
-    return "text or a table" if len(lines) > FEWEST_LABELS and not found else "a logo or a drawing"
+    return Contents(image).why_no_chart()
 
 
 def _shows_data(found: list[Mark], labels: np.ndarray) -> bool:

@@ -5,21 +5,31 @@ import io
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+
+from PIL import Image
 
 from deplot_ft import limits
 from deplot_ft.console import log, plural
 from deplot_ft.data.folders import list_files, without_suffix
 from deplot_ft.data.images import IMAGE_SUFFIXES, image_bytes, is_image, load_image
 from deplot_ft.data.index import stamp
-from deplot_ft.documents import office
-from deplot_ft.documents.found import Found
+from deplot_ft.documents.found import Found, View
 from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.tables.package import open_package
+from deplot_ft.tables.package import Package, damage_as_bad_record, open_package
 
-DOCUMENT_SUFFIXES = (".pdf", ".pptx", ".pptm", ".docx", ".docm", ".xlsx", ".xlsm")
+OFFICE_SUFFIXES = (
+    *(".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm"),
+    *(".docx", ".docm", ".dotx", ".dotm", ".xlsx", ".xlsm", ".xltx", ".xltm"),
+)
+DOCUMENT_SUFFIXES = (".pdf", *OFFICE_SUFFIXES)
+CONVERTIBLE_SUFFIXES = (
+    *(".ppt", ".pps", ".doc", ".xls", ".xlsb", ".rtf", ".odp", ".odt", ".ods", ".odg"),
+    *(".hwp", ".hwpx", ".show", ".cell", ".key", ".pages", ".numbers"),
+)
 SMALLEST_PASTED = 120  # Pixels. Icons and bullets have fewer.
 
 
@@ -29,28 +39,39 @@ class Search:
     ours: Container[Path] = ()
     """What an earlier run wrote, which is no input."""
     charts: dict[str, Found] = field(default_factory=dict)
+    file_names: list[str] = field(default_factory=list)
     documents: dict[str, str] = field(default_factory=dict)
-    """Each one's hash, by its absolute path."""
-    problems: list[str] = field(default_factory=list)
+    """The hash of each that was searched to its end, under its name."""
+    problems: dict[str, list[str]] = field(default_factory=dict)
+    """Under their files' names."""
     _names: dict[str, Found] = field(default_factory=dict)
 
     def through(self, paths: Sequence[Path]) -> "Search":
         if not paths:
             raise BadInput("Nothing is given to read. Name images, documents or folders.")
         for name, file in [named for path in paths for named in self._files(path)]:
-            if file.suffix.lower() not in DOCUMENT_SUFFIXES:
-                self._add(Found(without_suffix(name) if file.suffix else name, file))
-                continue
+            self.file_names.append(name)
             try:
-                if not (charts := list(self._in_document(name, file))):
+                if file.suffix.lower() in CONVERTIBLE_SUFFIXES:
+                    raise BadRecord("is a kind of document that we cannot read. Save it as a PDF.")
+                if file.suffix.lower() not in DOCUMENT_SUFFIXES and _page_count(file) == 1:
+                    self._add(Found(without_suffix(name) if file.suffix else name, file, name))
+                    continue
+                if not (charts := list(self._in_document(name, file))) and name not in self.problems:
                     log.warning(f"No chart was found in {file}.")
                 for chart in charts:
                     self._add(chart)
             except BadRecord as error:
-                self.problems.append(f"{file} {error}")
+                self._note(name, f"{file} {error}")
             except OSError as error:
-                self.problems.append(f"{file} cannot be read ({error.strerror}). Check its rights.")
+                self._note(name, f"{file} cannot be read ({error.strerror}). Check its rights.")
         return replace(self, ours=(), _names={})
+
+    def covers(self, page: int | None) -> bool:
+        return not (page and self.pages) or any(page in part for part in self.pages or ())
+
+    def _note(self, name: str, problem: str) -> None:
+        self.problems.setdefault(name, []).append(problem)
 
     def _files(self, path: Path) -> list[tuple[str, Path]]:
         """Each under its name, or inside a folder under its relative path."""
@@ -62,14 +83,14 @@ class Search:
         others = {name for name in names if not name.lower().endswith((*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES))}
         others = {name for name in others if not ((path / name).is_file() and is_image(path / name))}
         if len(others) == len(names):
-            raise BadInput(
-                f"{path} holds no images or documents. Give images, or {', '.join(DOCUMENT_SUFFIXES)} files."
-            )
+            raise BadInput(f"{path} holds no images or documents that we read. Save other documents as PDFs.")
         if others:
             kinds = Counter(Path(name).suffix.lower() or "no suffix" for name in sorted(others)).most_common()
             log.warning(
                 f"Passing over {plural(len(others), 'file')} in {path} that can hold no chart we read: "
                 f"{', '.join(f'{count:,} × {kind}' for kind, count in kinds[:12])}; such as {min(others)}."
+                + " Save documents as PDFs to read them."
+                * any(kind in CONVERTIBLE_SUFFIXES for kind, _ in kinds)
             )
         return [(name, path / name) for name in names if name not in others]
 
@@ -86,11 +107,16 @@ class Search:
     def _in_document(self, name: str, file: Path) -> Iterator[Found]:
         if (size := file.stat().st_size) > limits.MAX_DOCUMENT_BYTES:
             raise BadRecord(f"has {size:,} bytes; the limit is {limits.MAX_DOCUMENT_BYTES:,}. Split it.", "too_large")
-        whole, on_page = Found(name, file, _document_digest(file)), Counter[int | None]()
-        for chart in self._in_pdf(whole) if file.suffix.lower() == ".pdf" else self._in_office(whole):
+        whole, on_page = Found(name, file, name, _document_digest(file)), Counter[int | None]()
+        suffix = file.suffix.lower()
+        search = self._in_pdf if suffix == ".pdf" else self._in_office if suffix in OFFICE_SUFFIXES else self._in_tiff
+        for chart in search(whole):
             on_page[chart.page] += 1
             yield replace(chart, name=f"{name}-{f'p{chart.page}-' if chart.page else ''}{on_page[chart.page]}")
-        self.documents[str(file.absolute())] = str(whole.document_sha256)
+        self.documents[name] = str(whole.document_sha256)
+
+    def _in_tiff(self, whole: Found) -> Iterator[Found]:
+        return (replace(whole, page=page) for page in filter(self.covers, range(1, _page_count(whole.file) + 1)))
 
     def _in_pdf(self, whole: Found) -> Iterator[Found]:
         from deplot_ft.documents.pdf import find_charts
@@ -98,32 +124,72 @@ class Search:
         return (replace(whole, page=page, box=box) for page, box in find_charts(whole.file, self.pages))
 
     def _in_office(self, whole: Found) -> Iterator[Found]:
+        from deplot_ft.documents.office.charts import chart_table
+        from deplot_ft.documents.office.places import drawings
         from deplot_ft.documents.regions import why_no_chart
+        from deplot_ft.tables.workbook import Workbook
 
-        seen, left_alone = set[str](), 0
+        left_out = Counter[str]()
         with open_package(whole.file, limits.MAX_DOCUMENT_BYTES) as package:
-            for link, page, box in office.drawings(package):
-                if link.part in seen or (page and self.pages and not any(page in part for part in self.pages)):
-                    continue
-                seen.add(link.part)
+            book = Workbook(package) if package.xml(package.main_part).find("{*}sheets") is not None else None
+
+            @cache
+            def shows_a_chart(part: str, view: View) -> bool:
+                image = _pasted(package, part, view)
+                return min(image.size) >= SMALLEST_PASTED and not why_no_chart(image)
+
+            for drawing in (drawing for drawing in drawings(package) if self.covers(drawing.page)):
+                found = replace(whole, page=drawing.page, box=drawing.box)
+                where = f"{whole.file}{f', page {drawing.page}' if drawing.page else ''}: {drawing.part}"
                 try:
-                    if link.kind == "chart":
-                        yield replace(whole, page=page, box=box, table=office.chart_table(package, link.part))
-                    elif link.kind != "image":
-                        raise BadRecord(
-                            "is an embedded object, or a kind of chart from Office 2016, which we cannot read"
-                        )
-                    else:
-                        image = load_image(package.read(link.part, limits.MAX_IMAGE_BYTES), "")
-                        if min(image.size) < SMALLEST_PASTED or why_no_chart(image):
-                            left_alone += 1
+                    with damage_as_bad_record():
+                        if drawing.is_hidden:
+                            left_out["hidden or deleted"] += 1
+                        elif drawing.what:
+                            raise BadRecord(f"{drawing.what.rstrip('.')}.")
+                        elif drawing.kind == "chart":
+                            table, doubts = chart_table(package, drawing.part, book)
+                            for doubt in doubts:
+                                log.warning(f"{where} {doubt}, so its table is not marked exact.")
+                            yield replace(found, table=table, flags=("inexact",) * bool(doubts))
+                        elif shows_a_chart(drawing.part, drawing.view):
+                            yield replace(found, part=drawing.part, view=drawing.view)
                         else:
-                            yield replace(whole, page=page, box=box, part=link.part)
+                            left_out["no chart"] += 1
                 except BadRecord as error:
-                    cause = str(error).strip().partition(". ")[0]
-                    log.warning(f"Skipping {link.part} in {whole.file}: it {cause}. Save the file as a PDF to read it.")
-        if left_alone:
-            log.info(f"{whole.file}: leaving alone {plural(left_alone, 'picture')} that show no chart.")
+                    if drawing.kind in ("chart", "damaged"):
+                        self._note(whole.file_name, f"{where} {error}")
+                    else:  # It may be no chart at all.
+                        cause = str(error).strip().rstrip(".").partition(". ")[0]
+                        log.warning(f"Skipping {where} {cause}. Save the file as a PDF to read it.")
+        if count := left_out["no chart"]:
+            log.info(f"{whole.file}: leaving alone {plural(count, 'picture')} that show no chart.")
+        if count := left_out["hidden or deleted"]:
+            things = plural(count, "hidden or deleted chart or picture", "hidden or deleted charts or pictures")
+            log.info(f"{whole.file}: leaving out {things}.")
+
+
+def _pasted(package: Package, part: str, view: View) -> Image.Image:
+    return view.of(load_image(package.read(part, limits.MAX_IMAGE_BYTES), ""))
+
+
+def _page_count(image: Path) -> int:
+    """Only a TIFF has pages. The frames of other formats are one picture in motion."""
+    if image.suffix.lower() in (".tif", ".tiff"):
+        with suppress(Exception), Image.open(image, formats=["TIFF"]) as opened:  # Named when it is read.
+            return min(getattr(opened, "n_frames", 1), limits.MAX_PAGES)
+    return 1
+
+
+def letters_in(chart: Found) -> str:
+    """The text that a PDF holds inside the chart."""
+    if chart.file.suffix.lower() != ".pdf" or not (chart.page and chart.box):
+        return ""
+    from deplot_ft.documents.pdf import text_in
+
+    with suppress(BadRecord, OSError):
+        return text_in(chart.file, chart.page, chart.box)
+    return ""
 
 
 def picture(chart: Found) -> tuple[bytes, str]:
@@ -134,11 +200,15 @@ def picture(chart: Found) -> tuple[bytes, str]:
     try:
         if chart.part:
             with open_package(chart.file, limits.MAX_DOCUMENT_BYTES) as package:
-                image = load_image(package.read(chart.part, limits.MAX_IMAGE_BYTES), chart.part)
+                image = _pasted(package, chart.part, chart.view)
+        elif not chart.box:
+            with Image.open(chart.file, formats=["TIFF"]) as pages:
+                pages.seek((chart.page or 1) - 1)
+                image = load_image(pages, f"page {chart.page}")
         else:
             from deplot_ft.documents.pdf import crop
 
-            assert chart.page and chart.box
+            assert chart.page
             image = crop(chart.file, chart.page, chart.box)
         if _document_digest(chart.file) != chart.document_sha256:
             raise BadRecord("has changed since it was searched. Run the command again.")

@@ -1,15 +1,17 @@
 """`ChartReader`: a model, ready to turn images into tables."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
 
 from deplot_ft.config import DEFAULT_MODEL, ReaderSettings
 from deplot_ft.console import log
-from deplot_ft.data.images import ImageSource, load_image
+from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.prompts import drawn_prompt, size_with_prompt
 from deplot_ft.errors import BadInput, BadRecord
@@ -27,6 +29,13 @@ MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
 MOST_WAITING = 16  # Images held for their second reading.
 Chart = tuple[Image.Image, str | None]
 """An image and its prompt."""
+
+
+def chosen_device(choice: str | torch.device) -> torch.device:
+    device = claim_device(choice, Ranks())
+    if warning := unexpected_cpu(choice, device):
+        log.warning(warning)
+    return device
 
 
 class ChartReader:
@@ -50,16 +59,14 @@ class ChartReader:
         cls, model: str | Path = DEFAULT_MODEL, device: str | torch.device | None = None, **settings: Any
     ) -> "ChartReader":
         """`device` is auto, cpu, cuda or cuda:N. `settings` are flags of `predict`, such as `max_patches`."""
-        chosen = claim_device(device or "auto", Ranks())
-        if warning := unexpected_cpu(device or "auto", chosen):
-            log.warning(warning)
-        return cls(ReaderSettings(model=model, **settings), chosen)
+        return cls(ReaderSettings(model=model, **settings), chosen_device(device or "auto"))
 
-    def read(
-        self, images: Iterable[ImageSource] | ImageSource, prompts: Sequence[str | None] | None = None
-    ) -> list[Table]:
-        """One table for each path, PIL image or file's bytes, in order. An answer or a caption is `str(table)`."""
-        images = [images] if isinstance(images, str | Path | bytes | Image.Image) else images
+    def read(self, images: Any, prompts: Sequence[str | None] | None = None) -> list[Table]:
+        """One table for each path, image, array, open file or file's bytes, in order. An answer is `str(table)`."""
+        is_one_array = isinstance(images, np.ndarray) and images.ndim < 4
+        images = (
+            [images] if isinstance(images, str | Path | bytes | Image.Image | io.IOBase) or is_one_array else images
+        )
         if prompts is not None and (isinstance(prompts, str) or len(images := list(images)) != len(prompts)):
             raise BadInput("`prompts` does not match `images`. Give a list with one prompt, or None, for each image.")
         tables = {}
@@ -70,7 +77,7 @@ class ChartReader:
         return [tables[position] for position in range(len(tables))]
 
     def stream(
-        self, images: Iterable[ImageSource], prompts: Sequence[str | None] | None = None
+        self, images: Iterable[Any], prompts: Sequence[str | None] | None = None
     ) -> Iterator[tuple[int, Table | BadRecord]]:
         """Each image's position and its table, or its fault, as they finish. Holds only a batch at a time."""
         faults: list[tuple[int, BadRecord]] = []

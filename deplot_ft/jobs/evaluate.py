@@ -25,9 +25,10 @@ from deplot_ft.metrics import TABLE_METRICS
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.recipe import Recipe
 from deplot_ft.report.page import write_evaluation_report
+from deplot_ft.results.chart import Chart
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.tables import Table
-from deplot_ft.tables.journal import JOURNAL_FILE, is_as_written, json_line, read_journal
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_prediction
 
 MOST_UNREADABLE_SHARE = 0.05
@@ -196,21 +197,23 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
-    short_names, journal = _short_names(records), read_journal(folder)
+    short_names, results = _short_names(records), ResultsFolder(folder)
+    journal = {unicodedata.normalize("NFC", entry.place): entry for entry in results.entries.values() if entry.place}
     outcomes, missing, unreadable = [], [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
             record = records[index]
             name = unicodedata.normalize("NFC", record.name)
             name = name if name in files or name in journal else short_names.get(name, name)
-            table = journal.get(name)
-            # The journal has the table as the model wrote it, unless the file has been corrected since.
-            if name in files and not (table and is_as_written(folder / files[name], table)):
-                try:
+            table = None
+            try:
+                if name in journal:  # It knows the title, and whether the table was cut off.
+                    table = results.table(journal[name])
+                elif name in files:
                     table = read_prediction(folder / files[name], config.text_format)
-                except BadRecord as error:
-                    table = Table([])
-                    unreadable.append(str(error))
+            except BadRecord as error:
+                table = Table([])
+                unreadable.append(str(error))
             if table is None:
                 missing.append(record.name)
                 table = Table([])
@@ -233,15 +236,15 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
 def _write(
     folder: Path, evaluation: Evaluation, records: Records, subject: str, earlier: dict[str, baseline.Earlier]
 ) -> None:
-    journal = []
+    (folder / "predictions").mkdir(exist_ok=True)
+    results = ResultsFolder(folder / "predictions")
+    # What a killed evaluation left.
+    results.rearrange(list(results.entries.values()), [], [])
     for outcome in evaluation.evidence.outcomes:
         # A manifest's names may climb out of their folder.
-        parts = [part for part in Path(outcome.name + ".csv").parts if part not in ("..", "/")]
-        file = folder.joinpath("predictions", *parts)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_text(file, outcome.prediction.to_csv())
-        journal.append(json_line("/".join(parts).removesuffix(".csv"), Path(outcome.name), outcome.prediction))
-    write_text(folder / "predictions" / JOURNAL_FILE, "".join(journal))  # CSV cannot say that a table was cut off.
+        name = "/".join(part for part in Path(outcome.name).parts if part not in ("..", "/"))
+        flags = ("cut_off",) * outcome.prediction.truncated
+        results.add(Chart(name=name, table=outcome.prediction, origin="model", flags=flags), None)
     write_text(folder / "evaluation.json", json.dumps(evaluation.to_json(), indent=2) + "\n")
     heading = f"{subject} on {records.label}"
     write_evaluation_report(folder, heading, evaluation.evidence, evaluation.judgement, records, earlier=earlier)

@@ -162,7 +162,7 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
 def _bar_colours(colours: list[str], count: int, rng: Random) -> list[str]:
     """All alike, each its own, shades of one scale, or one that stands out."""
     shades, special = colormaps[rng.choice(SHADES)], rng.randrange(count)
-    ways = (
+    ways: tuple[list[str], ...] = (
         [],
         [colours[bar % len(colours)] for bar in range(count)],
         [to_hex(shades(0.1 + 0.7 * bar / count)) for bar in range(count)],

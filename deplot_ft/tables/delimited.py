@@ -125,6 +125,12 @@ def _uses_decimal_commas(rows: Rows, separator: str | None) -> bool:
             f"mixes decimal commas ({sure_comma[0]}) with decimal points ({sure_point[0]}). Use one kind, or pass "
             "--decimal point to keep every cell as it is written."
         )
+    if sure_comma and separator != ";" and len(with_comma) >= 2 * len(sure_comma):
+        grouped = next(cell for cell in with_comma if cell not in sure_comma)
+        raise BadRecord(
+            f"holds {sure_comma[0]} among numbers such as {grouped}, whose comma may mark decimals or thousands. "
+            "Correct it, or pass --decimal comma or --decimal point."
+        )
     # Semicolons are the separator of the countries that write a thousand as 1.000.
     doubtful = with_comma + [cell for cell in typed if separator == ";" and _POINT_GROUPS.fullmatch(cell)]
     if doubtful and not sure_comma and not sure_point and separator not in (",", None):

@@ -29,6 +29,7 @@ _COMPARE = dict(
 _COLOUR = re.compile(r"\[(black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]", re.IGNORECASE)
 _CURRENCY_AND_LOCALE = re.compile(r"\[\$[^]-]*(?:-([^]]+))?\]")
 _DATE_CODE = re.compile(r"y+|m+|d+|h+|s+|a{3,}|am/pm|a/p|\[(h+|m+|s+)\]")
+_LOCAL_GENERAL = re.compile("G/(표준|標準|通用格式)|^(Standard|Standaard|Estándar|Geral|Основной)$")
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=800, rounding=ROUND_HALF_UP)
 
@@ -39,6 +40,7 @@ class _Unknown(Exception):
 
 def shown(value: float | str, pattern: str, counts_from_1904: bool = False) -> str:
     pattern = {LOCAL_DATE: "yyyy-mm-dd", LOCAL_DATE_AND_TIME: "yyyy-mm-dd h:mm"}.get(pattern, pattern or "General")
+    pattern = _LOCAL_GENERAL.sub("General", pattern)
     try:
         if len(pattern) > LONGEST_FORMAT:
             raise _Unknown
@@ -202,7 +204,9 @@ def _date(days: Decimal, tokens: list[str], counts_from_1904: bool) -> str:
             text = int(seconds) // {"h": 3600, "m": 60, "s": 1}[unit]
         elif "/" in code:
             noon = "pm" if moment.hour >= 12 else "am"
-            text = tokens[place][2 * (noon == "pm")] if code == "a/p" else names.day_periods["format"]["wide"][noon]
+            periods = names.day_periods["format"]  # Many languages have only the short form.
+            word = periods["wide"].get(noon) or periods["abbreviated"].get(noon, noon.upper())
+            text = tokens[place][2 * (noon == "pm")] if code == "a/p" else word
         elif unit == "y":
             text, width = (moment.year, 4) if width > 2 else (moment.year % 100, 2)
         elif unit == "a" and not any(map(_CURRENCY_AND_LOCALE.fullmatch, tokens)):

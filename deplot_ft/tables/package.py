@@ -16,13 +16,25 @@ from deplot_ft import limits
 from deplot_ft.errors import BadRecord
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, EOFError, RuntimeError, ArithmeticError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    LookupError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    ArithmeticError,
+)
+_DAMAGE += (TypeError,)
 
 
 class Link(NamedTuple):
     kind: str
     """Such as `worksheet`, `chart` or `image`."""
     part: str
+    is_external: bool = False
+    """It leads out of the file, and is never followed."""
 
 
 class Package:
@@ -34,6 +46,12 @@ class Package:
     def main_part(self) -> str:
         return self.linked("", "officeDocument")[0]
 
+    def holds(self, part: str) -> bool:
+        return part.lower() in self._members
+
+    def is_sheet(self, part: str) -> bool:
+        return part.lower().startswith("xl/worksheets/")
+
     def read(self, part: str, most: int) -> bytes:
         member = self._members[part.lower()]
         if member.file_size > most:
@@ -44,23 +62,25 @@ class Package:
             return file.read(member.file_size)
 
     def xml(self, part: str) -> Element:
-        return fromstring(self.read(part, limits.MAX_XML_BYTES))
+        content = self.read(part, limits.MAX_XML_BYTES)
+        # Office writes the line breaks in a comment's VML as HTML does.
+        return fromstring(content.replace(b"<br>", b"<br/>") if part.lower().endswith(".vml") else content)
 
     def links(self, part: str) -> dict[str, Link]:
-        """By their ids. Those that lead out of the file are never followed."""
+        """By their ids."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         return {
             link.attrib["Id"]: Link(
                 link.attrib["Type"].rpartition("/")[2],
                 posixpath.normpath(posixpath.join("/", folder, unquote(link.attrib["Target"]))).lstrip("/"),
+                link.get("TargetMode") == "External",
             )
             for link in (self.xml(listing) if listing.lower() in self._members else ())
-            if link.get("TargetMode") != "External"
         }
 
     def linked(self, part: str, kind: str) -> list[str]:
-        return [link.part for link in self.links(part).values() if link.kind == kind]
+        return [link.part for link in self.links(part).values() if link.kind == kind and not link.is_external]
 
 
 @contextmanager
@@ -81,9 +101,21 @@ def open_package(source: Path | IO[bytes], most_unpacked: int) -> Iterator[Packa
         raise BadRecord(f"is not a readable Office file ({type(error).__name__}: {error}). Save it again.") from error
 
 
+@contextmanager
+def damage_as_bad_record() -> Iterator[None]:
+    """For work on one part, whose faults must not cost the others."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise BadRecord(f"is damaged ({type(error).__name__}: {error}). Save the file again.") from error
+
+
 def link_id(element: Element) -> str | None:
     """Transitional and strict files differ in the attribute's namespace."""
-    return next((value for name, value in element.items() if name.endswith(("relationships}id", "}embed"))), None)
+    for ending in ("relationships}id", "}embed", "}relid", "relationships}link"):
+        if found := next((value for name, value in element.items() if name.endswith(ending)), None):
+            return found
+    return None
 
 
 def is_on(element: Element | None, attribute: str) -> bool:

@@ -14,7 +14,6 @@ from deplot_ft.tables.cells import cell_text, clean_cell
 from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delimited, with_decimal_points
 from deplot_ft.tables.layout import find_table
 from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, split_cells
-from deplot_ft.tables.workbook import read_workbook
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 _CODE_FENCE = re.compile(r"\A\s*+```\w*\n(.*\n)```\s*+\Z", re.DOTALL)  # Around a table copied from a chat.
@@ -57,6 +56,8 @@ def inspect_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table
     """Reads a reference table. Whatever could be misread raises `BadRecord`."""
     with _naming(path, text_format):
         if path.suffix.lower() == ".xlsx":
+            from deplot_ft.tables.workbook import read_workbook  # openpyxl takes a while to import.
+
             return _assemble(read_workbook(path), None, text_format)
         return _assemble(*_split(_text(path, text_format.encoding), path.suffix.lower()), text_format)
 
@@ -137,6 +138,15 @@ def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Tab
             if separator in (";", "\t"):  # No model wrote it, so a doubtful number is the file's fault.
                 grid = with_decimal_points(grid, separator, text_format.decimal)
             return Table.from_rows(grid)
+
+
+def read_own_csv(content: bytes) -> Table:
+    """A table that we wrote, and that someone may have corrected. Nothing is left out, and commas stay commas."""
+    try:
+        grid, separator = _split(content.decode(DEFAULT_FORMAT.encoding), ".csv")
+    except UnicodeError as error:
+        raise BadRecord("is not UTF-8 text. Save it as CSV UTF-8.") from error
+    return Table.from_rows(grid if separator == "," else with_decimal_points(grid, separator, "auto"))
 
 
 def _split(text: str, suffix: str) -> tuple[Grid, str | None]:

@@ -9,12 +9,13 @@ class SeriesRows:
 
     def __init__(self) -> None:
         self._values: dict[tuple[str, int], dict[int, str]] = {}
-        self._columns = 0
+        self._columns = self.value_count = 0
 
     def add(self, points: Iterable[tuple[str, str]]) -> None:
         seen = Counter[str]()
         for label, value in points:
             seen[label] += 1
+            self.value_count += bool(value)
             self._values.setdefault((label, seen[label]), {})[self._columns] = value
         self._columns += 1
 
@@ -24,7 +25,7 @@ class SeriesRows:
 
     @property
     def has_values(self) -> bool:
-        return any(value for row in self._values.values() for value in row.values())
+        return self.value_count > 0
 
     def rows(self) -> list[list[str]]:
         columns = range(self._columns)

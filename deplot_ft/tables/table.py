@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deplot_ft.tables.cells import cell_text, clean_cell
 
@@ -91,6 +91,11 @@ class Table:
         writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL)
         writer.writerows(rows)
         return buffer.getvalue()
+
+    def rectangular(self) -> "Table":
+        """With empty cells after each row that is shorter than the longest."""
+        width = max(map(len, self.rows), default=0)
+        return replace(self, rows=[(*row, *[""] * (width - len(row))) for row in self.rows])
 
     def __str__(self) -> str:
         return self.to_text("\n")

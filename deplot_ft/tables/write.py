@@ -1,6 +1,7 @@
 """Tables to Markdown and JSON, with every cell staying text in the program that opens them."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from deplot_ft.tables.table import TITLE, Table
@@ -37,6 +38,6 @@ def to_json(table: Table) -> dict[str, Any]:
     }
 
 
-def from_json(content: dict[str, Any]) -> Table:
+def from_json(content: Mapping[str, Any]) -> Table:
     doubtful = frozenset((row, column) for row, column in content["doubtful"])
     return Table(content["rows"], content["title"], content["truncated"], content["confidence"], doubtful)

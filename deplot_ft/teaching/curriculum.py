@@ -54,8 +54,8 @@ class Curriculum:
 
     def validation(self, count: int) -> dict[str, Records]:
         """So many charts in each language, of words that no lesson has, and two thirds as many in English."""
-        sizes = {**dict.fromkeys(self.languages, count), "en": max(1, 2 * count // 3)}
-        return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes.items()}
+        sizes = [*((language, count) for language in self.languages), ("en", max(1, 2 * count // 3))]
+        return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes}
 
     def charts(self, language: str, side: Side, count: int) -> Records:
         inventor, kinds, records = _inventor(language, side), get_args(ChartKind), []

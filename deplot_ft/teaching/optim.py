@@ -1,6 +1,5 @@
 """Which weights learn a script, and how fast."""
 
-
 import torch
 from torch import Tensor
 

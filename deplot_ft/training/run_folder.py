@@ -56,7 +56,8 @@ class StoredRun:
         """What the user leaves out stays as it was, whatever the default has become."""
         if not self.identity:
             return config
-        had = {"val_size": self.val_size, **{name: self.identity.get(name) for name in ("batch_size", "warmup_steps")}}
+        had: dict[str, Any] = {name: self.identity.get(name) for name in ("batch_size", "warmup_steps")}
+        had["val_size"] = self.val_size
         had["teach_steps"] = self.identity.get("teach_steps") or None
         if config.epochs is None:
             had["steps"] = self.identity.get("steps") or None

@@ -64,7 +64,10 @@ class Trainer:
             self.begin(sample)
             with closing(self.stepper):
                 self.train()
-            return self.finish() if self.schedule.end == self.learner.setup.last_step else self.hand_over()
+            if self.schedule.end == self.learner.setup.last_step:
+                return self.finish()
+            self.hand_over()
+            return None
         except Interrupted as reason:
             self.course.optimizer.discard_gradients()
             self.save()

@@ -20,8 +20,9 @@ from pptx.enum.chart import XL_CHART_TYPE
 from deplot_ft import limits
 from deplot_ft.documents.pdf import find_charts
 from deplot_ft.documents.regions import why_no_chart
-from tests.documents.conftest import PROSE, Figure, add_prose, add_table, png_of
+from tests import tiny
 from tests.helpers import DEPLOT_FT, run
+from tests.pages import PROSE, Figure, add_prose, add_table, png_of
 
 
 def lines(text):
@@ -51,6 +52,15 @@ def test_a_changed_document_is_read_again_and_its_old_charts_go(predict, report,
     report_pages[2].savefig(report)
     predict(report, "--out", out).succeeded()
     assert sorted(file.name for file in out.glob("report.pdf*")) == ["report.pdf-p1-1.csv", "report.pdf-p1-1.png"]
+
+
+def test_each_page_of_a_tiff_is_a_chart(predict, tmp_path):
+    first, *rest = (tiny.draw(digits) for digits in ((4, 2), (9, 0), (1, 5)))
+    first.save(tmp_path / "scan.tiff", save_all=True, append_images=rest)
+    rows = sorted(lines(predict(tmp_path / "scan.tiff", "--format", "jsonl").succeeded().out), key=lambda r: r["page"])
+    assert [(row["name"], row["rows"][1][1]) for row in rows] == [
+        (f"scan.tiff-p{n + 1}-1", d) for n, d in enumerate("491")
+    ]
 
 
 def test_a_scanned_page_is_searched_and_named(predict, report_pages, tmp_path):
@@ -117,7 +127,7 @@ def test_office_charts_give_their_exact_numbers_without_a_model(tmp_path):
     sheet.parent.save(tmp_path / "book.xlsx")
 
     finished = run(*DEPLOT_FT, "predict", tmp_path, "--model", tmp_path / "absent", "--out", tmp_path / "out")
-    assert "3 charts hold their exact numbers" in finished.succeeded().err
+    assert "3 charts hold their own numbers" in finished.succeeded().err
     book, first, second = lines((tmp_path / "out" / "predictions.jsonl").read_text())
     assert (book["title"], book["rows"]) == ("Shop", [["", "Sales"], ["Mar 21", "1234.5"], ["Apr 21", "7"]])
     assert first["rows"] == [["", "2023", "2024"], ["서울", "12.5%", "30%"], ["=Busan", "", "7%"]]

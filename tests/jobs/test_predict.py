@@ -1,11 +1,13 @@
+import io
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from deplot_ft import BadInput, ChartReader
 from tests import tiny
-from tests.helpers import BIN, ROOT, run, snapshot
+from tests.helpers import BIN, ROOT, run
 
 DIGITS = [(4, 2, 7), (9, 0), (1, 5, 3)]
 
@@ -31,6 +33,9 @@ def test_the_reader_takes_paths_bytes_and_images_and_keeps_their_order(trained, 
     assert tables == [tiny.table(digits) for digits in DIGITS]
     assert all(table.confidence > 0.9 for table in tables)
     assert reader.read([]) == []
+    tiny.draw((9, 0)).save(file := io.BytesIO(), "PNG")
+    pixels = np.asarray(tiny.draw((9, 0)))
+    assert [reader.read(source) for source in (file, pixels, [pixels / 255])] == [[tiny.table((9, 0))]] * 3
     with pytest.raises(BadInput, match=r"absent\.png"):
         reader.read(["absent.png"])
 
@@ -80,15 +85,13 @@ def test_two_inputs_never_share_an_output_name(predict, images, tmp_path):
     assert "| a | 4 |" in (tmp_path / "both" / "images" / "427.md").read_text()
 
 
-def test_files_that_are_not_its_own_are_never_overwritten(predict, images, untrained, tmp_path):
+def test_files_that_are_not_its_own_are_never_overwritten(predict, images, tmp_path):
     out = shutil.copytree(images.parent / "targets", tmp_path / "out")
     (out / "427.csv").write_text("mine")
     (out / "90.csv").unlink()
     assert "Leaving alone 2 files" in predict(images, "--out", out).succeeded().err
     assert (out / "427.csv").read_text() == "mine"
-    before = snapshot(out)
-    predict(images, "--out", out, "--model", untrained).refused("another model")
-    assert snapshot(out) == before
+    assert (out / "427~2.csv").read_text() == tiny.table((4, 2, 7)).to_csv()
 
 
 def test_a_corrected_table_survives_a_change_of_its_image(predict, images, tmp_path):
@@ -97,6 +100,7 @@ def test_a_corrected_table_survives_a_change_of_its_image(predict, images, tmp_p
     tiny.draw((8, 8)).save(images / "90.png")
     predict(images, "--out", tmp_path / "out").succeeded()
     assert (tmp_path / "out" / "90.csv").read_text() == "corrected"
+    assert (tmp_path / "out" / "90~2.csv").read_text() == tiny.table((8, 8)).to_csv()
 
 
 def test_no_such_image_or_model_is_refused(predict, images, tmp_path):

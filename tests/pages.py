@@ -1,3 +1,5 @@
+"""Reports and charts that tests search, and a browser."""
+
 import io
 
 import numpy as np

@@ -1,0 +1,36 @@
+"""A folder of results as training data: the charts that a person has accepted."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from deplot_ft.console import log, plural
+from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.results.folder import PREDICTIONS_FILE, Entry, ResultsFolder
+from deplot_ft.tables import Table
+
+
+def open_results(path: Path) -> Records:
+    folder = ResultsFolder(path)
+    pictured = sorted((entry for entry in folder.entries.values() if entry.picture), key=lambda entry: entry.name)
+    accepted = [entry for entry in pictured if folder.status(entry) == "accepted"]
+    undecided = plural(sum(folder.status(entry) == "undecided" for entry in pictured), "unreviewed prediction")
+    if not accepted:
+        raise BadInput(
+            f"{path} holds {undecided} and no accepted picture, and a model would learn their errors. Accept some with "
+            f"`deplot-ft review`. If you have checked every table in another way, remove {PREDICTIONS_FILE}."
+        )
+    log.info(f"Taking the {plural(len(accepted), 'accepted chart')} of {path}, and leaving its {undecided}.")
+    # By the picture, so that a chart stays on its side of the split when its page changes, and so does its copy.
+    keys = np.array([name_key(entry.chart.content_key or entry.name) for entry in accepted], np.uint64)
+    return Records(keys, partial(_fetch, folder, accepted), str(path))
+
+
+def _fetch(folder: ResultsFolder, entries: list[Entry], position: int) -> Record:
+    entry = entries[position]
+    if not (picture := folder.picture_file(entry)):
+        raise BadRecord(f"{folder.path / str(entry.picture)} is missing. Run `predict` again to restore it.")
+    table = folder.table(entry)
+    return Record(picture, Table(table.rows, table.title), entry.prompt, entry.name)

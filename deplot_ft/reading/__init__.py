@@ -1,0 +1,1 @@
+"""The reading pipeline: find the charts, read each, and store it."""

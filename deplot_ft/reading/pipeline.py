@@ -1,0 +1,138 @@
+"""Each chart that was found to a chart that is read, by the surest means at hand."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+from PIL.Image import Image
+
+from deplot_ft.config import ReaderSettings
+from deplot_ft.console import log
+from deplot_ft.data.images import load_image
+from deplot_ft.data.prompts import size_with_prompt
+from deplot_ft.documents.found import Found
+from deplot_ft.documents.search import letters_in, picture
+from deplot_ft.errors import BadRecord, BrokenRun
+from deplot_ft.judging.settings import inference_findings
+from deplot_ft.model.folder import ModelFolder
+from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
+from deplot_ft.results.chart import Chart
+from deplot_ft.synth.languages import name_of
+from deplot_ft.tables import Table
+
+if TYPE_CHECKING:
+    from deplot_ft.inference.reader import ChartReader
+
+OFFICE_READER = "office-2"  # Raise it when a fault in that reader is mended, so that stored tables are read again.
+
+
+class Failure(NamedTuple):
+    file_name: str
+    message: str
+
+
+def without_model(found: Found) -> Chart:
+    """With its picture, if it has one; and with its table, if the file holds that."""
+    if found.table:
+        read = {"table": found.table, "origin": "file", "flags": found.flags}
+        return found.as_chart(**read, source_sha256=found.document_sha256, content_key=table_key(found.table))
+    return _with_picture(found)[0]
+
+
+def table_key(table: Table) -> str:
+    return hashlib.sha256(table.to_text().encode()).hexdigest()
+
+
+def pixels_key(image: Image) -> str:
+    return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
+
+
+def _with_picture(found: Found) -> tuple[Chart, Image]:
+    content, sha256 = picture(found)
+    image = load_image(content, str(found))
+    known = {"picture": content, "source_sha256": sha256, "content_key": pixels_key(image)}
+    return found.as_chart(table=Table([]), origin="model", **known), image
+
+
+class ModelReader:
+    """It loads nothing until a chart needs it."""
+
+    def __init__(self, settings: ReaderSettings) -> None:
+        self.settings, self._warned = settings, set[str]()
+
+    @cached_property
+    def folder(self) -> ModelFolder:
+        return ModelFolder.open(self.settings.model, revision=self.settings.revision)
+
+    @cached_property
+    def id(self) -> str:
+        """Stands for the model, and for the settings that decide what it writes."""
+        settings, folder = self.settings, self.folder
+        recipe = settings.recipe(folder.recipe)
+        for finding in inference_findings(folder, recipe):
+            if finding.fatal:
+                raise BrokenRun(str(finding))
+            if finding.code != "prompt_mismatch":  # Asking a question is what --prompt is for.
+                log.warning(str(finding))
+        parts = (folder.weights_fingerprint, folder.codec.fingerprint, settings.font)
+        further = ["fast"] * (settings.fast or settings.precision == "bf16") + ["careful"] * settings.careful
+        return hashlib.sha256(repr((*parts, *recipe.key(), *further)).encode()).hexdigest()[:16]
+
+    def read(self, charts: Sequence[Found], reader: "ChartReader") -> Iterator[Chart | Failure]:
+        """As they finish. A question may be about any picture, so its answer is judged only by its length."""
+        failures: list[Failure] = []
+        under_way: dict[int, tuple[Found, Chart, Appearance | None]] = {}
+
+        def images() -> Iterator[Image]:
+            positions = count()
+            for found in charts:
+                try:
+                    chart, image = _with_picture(found)
+                    size_with_prompt(image.size, reader.recipe.prompt, reader.recipe.font, str(found))
+                except BadRecord as error:
+                    failures.append(Failure(found.file_name, str(error)))
+                    continue
+                appearance = None if self.settings.prompt else Appearance.of(image, is_cut_out=bool(chart.document))
+                under_way[next(positions)] = found, chart, appearance
+                yield image
+
+        for position, table in reader.stream(images()):
+            found, chart, appearance = under_way.pop(position)
+            if isinstance(table, BadRecord):
+                yield Failure(found.file_name, str(table))
+            else:
+                yield self._judged(found, chart, table, appearance)
+            while failures:
+                yield failures.pop(0)
+        yield from failures
+
+    def _judged(self, found: Found, chart: Chart, table: Table, appearance: Appearance | None) -> Chart:
+        untaught = untaught_languages(letters_in(found), table, self.folder) if appearance else []
+        flags = flags_of(table, appearance, bool(untaught))
+        if appearance and appearance.looks_like:
+            cure = " Crop the chart, or give the PDF." if "page" in appearance.looks_like else ""
+            log.warning(f"{found} looks like {appearance.looks_like}, not a chart, so its table may be invented.{cure}")
+        if table.truncated:
+            log.warning(f"The output for {found} hit the length limit. Raise --max-tokens, if the chart is large.")
+        if untaught and "script" not in self._warned:
+            self._warned.add("script")
+            language = untaught[0]
+            script, code = (name_of(language), language) if language else ("its script", "LANGUAGE")
+            log.warning(
+                f"{self.folder.name} cannot read {script}, so its labels for {found} and for such charts are guesses. "
+                f"Teach it with `deplot-ft teach --language {code} --out RUN`, and then pass --model RUN."
+            )
+        return replace(chart, table=table.rectangular(), flags=flags)
+
+
+def read_all(charts: Sequence[Found], model: ModelReader, device: str) -> Iterator[Chart | Failure]:
+    """In one process."""
+    yield from (without_model(found) for found in charts if found.table)
+    if pictures := [found for found in charts if not found.table]:
+        from deplot_ft.inference.reader import ChartReader, chosen_device
+
+        model.id  # noqa: B018  It checks the model.
+        yield from model.read(pictures, ChartReader(model.settings, chosen_device(device)))

@@ -1,0 +1,1 @@
+"""A chart that was read, and the folder that `predict --out` keeps them in."""

@@ -1,0 +1,111 @@
+"""One chart that was read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from deplot_ft.tables import Table
+from deplot_ft.tables.values import typed_rows
+from deplot_ft.tables.write import from_json, to_json, to_markdown
+
+if TYPE_CHECKING:
+    import pandas
+
+Box = tuple[float, float, float, float]
+Origin = Literal["file", "drawing", "model"]
+# The gravest first. Codes are stable: programs match on them.
+FLAGS = {
+    "not_a_chart": "The picture does not look like a chart, so the table may be invented.",
+    "cut_off": "The table is cut off: the model reached its length limit.",
+    "unreadable_script": "The model was not taught this script, so the labels are guesses.",
+    "ragged": "The model wrote rows of different lengths, so values may stand in the wrong columns.",
+    "missing_rows": "The chart seems to have more points than the table.",
+    "estimated": "The values are not printed in the chart, and were estimated from the picture.",
+    "unsure": "The model was unsure of much of this table.",
+    "inexact": "The file may show other numbers when it is opened.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    name: str
+    """Of its files in a folder of results."""
+    table: Table
+    origin: Origin
+    """`file`: numbers that an Office file stores. `model`: the model's reading of the picture."""
+    flags: tuple[str, ...] = ()
+    """Doubts about the whole table. `table.doubtful` has those about single cells."""
+    document: Path | None = None
+    image: Path | None = None
+    """The file that was read, if it was no document."""
+    page: int | None = None
+    """From 1. In an Office file, the slide or the sheet."""
+    box: Box | None = None
+    """Left, top, right and bottom, as shares of the page."""
+    picture: bytes | None = field(default=None, repr=False)
+    """An image file's content."""
+    source_sha256: str | None = field(default=None, repr=False)
+    """Of the document or the image."""
+    content_key: str | None = field(default=None, repr=False)
+    """Equal for two charts with the same pixels or, without a picture, the same table."""
+
+    @property
+    def title(self) -> str | None:
+        return self.table.title
+
+    @property
+    def source(self) -> str:
+        """In words."""
+        if not self.document:
+            return self.image.name if self.image else self.name
+        return self.document.name + (f", page {self.page}" if self.page else "")
+
+    @property
+    def doubt(self) -> tuple[int, float]:
+        """Sorts the least trustworthy first."""
+        gravest = min((rank for rank, flag in enumerate(FLAGS) if flag in self.flags), default=len(FLAGS))
+        return gravest, 2 if self.table.confidence is None else self.table.confidence
+
+    def to_markdown(self) -> str:
+        return to_markdown(self.table)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Numbers are numbers, and 40% is 0.4. An empty cell among them is NaN."""
+        import pandas
+
+        header, *rows = self.table.rows or [()]
+        values = [[cell.value for cell in row] for row in typed_rows(self.table)[1:]]
+        return pandas.DataFrame(values if rows else None, columns=list(header))
+
+    def to_json(self) -> dict[str, Any]:
+        paths = {name: path and str(path) for name, path in (("image", self.image), ("document", self.document))}
+        return {
+            "name": self.name,
+            **to_json(self.table),
+            "origin": self.origin,
+            "flags": list(self.flags),
+            **paths,
+            "page": self.page,
+            "box": self.box,
+            "exact": self.origin == "file" and not self.flags,
+            "not_a_chart": "not_a_chart" in self.flags,
+        }
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> "Chart":
+        """Version 1 has neither `origin` nor `flags`, and names a document's crop as its `image`."""
+        earlier_flags = ["not_a_chart"] * row.get("not_a_chart", False) + ["cut_off"] * row["truncated"]
+        document = row.get("document")
+        return cls(
+            name=row["name"],
+            table=from_json(row),
+            origin=row.get("origin", "file" if row.get("exact") else "model"),
+            flags=tuple(row.get("flags", earlier_flags)),
+            document=Path(document) if document else None,
+            image=Path(row["image"]) if row["image"] and not document else None,
+            page=row.get("page"),
+            box=tuple(row["box"]) if row.get("box") else None,
+            source_sha256=row.get("image_sha256"),
+            content_key=row.get("content_key"),
+        )

@@ -1,0 +1,42 @@
+"""A result's CSV file: the header first, and nothing that pandas or Excel would misread."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from deplot_ft.results.chart import FLAGS
+from deplot_ft.tables import Table
+from deplot_ft.tables.read import read_own_csv
+
+# Such a table is of no use as it is, and whoever opens only its CSV must see that.
+NOTED_FLAGS = ("not_a_chart", "cut_off")
+_NOTES = {flag: f"# {FLAGS[flag]}" for flag in NOTED_FLAGS}
+
+
+def csv_bytes(table: Table, flags: Iterable[str] = ()) -> bytes:
+    notes = [(_NOTES[flag],) for flag in flags if flag in _NOTES]
+    text = Table([*table.rows, *notes]).rectangular().to_csv()
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Without the mark, Excel assumes a local encoding.
+
+
+def is_as_written(content: bytes, table: Table, flags: Iterable[str]) -> bool:
+    """Whether nobody has changed what we wrote for this table. Version 1 wrote the title too, and no notes."""
+    return content in (csv_bytes(table, flags), csv_bytes(table), table.to_csv().encode())
+
+
+def edited_table(content: bytes, original: Table) -> Table:
+    """Cells that are as they were keep their marks of doubt, even where rows have moved."""
+    read = read_own_csv(content)
+    rows = [row for row in read.rows if row[0] not in _NOTES.values()]
+    was = [
+        (number, original.rows[number][0], column, original.rows[number][column])
+        for number, column in original.doubtful
+    ]
+    by_place = {(number, column, text) for number, _, column, text in was}
+    by_label = {(label, text) for _, label, _, text in was}
+    doubtful = frozenset(
+        (number, column)
+        for number, row in enumerate(rows)
+        for column, text in enumerate(row)
+        if (number, column, text) in by_place or (row[0], text) in by_label
+    )
+    return replace(original, rows=rows, title=read.title or original.title, doubtful=doubtful).rectangular()
