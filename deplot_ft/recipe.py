@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from deplot_ft import limits
 from deplot_ft.errors import BadInput
-from deplot_ft.files import read_json, read_versioned, write_versioned
-from deplot_ft.fonts import font_file
+from deplot_ft.files import read_json, read_versioned, write_text, write_versioned
+from deplot_ft.fonts import font_file, font_terms
 from deplot_ft.settings import Settings, setting
 
 DEPLOT_PROMPT = "Generate underlying data table of the figure below:"
 RECIPE_FILE = "recipe.json"
-FONT_FILE = "prompt-font.ttf"
+FONT_FILE, FONT_LICENCE_FILE = "prompt-font.ttf", "prompt-font-licence.txt"
 FORMAT_VERSION = 1
 
 
@@ -88,6 +88,7 @@ class Recipe:
     def save(self, folder: Path) -> None:
         """The font is copied, since the model reads its exact pixels."""
         shutil.copyfile(font_file(self.font), folder / FONT_FILE)
+        write_text(folder / FONT_LICENCE_FILE, font_terms(self.font))
         write_versioned(folder / RECIPE_FILE, FORMAT_VERSION, asdict(replace(self, font=FONT_FILE)))
 
     @classmethod

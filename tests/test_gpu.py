@@ -1,12 +1,18 @@
 """The GPU path, on the stand-in GPU and with the network off."""
 
+import os
+
 import pytest
 import torch
 
 from deplot_ft import ChartReader, Record, TrainConfig, train
+from deplot_ft.errors import BadInput
 from deplot_ft.inference import graphs
 from deplot_ft.inference.decoder import Decoder
 from deplot_ft.inference.network import InferenceNetwork
+from deplot_ft.runtime.devices import claim_device
+from deplot_ft.runtime.memory import is_out_of_memory
+from deplot_ft.runtime.ranks import Ranks
 from deplot_ft.training.step import Stepper
 from tests import faults, stand_in_gpu, tiny
 from tests.helpers import column, evaluations, weight_gap
@@ -199,9 +205,30 @@ def test_the_cpu_can_be_chosen_and_a_gpu_without_kernels_is_named(cli, on_gpu, t
     evaluate = ["evaluate", "--data", unseen, "--model", trained]
     with on_gpu(), monkeypatch.context() as patch:
         chosen = cli(*evaluate, "--device", "cpu").succeeded().err
-        patch.setattr(torch.cuda, "get_device_capability", lambda: (7, 0))
+        patch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 0))
         cli(*evaluate, "--device", "cuda").refused("no longer supports", "cu126")
+        patch.setattr(torch.cuda, "get_device_capability", lambda _: (12, 0))
+        cli(*evaluate, "--device", "cuda").refused("does not yet support")
     assert "on CPU" in chosen and "warning" not in chosen
+
+
+def test_each_gpu_is_judged_on_its_own_and_consumer_cards_get_nccls_settings(on_gpu, monkeypatch):
+    with on_gpu(), monkeypatch.context() as patch:
+        patch.setattr(os, "environ", {})
+        patch.setattr(torch.cuda, "device_count", lambda: 2)
+        patch.setattr(torch.cuda, "get_device_capability", lambda index: [(7, 0), (9, 0)][index])
+        patch.setattr("accelerate.utils.check_cuda_p2p_ib_support", lambda: False)
+        assert claim_device("cuda:1", Ranks()).index == claim_device("auto", Ranks()).index == 1
+        assert os.environ == {"NCCL_P2P_DISABLE": "1", "NCCL_IB_DISABLE": "1"}
+        with pytest.raises(BadInput, match="GPU 0 cannot be used"):
+            claim_device("cuda:0", Ranks())
+
+
+@pytest.mark.parametrize(
+    "message", ["CUDA error: out of memory", "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"]
+)
+def test_cudas_own_ways_to_run_out_of_memory_are_known(message):
+    assert is_out_of_memory(RuntimeError(message)) and not is_out_of_memory(RuntimeError("CUDA error: unknown error"))
 
 
 def test_the_plan_gives_the_gpus_memory_and_names_idle_gpus(cli, on_gpu, flags, monkeypatch):

@@ -137,11 +137,9 @@ def _tokenizer_json(folder: Path) -> dict:
         return read_json(folder / "tokenizer.json")
     if not (folder / "spiece.model").exists():
         raise BadInput(f"{folder} has no tokenizer.json. Save the tokenizer that the model was trained with there.")
-    from transformers import AutoTokenizer
+    from transformers import T5Tokenizer  # For Pix2Struct, `AutoTokenizer` looks for a file of another name.
 
     try:
-        return json.loads(AutoTokenizer.from_pretrained(folder).backend_tokenizer.to_str())
-    except (ImportError, ValueError) as error:
-        raise BadInput(
-            f"{folder} has only spiece.model, which could not be converted. Run `pip install sentencepiece protobuf`."
-        ) from error
+        return json.loads(T5Tokenizer.from_pretrained(folder).backend_tokenizer.to_str())
+    except Exception as error:  # sentencepiece, protobuf and transformers each have their own.
+        raise BadInput(f"{folder / 'spiece.model'} is no SentencePiece model ({error}). Copy it again.") from error

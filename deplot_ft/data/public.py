@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from deplot_ft.errors import BadRecord
@@ -16,6 +17,8 @@ from deplot_ft.tables.series import SeriesRows
 
 Annotation = dict[str, Any]
 Series = tuple[Any, Iterable[tuple[Any, Any]]]  # Its name, and each label with its value.
+LEGIBLE_DIGITS = 3  # Of the largest value: a chart is under a thousand pixels tall.
+_PLAIN, _UNPRINTED = re.compile(r"-?\d{1,20}(\.\d*)?"), re.compile(r"-?([1-9]\d{0,19}\.\d{5,}|0\.0*[1-9]\d{5,})")
 _MARKDOWN_RULE = re.compile(r"[ |:]*+--[ |:-]*+")  # Two dashes: anywhere in an answer, one may be an empty cell.
 
 
@@ -78,7 +81,7 @@ def _benetech(chart: Annotation) -> Labelled:
     ):
         points = [(y, x) for x, y in points]
     title = " ".join(text["text"] for text in chart.get("text", ()) if text["role"] == "chart_title")
-    return Labelled(_table([("", points)], title), kind)
+    return Labelled(_table(_legible([("", points)]), title), kind)
 
 
 def _is_number(value: Any) -> bool:
@@ -88,22 +91,43 @@ def _is_number(value: Any) -> bool:
 def _chart_info(chart: Annotation) -> Labelled:
     kind, task = ((chart.get("task1") or {}).get("output") or {}).get("chart_type", ""), chart.get("task6") or {}
     every = (task.get("output") or {}).get("data series") or []
+    every = [{"data": series} if isinstance(series, list) else series for series in every]  # A line has no name there.
     if "box" in kind.lower() or any(isinstance(series["data"], dict) for series in every):
         raise NoTable("is a box plot")
-    if any("x" not in point or not {"y", "y2"} & point.keys() for series in every for point in series["data"]):
+    points = [point for series in every for point in series["data"]]
+    if any("x" not in point or not {"y", "y2"} & point.keys() for point in points):
         raise NoTable("has marks that are not a label with a value")
+    if any({"y", "y2"} <= point.keys() for point in points):
+        raise NoTable("has two value axes, and does not say which series is on which")
+    if "line" in kind.lower() and len(every) > 1 and len({cell_text(point["x"]) for point in points}) == len(points):
+        raise NoTable("has lines whose points share no x value")
     given = task.get("input") or {}
     roles = {role["id"]: role["role"] for role in (given.get("task3_output") or {}).get("text_roles", ())}
     blocks = (given.get("task2_output") or {}).get("text_blocks", ())
     title = " ".join(block["text"] for block in blocks if roles.get(block.get("id")) == "chart_title")
     series: list[Series] = [
-        (
-            re.sub(r"\[unnamed data series #\d+\]", "", cell_text(each.get("name"))),
-            [(point["x"], point["y"] if "y" in point else point["y2"]) for point in each["data"]],
-        )
+        (_named(each.get("name")), [(_named(point["x"]), point.get("y", point.get("y2"))) for point in each["data"]])
         for each in every
     ]
-    return Labelled(_table(series, title), kind)
+    return Labelled(_table(_legible(series), title), kind)
+
+
+def _named(text: Any) -> str:
+    return "" if re.fullmatch(r"\[unnamed (data series|category) #\d+\]", cell_text(text)) else cell_text(text)
+
+
+def _legible(series: Sequence[Series]) -> list[Series]:
+    """A generator's or a click's 15.637634211 is printed nowhere, and is cut to what the picture can show."""
+
+    def rounded(cells: list[str]) -> dict[str, str]:
+        long = [cell for cell in cells if _UNPRINTED.fullmatch(cell)]
+        largest = max((abs(Decimal(cell)) for cell in cells if _PLAIN.fullmatch(cell)), default=Decimal(0))
+        decimals = max(0, LEGIBLE_DIGITS - 1 - largest.adjusted())
+        return {cell: f"{round(Decimal(cell), decimals).normalize() + 0:f}" for cell in long}
+
+    texts = [(name, [(cell_text(label), _one_value(value)) for label, value in points]) for name, points in series]
+    labels, values = (rounded([point[part] for _, points in texts for point in points]) for part in (0, 1))
+    return [(name, [(labels.get(x, x), values.get(y, y)) for x, y in points]) for name, points in texts]
 
 
 def _plotqa(chart: Annotation) -> Labelled:
@@ -123,7 +147,9 @@ def _plotqa(chart: Annotation) -> Labelled:
         name = model["name"] if len(chart["models"]) > 1 else other["label"]["text"] or model["name"]
         series.append((name, _paired(labels, values)))
     return Labelled(
-        _table(series, figure["title"]["text"], axis["label"]["text"]), kind, f"png/{chart['image_index']}.png"
+        _table(_legible(series), figure["title"]["text"], axis["label"]["text"]),
+        kind,
+        f"png/{chart['image_index']}.png",
     )
 
 
@@ -153,8 +179,13 @@ def _ai_hub(chart: Annotation) -> Labelled:
     kind = chart["metadata"]["chart_main"]
     series: list[Series] = []
     for entry in chart["annotations"]:
-        labels = entry["axis_label"]["y_axis" if kind == "가로 막대형" else "x_axis"]
         names, columns = entry.get("legend") or [], entry["data_label"]
+        usual, other = (
+            entry["axis_label"].get(f"{axis}_axis") or [] for axis in ("yx" if kind == "가로 막대형" else "xy")
+        )
+        # Some records have them on the other axis.
+        is_swapped = bool(columns) and len(usual) != len(columns[0]) == len(other)
+        labels = other if is_swapped else usual
         if not labels and len(columns) == 1:  # A pie may have its categories in the legend.
             labels, names = names, []
         named = _paired(names, columns) if names else [("", column) for column in columns]
@@ -184,7 +215,7 @@ def _table_in(answer: str) -> Table | None:
             with suppress(ValueError, SyntaxError, KeyError, TypeError, RecursionError):
                 return _charty_table(parse(answer))
         return None
-    lines = answer.splitlines()
+    lines = re.sub(r" *</?md> *", "", answer).splitlines()  # DocOwl's tags stand on the table's own lines.
     barred = [line for line in lines if "|" in line]
     rules = [line for line in barred if _MARKDOWN_RULE.fullmatch(line)]
     with suppress(BadRecord):

@@ -120,6 +120,7 @@ def _open_download(path: Path, text_format: TextFormat, flag: str) -> Records | 
     if shards := sorted(list_files(path, SHARD_SUFFIXES)):
         return open_shards([path / shard for shard in shards], str(path), text_format)
     lists = [file for file in islice(path.glob("*.json*"), MOST_LISTS) if file.suffix == ".jsonl" or _is_list(file)]
+    lists = [file for file in lists if not file.name.startswith("qa_pairs")] or lists  # PlotQA's questions.
     if len(lists) > 1:
         raise BadInput(f"{path} holds {lists[0].name} and {lists[1].name}. Name the right one in {flag}.")
     records = open_manifest(lists[0], text_format) if lists else open_annotated(path, text_format)

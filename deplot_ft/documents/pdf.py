@@ -14,6 +14,7 @@ from PIL import Image
 
 from deplot_ft import limits
 from deplot_ft.console import log, plural, progress
+from deplot_ft.documents.pdf_fonts import lend_fonts
 from deplot_ft.documents.regions import PAGE_SIDE, chart_boxes
 from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.results.chart import Box
@@ -26,6 +27,7 @@ SCAN_SHARE = 0.9
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    lend_fonts()
     try:
         with closing(pdfium.PdfDocument(path)) as document:
             yield document

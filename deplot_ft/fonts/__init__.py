@@ -1,5 +1,6 @@
 """The built-in fonts, or the user's own. NanumGothic lies beside this file, under the licence in OFL.txt."""
 
+import filecmp
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import fontpkg
 from deplot_ft.errors import BadInput
 
 BUILT_IN_FONTS = ("arimo", "nanum-gothic")
+_NAME_COPYRIGHT_LICENCE_URL = (4, 0, 13, 14)  # In a font's table of names.
 
 
 def font_file(font: str) -> Path:
@@ -18,6 +20,22 @@ def font_file(font: str) -> Path:
     if not Path(font).is_file():
         raise BadInput(f"--font {font} is not a file. Give a .ttf or .otf file, or {' or '.join(BUILT_IN_FONTS)}.")
     return Path(font)
+
+
+def font_terms(font: str) -> str:
+    """What must go with each copy: a built-in font's licence, or whatever another font's file says of its terms."""
+    from fontTools.ttLib import TTFont
+
+    file = font_file(font)
+    licences = font_file("arimo").parents[1] / "LICENSE", Path(__file__).with_name("OFL.txt")
+    for name, licence in zip(BUILT_IN_FONTS, licences, strict=True):
+        if filecmp.cmp(file, font_file(name), shallow=False):  # It may be a model folder's copy.
+            return licence.read_text(encoding="utf-8")
+    with TTFont(file, fontNumber=0, lazy=True) as opened:
+        told = [opened["name"].getDebugName(field) for field in _NAME_COPYRIGHT_LICENCE_URL] if "name" in opened else []
+    return "\n\n".join(
+        [*filter(None, told), "This is what the font's file says. Check that its terms let you pass it on.\n"]
+    )
 
 
 def missing_glyphs(font: str, text: str) -> str:

@@ -9,7 +9,7 @@ from huggingface_hub import EvalResult, ModelCardData
 from deplot_ft.console import printable
 from deplot_ft.files import write_text
 from deplot_ft.model.folder import CARD_FILE, ModelFolder
-from deplot_ft.recipe import FONT_FILE
+from deplot_ft.recipe import FONT_FILE, FONT_LICENCE_FILE
 from deplot_ft.tables.write import escape_markdown
 
 TASK = "image-to-text"
@@ -26,6 +26,7 @@ def write_model_card(folder: Path) -> None:
         metadata=_metadata(model.provenance),
         recipe=model.recipe,
         font_file=FONT_FILE,
+        font_licence_file=FONT_LICENCE_FILE,
         vocabulary_size=model.embedding_rows,
         **model.provenance,
     )

@@ -22,7 +22,7 @@ def claim_device(choice: str | torch.device, ranks: Ranks) -> torch.device:
     if not has_usable_gpu():
         raise BadInput(f"--device cuda needs a GPU, but {why_no_gpu()} To run without one, pass --device cpu.")
     gpus = torch.cuda.device_count()
-    index = int(named[2] or torch.cuda.current_device())
+    index = int(named[2] or next(filter(_has_kernels, (torch.cuda.current_device(), *range(gpus)))))
     if ranks.size > 1:
         # Slurm may show each task only its own GPU.
         if ranks.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
@@ -30,13 +30,16 @@ def claim_device(choice: str | torch.device, ranks: Ranks) -> torch.device:
         torch.cuda.set_device(index := ranks.local_rank % gpus)
     elif index >= gpus:
         raise BadInput(f"The device {choice} does not exist: there are {gpus} GPUs, counted from 0.")
+    if not _has_kernels(index):
+        raise BadInput(f"GPU {index} cannot be used: {_why_no_kernels(index)} Or hide it with CUDA_VISIBLE_DEVICES.")
+    _allow_for_consumer_gpus()
     # cuDNN plans its attention anew for each shape, and label and patch counts change with every batch.
     torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device("cuda", index)
 
 
 def has_usable_gpu() -> bool:
-    return torch.cuda.is_available() and not _is_too_old()
+    return torch.cuda.is_available() and any(map(_has_kernels, range(torch.cuda.device_count())))
 
 
 def unexpected_cpu(choice: str | torch.device, device: torch.device) -> str | None:
@@ -55,8 +58,7 @@ def why_no_gpu() -> str:
     if _are_gpus_hidden():
         return "CUDA_VISIBLE_DEVICES hides every GPU. Unset it."
     if torch.cuda.is_available():
-        cure = _INSTALL.format("cu126")
-        return f"torch {torch.__version__} no longer supports the {torch.cuda.get_device_name()}. Run {cure}."
+        return _why_no_kernels(torch.cuda.current_device())
     gpu, cure = _listed_gpu(), _INSTALL.format("auto")
     if not torch.version.cuda:
         found = f"cannot use the {gpu}" if gpu else "`nvidia-smi` lists no GPU"
@@ -74,11 +76,33 @@ def _are_gpus_hidden() -> bool:
     return os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
 
 
-def _is_too_old() -> bool:
-    """`is_available` is true even for a GPU that this build has no kernels for, such as a V100 under CUDA 13."""
-    built_for = [int(number) for number in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
-    major, minor = torch.cuda.get_device_capability()
-    return 10 * major + minor < min(built_for, default=0)
+def _built_for(kind: str) -> list[tuple[int, int]]:
+    """Architectures: `sm` of compiled kernels, and `compute` of those that the driver can compile for later GPUs."""
+    return [divmod(int(number), 10) for number in re.findall(rf"{kind}_(\d+)", " ".join(torch.cuda.get_arch_list()))]
+
+
+def _has_kernels(index: int) -> bool:
+    """`is_available` is true even for a GPU that this build has none for, such as a V100 under CUDA 13."""
+    gpu, compiled = torch.cuda.get_device_capability(index), _built_for("sm")
+    # A compiled kernel runs on later GPUs of its own generation alone. ROCm's builds list none.
+    is_compiled = any(built[0] == gpu[0] and built <= gpu for built in compiled)
+    return is_compiled or not compiled or any(built <= gpu for built in _built_for("compute"))
+
+
+def _why_no_kernels(index: int) -> str:
+    is_old = torch.cuda.get_device_capability(index) < max(_built_for("sm"), default=(0, 0))
+    verb, backend = ("no longer supports", "cu126") if is_old else ("does not yet support", "auto")
+    return f"torch {torch.__version__} {verb} the {torch.cuda.get_device_name(index)}. Run {_INSTALL.format(backend)}."
+
+
+def _allow_for_consumer_gpus() -> None:
+    """As `accelerate launch` does. Under an older driver, RTX 40 cards cannot reach each other's memory."""
+    if torch.cuda.device_count() > 1:
+        from accelerate.utils import check_cuda_p2p_ib_support
+
+        if not check_cuda_p2p_ib_support():
+            os.environ.setdefault("NCCL_P2P_DISABLE", "1")
+            os.environ.setdefault("NCCL_IB_DISABLE", "1")
 
 
 def _listed_gpu() -> str | None:

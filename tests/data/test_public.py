@@ -76,6 +76,20 @@ SETS = {
     "onechart": ("7.png", "train.json", [chat(f"<Number>{NESTED}", image="7.png")], TWO),
     "ai-hub": ("원천데이터/7.jpg", "라벨링데이터/7.json", ai_hub("가로 막대형", "y_axis"), TWO),
     "llava": ("images/7.png", "chat.json", [chat(MARKDOWN, image="7.png")], TWO.partition("\n")[2]),
+    "ai-hub, axes swapped": ("7.jpg", "7.json", ai_hub("가로 막대형", "x_axis"), TWO),
+    "docowl": (
+        "7.png",
+        "chat.json",
+        [chat("<md> | k | v |\n| --- | --- |\n| a | 1 | </md>", image="7.png")],
+        "k | v\na | 1",
+    ),
+    "chart-info, a bare line": ("7.png", "7.json", chart_info("Line", [POINTS]), ONE),
+    "chart-info, unprinted digits": (
+        "7.png",
+        "7.json",
+        chart_info("Vertical bar", [{"name": "p", "data": [{"x": "[unnamed category #0]", "y": 15.637634211}]}]),
+        "TITLE | T\n| p\n| 15.6",
+    ),
     "llama-factory": (
         "7.png",
         "chat.jsonl",
@@ -101,14 +115,22 @@ def test_a_public_set_is_read_as_it_comes(tmp_path, name):
     assert records[0].load_image().size == (48, 48)
 
 
+def test_plotqas_questions_may_lie_beside_its_annotations(tmp_path):
+    lay_out(tmp_path, *SETS["plotqa line"][:3])
+    (tmp_path / "qa_pairs_v1.json").write_text('[{"image_index": 7, "question_string": "How many?"}]')
+    assert str(open_records(tmp_path)[0].references()[0]) == TWO
+
+
 def test_a_chart_without_a_table_form_is_counted_and_named(cli, trained, tmp_path):
     lay_out(tmp_path, *SETS["benetech"][:3])
     histogram = benetech("vertical_bar", [*POINTS, {"x": "c", "y": float("nan")}])
     others = {"histogram": histogram, "box": chart_info("Vertical box", []), "pie": chart_info("Pie", [])}
+    others["twin"] = chart_info("Line", [{"name": "p", "data": [{"x": "a", "y": 1, "y2": 50}]}])
+    others["clicked"] = chart_info("Line", [{"name": str(x), "data": [{"x": x, "y": 1}]} for x in (0.98, 1.01)])
     for name, content in others.items():
         lay_out(tmp_path, f"train/images/{name}.jpg", f"train/annotations/{name}.json", content)
     checked = cli("check", "--data", tmp_path, "--model", trained, "--json").succeeded()
-    assert "Leaving out 3 charts" in checked.err
+    assert "Leaving out 5 charts" in checked.err
     (finding,) = [each for each in checked.json["findings"] if each["code"] == "left_out"]
     assert [example.split("/")[-1].partition(".")[0] for example in finding["examples"]] == sorted(others)
 

@@ -1,6 +1,6 @@
 """Seeded Office files from three programs, each with the table that went into its chart.
 
-As a program, `python -m tests.documents.generated COUNT` checks so many, a fifth of them also as LibreOffice saves them.
+`python -m tests.documents.generated COUNT` checks so many, a fifth of them also as LibreOffice saves them.
 """
 
 import datetime

@@ -4,6 +4,7 @@ import base64
 import datetime
 import io
 import json
+import os
 import zipfile
 
 import docx
@@ -18,7 +19,7 @@ from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from deplot_ft import limits
-from deplot_ft.documents.pdf import find_charts
+from deplot_ft.documents.pdf import crop, find_charts, text_in
 from deplot_ft.documents.regions import why_no_chart
 from tests import tiny
 from tests.helpers import DEPLOT_FT, run
@@ -164,3 +165,24 @@ def test_what_is_no_chart_is_flagged_everywhere(predict, report_pages, tmp_path)
     assert {row["name"]: row["not_a_chart"] for row in rows} == {file.stem: True for file in folder.iterdir()}
     assert finished.err.count("not a chart") == 7
     assert (tmp_path / "out" / "report.html").read_text().count("does not look like a chart") == 7
+
+
+def test_korean_text_is_drawn_where_its_font_is_not_embedded(tmp_path):
+    font = "/BaseFont /HYGoThic-Medium"
+    system = "/CIDSystemInfo << /Registry (Adobe) /Ordering (Korea1) /Supplement 1 >>"
+    described = "/FontDescriptor << /Type /FontDescriptor /FontName /HYGoThic-Medium /Flags 6 >>"
+    text = f"BT /F 40 Tf 10 30 Td <{'서울'.encode('utf-16-be').hex()}> Tj ET"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 100 100] /Contents 4 0 R /Resources << /Font << /F 5 0 R >> >> >>",
+        f"<< /Length {len(text)} >>\nstream\n{text}\nendstream",
+        f"<< /Type /Font /Subtype /Type0 {font} /Encoding /UniKS-UCS2-H /DescendantFonts [6 0 R] >>",
+        f"<< /Type /Font /Subtype /CIDFontType0 {font} {system} {described} >>",
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, start=1))
+    (file := tmp_path / os.fsdecode("한글.pdf".encode("cp949"))).write_text(
+        f"%PDF-1.4\n{body}trailer << /Root 1 0 R >>"
+    )
+    assert (np.asarray(crop(file, 1, (0, 0, 1, 1))) < 128).mean() > 0.03
+    assert text_in(file, 1, (0, 0, 1, 1)) == "서울"

@@ -233,9 +233,7 @@ def test_an_odd_part_costs_only_itself(cli, chart_png, tmp_path):
     deck.save(file := tmp_path / "deck.pptx")
     rewrite(file, "slide1.xml.rels", r"\.\./media/image1.png", "NULL")
     rewrite(file, "slide2.xml$", "</p:sld>", "")
-    first, second, third = sorted(
-        name for name in zipfile.ZipFile(file).namelist() if re.search(r"chart\d+.xml$", name)
-    )
+    _, second, _ = sorted(name for name in zipfile.ZipFile(file).namelist() if re.search(r"chart\d+.xml$", name))
     rewrite(file, f"{second}$", '<c:pt idx="0">', '<c:pt idx="first">')
     finished = cli("predict", file, "--format", "jsonl")
     finished.refused("2 of 3", "NULL is linked", "slide2.xml is damaged", f"{second} is damaged")

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+import sentencepiece
 import torch
 from huggingface_hub import ModelCard
 from safetensors.torch import save_file
@@ -15,6 +16,7 @@ from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import grow_vocabulary, load_model
+from deplot_ft.recipe import Recipe
 from deplot_ft.report.model_card import write_model_card
 from tests import tiny
 from tests.helpers import DEPLOT_FT, edit_json, environment, run, weights
@@ -167,3 +169,31 @@ def test_a_revision_picks_a_hub_models_commit(cli, trained, untrained, quick_run
 def test_sparsity_warns_of_its_cost(cli, trained, tmp_path):
     tiny.draw((4, 2, 7)).save(tmp_path / "chart.png")
     assert "81.0 RMS-F1" in cli("predict", tmp_path / "chart.png", "--model", trained, "--sparsity", 3).succeeded().err
+
+
+def test_a_folder_with_only_a_sentencepiece_model_loads(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "model")
+    (folder / "tokenizer.json").unlink()
+    ids = {"pad_id": 0, "eos_id": 1, "bos_id": 2, "unk_id": 3}
+    with (folder / "spiece.model").open("wb") as file:
+        lines = iter(["k | v", "a | 1 2 3", "b | 40 56 789"] * 9)
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=lines,
+            model_writer=file,
+            vocab_size=280,
+            hard_vocab_limit=False,
+            byte_fallback=True,
+            **ids,
+        )
+    original = sentencepiece.SentencePieceProcessor(model_file=str(folder / "spiece.model"))
+    assert ModelFolder.open(folder).codec.encode("a | 40 é") == [*original.encode("a | 40 é"), 1]
+
+
+@pytest.mark.parametrize(("font", "owner"), [("arimo", "Arimo"), ("nanum-gothic", "NAVER")])
+def test_each_copy_of_the_font_has_its_licence_beside_it(tmp_path, font, owner):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+    Recipe(font=font).save(tmp_path / "first")
+    Recipe.load(tmp_path / "first").save(tmp_path / "second")
+    terms = (tmp_path / "second" / "prompt-font-licence.txt").read_text()
+    assert owner in terms and "SIL OPEN FONT LICENSE" in terms

@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 
 from deplot_ft import limits
-from deplot_ft.errors import BadRecord
+from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.tables import Table
-from deplot_ft.tables.read import TextFormat, inspect_table, read_prediction, read_table
+from deplot_ft.tables.read import TextFormat, inspect_table, read_prediction, read_table, table_of_values
 
 CLEAN = "Café,2021,2022\nApples,120,135.5\nPears,,-1234.25\n"
 EXPECTED = Table([["Café", "2021", "2022"], ["Apples", "120", "135.5"], ["Pears", "", "-1234.25"]])
@@ -274,3 +274,8 @@ def test_hidden_rows_and_columns_are_not_read(tmp_path):
 def test_the_decimal_flag_reaches_a_workbooks_text_and_not_its_numbers(tmp_path):
     path = workbook(tmp_path / "t.xlsx", [["k", "v"], ["a", "1,250"], ["b", 1.125]])
     assert str(read_table(path, TextFormat(decimal="comma"))) == "k | v\na | 1.250\nb | 1.125"
+
+
+def test_one_decimal_comma_among_thousands_marks_is_named():
+    with pytest.raises(BadInput, match="2,5 among numbers such as 1,234"):
+        table_of_values([["k", "v"], ["a", "1,234"], ["b", "2,5"], ["c", "5,678"]])
