@@ -56,7 +56,8 @@ class Contents:
         middles = np.tile((lines[:, :2] + lines[:, 2:]) / 2, 2)
         # Values stand above upright bars and right of lying ones, while labels stand below and on the left.
         is_inside = within(middles, plot + unit * np.array([0, -2, 4, 0]), 0)
-        return int((is_inside & (np.maximum(width, height) >= 0.7 * unit)).sum())
+        is_dot = np.abs(width - height) <= 0.2 * height
+        return int((is_inside & ~is_dot & (np.maximum(width, height) >= 0.7 * unit)).sum())
 
 
 def why_no_chart(image: Image.Image) -> str | None:

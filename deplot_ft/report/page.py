@@ -2,12 +2,14 @@
 
 import base64
 import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+from markupsafe import Markup, escape
 
 from deplot_ft.accuracy import Accuracy
 from deplot_ft.data.images import ImageSource, load_image
@@ -28,6 +30,7 @@ THUMBNAIL = (720, 720)
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("deplot_ft.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ def write_evaluation_report(
     records: Records,
     log_rows: Sequence[Mapping[str, Any]] = (),
     earlier: Mapping[str, Earlier] = {},
+    best_step: int | None = None,
 ) -> None:
     def card(outcome: Outcome, was: Earlier | None = None) -> Card:
         record, score = records[outcome.index], outcome.scores["score"]
@@ -83,6 +87,7 @@ def write_evaluation_report(
         lists,
         judgement=judgement,
         evidence=evidence,
+        best_step=best_step,
         groups={"Source": evidence.by_source, "Kind": evidence.by_kind},
         notice=NO_UNSEEN_LABELS if evidence.training and evidence.words and not evidence.unseen_words else None,
         plots=plots(log_rows, evidence.score_name),

@@ -14,7 +14,7 @@ def write_predictions_report(folder: ResultsFolder) -> None:
     cards = []
     for entry in heapq.nsmallest(CHARTS_SHOWN, folder.entries.values(), key=lambda entry: entry.chart.doubt):
         confidence = entry.chart.table.confidence
-        figure = "Numbers from the file." if confidence is None else f"Confidence {confidence:.2f}."
+        figure = "numbers from the file." if confidence is None else f"confidence {confidence:.2f}."
         told = " ".join([figure, *(FLAGS.get(flag, flag) for flag in folder.flags(entry))])
         with suppress(BadRecord):
             cards.append(Card(entry.name, folder.picture_file(entry), told, folder.table(entry)))

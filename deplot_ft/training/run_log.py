@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from deplot_ft.errors import BrokenRun
 from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.runtime.world import World
+from deplot_ft.training import exports
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
@@ -56,13 +57,18 @@ class RunLog:
             }
         )
         self.trackers.samples(self.state.step, side_by_side(evidence))
-        path = self.folder.path
+
+    def report(self, validation: Validation) -> None:
+        path, evidence, judgement = self.folder.path, validation.evidence, validation.judgement
         heading = f"{path.resolve().name}: step {self.state.step:,} of {self.last_step:,}"
-        self.write(
-            lambda: write_evaluation_report(
-                path, heading, evidence, judgement, validation.records, self.folder.log_rows()
+
+        def write() -> None:
+            best, rows = exports.stored_summary(self.folder.best), self.folder.log_rows()
+            write_evaluation_report(
+                path, heading, evidence, judgement, validation.records, rows, {}, best.step if best else None
             )
-        )
+
+        self.write(write)
 
     def write(self, work: Callable[[], T]) -> T:
         """All access to the run folder goes through here: only the main process needs to see it."""

@@ -113,12 +113,15 @@ class Trainer:
 
     def evaluate(self) -> None:
         validation, best = self.validator.validate(), self.folder.best
-        with self.pace.timing("report"):
-            self.log.validation(validation)
-        self.gate.enforce(validation.judgement.findings)
-        references, changed = self.state.references, validation.targets_changed
-        if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed)):
-            self.export(best, verify=self.state.step == 0)
+        self.log.validation(validation)
+        try:
+            self.gate.enforce(validation.judgement.findings)
+            references, changed = self.state.references, validation.targets_changed
+            if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed)):
+                self.export(best, verify=self.state.step == 0)
+        finally:  # Last, so that it can say which step best/ holds.
+            with self.pace.timing("report"):
+                self.log.report(validation)
 
     def export(self, folder: Path, verify: bool) -> None:
         """A folder that fails its check never replaces the one before it."""

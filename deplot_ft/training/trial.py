@@ -41,7 +41,7 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
         validator.records, trainer.state.references = validation, None
     validated = validator.validate()
     with pace.timing("report"):
-        trainer.log.validation(validated)
+        trainer.log.report(validated)
     trainer.save()
     trainer.export(trainer.folder.best, verify=True)
     made, findings = make_plan(pace, out), validated.judgement.findings

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from deplot_ft import Record, Table, evaluate
+from deplot_ft import ModelFolder, Record, Table, evaluate
 from tests import tiny
 from tests.helpers import require_programs, run
 
@@ -46,9 +46,12 @@ def test_the_worst_chart_comes_first_with_its_wrong_cells_marked_and_text_stays_
 def test_training_and_prediction_write_reports_too(rendered, cli, first_run, unseen, tmp_path):
     dom = rendered(first_run / "report.html")
     assert "Training loss" in dom and "Validation loss" in dom and dom.count("<polyline") == 7
-    assert 'class="verdict pass"' in dom
+    assert 'class="verdict pass"' in dom and "`" not in dom and "RMS-F1</b> is" in dom
+    assert f"best/ holds the model of step {ModelFolder.open(first_run).provenance['step']}." in dom
+    ticks = re.findall(r'text-anchor="end">([\d.e-]+)<', dom.partition("</svg>")[0])
+    assert {"0.1", "1"} < set(ticks), "the loss is on a logarithmic axis"
     cli("predict", unseen / "images", "--model", first_run, "--out", tmp_path / "out").succeeded()
-    confidences = re.findall(r"confidence ([\d.]+)", rendered(tmp_path / "out" / "report.html"))
+    confidences = re.findall(r"confidence (\d\.\d+)", rendered(tmp_path / "out" / "report.html"))
     assert len(confidences) == 24 and confidences == sorted(confidences)
 
 

@@ -3,6 +3,7 @@
 import { Grid, isComposing } from "./grid.js";
 
 const MARKS = { undecided: "○", accepted: "✓", rejected: "✗" };
+const ending = (name) => (name.length > 22 ? `…${name.slice(-21)}` : name); // It tells a chart from its neighbours.
 const element = (id) => document.getElementById(id);
 const grid = new Grid(element("grid"), element("cell"), (cells) => edited(cells && { cells, title: element("title").value }));
 const zoom = Panzoom(element("image"), { minScale: 1, maxScale: 12, canvas: true, panOnlyWhenZoomed: true });
@@ -99,7 +100,7 @@ function showList() {
   const counts = { undecided: 0, accepted: 0, rejected: 0 };
   for (const chart of charts) {
     counts[chart.status]++;
-    const text = `${chart.status === "undecided" && chart.flags.length ? "⚠" : MARKS[chart.status]} ${chart.name}`;
+    const text = `${chart.status === "undecided" && chart.flags.length ? "⚠" : MARKS[chart.status]} ${ending(chart.name)}`;
     if (chart.line.textContent !== text) chart.line.textContent = text;
     chart.line.hidden = element("left-only").checked && chart.status !== "undecided" && chart.id !== shown.id;
   }
