@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import clean_cell
-from deplot_ft.tables.journal import is_as_written
+from deplot_ft.results.csv_files import is_as_written
 from deplot_ft.tables.read import TextFormat, read_prediction, read_table
 from deplot_ft.tables.write import from_json, to_json, to_markdown
 
@@ -44,7 +44,7 @@ def test_any_prediction_survives_the_journal_and_its_file_is_known_as_ours(tmp_p
     path = tmp_path_factory.getbasetemp() / "prediction.csv"
     path.write_text(to_csv(table), encoding="utf-8")
     assert from_json(to_json(table)) == table
-    assert is_as_written(path, from_json(to_json(table)))
+    assert is_as_written(path.read_bytes(), from_json(to_json(table)), ())
 
 
 @pytest.mark.parametrize(("suffix", "write"), [("csv", to_csv), ("md", to_markdown), ("txt", str)])
