@@ -35,8 +35,8 @@ def read(path: str | Path, model: Any = None, device: str = "auto", **settings: 
 
     A file that cannot be read gets a warning, or raises `BadInput` if nothing else was read.
     """
-    from deplot_ft.documents.search import Search
     from deplot_ft.reading.pipeline import Failure, ModelReader, read_all
+    from deplot_ft.reading.search import Search
 
     config = PredictConfig(images=(path,), model=PredictConfig.model if model is None else model, **settings)
     search = Search(config.page_ranges).through([Path(path).expanduser()])

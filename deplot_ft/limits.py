@@ -16,6 +16,7 @@ MAX_DOCUMENT_BYTES = 2**30  # Also once it is unpacked.
 MAX_PAGES = 5_000
 MAX_PAGE_POINTS = 14_400  # 200 inches, as in the PDF standard.
 MAX_PAGE_SECONDS, MAX_PAGE_BYTES = 60, 2 * 2**30
+MAX_PATH_POINTS = 500_000  # On one page. With more, its charts go to the model.
 MAX_CHART_VALUES = 200_000  # Of a chart that holds its numbers.
 TOO_MANY_VALUES = f"has more than {MAX_CHART_VALUES:,} values. Take them from its workbook instead."
 MAX_PROMPT_CHARACTERS = 2_000

@@ -58,11 +58,19 @@ def report_pages():
 
 
 @pytest.fixture
-def report(tmp_path, report_pages):
+def vector_report(tmp_path, report_pages):
     with PdfPages(tmp_path / "report.pdf") as pdf:
         for page in report_pages:
-            pdf.savefig(page)
+            pdf.savefig(page, dpi=150)
     return tmp_path / "report.pdf"
+
+
+@pytest.fixture
+def report(report_pages, request):
+    """Its charts are bitmaps, so they go to the model."""
+    for axes in (*report_pages[1].axes, *report_pages[2].axes):
+        axes.set_rasterized(True)
+    return request.getfixturevalue("vector_report")
 
 
 @pytest.fixture

@@ -87,11 +87,15 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
         return open_manifest(path, text_format)
     if path.is_file() and path.suffix.lower() == ".parquet":
         return _open_dataset(path, [path], text_format)
+    if path.is_file() and path.suffix.lower() == ".pdf":
+        return _open_reports(path.parent, [path.name], str(path))
     if path.name.lower().endswith(SHARD_SUFFIXES) and not path.is_dir():
         return open_shards(shard_paths(path), str(path), text_format)
     if not path.is_dir():
         cause = (
-            "is not a folder, nor a .jsonl, .json, .csv, .parquet or .tar file" if path.exists() else "does not exist"
+            "is not a folder, nor a .jsonl, .json, .csv, .parquet, .tar or .pdf file"
+            if path.exists()
+            else "does not exist"
         )
         raise BadInput(f"{flag} {path} {cause}. Give a folder that holds images/ and targets/, or a manifest.")
     if manifests := [path / name for name in MANIFEST_NAMES if (path / name).exists()]:
@@ -112,7 +116,15 @@ def _open_path(path: Path, text_format: TextFormat, flag: str) -> Records:
     if len(records):
         return records
     download = _open_download(path, text_format, flag)
+    if download is None and not records.unpaired and (reports := sorted(list_files(path, (".pdf",)))):
+        return _open_reports(path, reports, str(path))
     return records if download is None else download
+
+
+def _open_reports(base: Path, names: list[str], label: str) -> Records:
+    from deplot_ft.data.reports import open_reports
+
+    return open_reports(base, names, label)
 
 
 def _open_download(path: Path, text_format: TextFormat, flag: str) -> Records | None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
-from deplot_ft.results.chart import Box, Chart
+from deplot_ft.results.chart import Box, Chart, Origin, Points
 from deplot_ft.tables import Table
 
 
@@ -42,12 +42,15 @@ class Found:
     """The picture's name inside an Office file."""
     view: View = View()  # noqa: RUF009
     table: Table | None = None
-    """Where the file holds the chart's numbers."""
+    """Unless it takes the model to read it."""
+    origin: Origin = "model"
     flags: tuple[str, ...] = ()
+    points: Points = ()
 
     def __str__(self) -> str:
         return f"{self.file} ({self.name})" if self.document_sha256 else str(self.file)
 
     def as_chart(self, **reading: Any) -> Chart:
         source = {"document" if self.document_sha256 else "image": self.file.absolute()}
-        return Chart(name=self.name, page=self.page, box=self.box, **source, **reading)
+        known = {name: getattr(self, name) for name in ("name", "page", "box", "origin", "flags", "points")}
+        return Chart(table=self.table or Table([]), **known, **source, **reading)

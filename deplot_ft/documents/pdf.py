@@ -1,7 +1,8 @@
-"""The charts in a PDF. Pages are searched as pictures, so vector charts, bitmaps, tiles and scans are all alike."""
+"""The charts in a PDF, and their pictures. Each page is searched within limits of time and memory."""
 
 import resource
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,8 +15,9 @@ from PIL import Image
 
 from deplot_ft import limits
 from deplot_ft.console import log, plural, progress
+from deplot_ft.documents.drawings.page import read_page
+from deplot_ft.documents.figures import OnPage, PageSearch, in_reading_order, render
 from deplot_ft.documents.pdf_fonts import lend_fonts
-from deplot_ft.documents.regions import PAGE_SIDE, chart_boxes
 from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.results.chart import Box
 from deplot_ft.runtime.pools import map_chunks
@@ -23,13 +25,14 @@ from deplot_ft.runtime.pools import map_chunks
 PAGES_AT_ONCE = 8  # PDFium keeps all that it has parsed until the file is closed.
 CROP_PIXELS = 800_000  # Half as many again as the model's 2,048 patches hold, so that it shrinks them a little.
 SCAN_SHARE = 0.9
+_ONE_THREAD = threading.RLock()  # PDFium allows no more, even on different files.
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     lend_fonts()
     try:
-        with closing(pdfium.PdfDocument(path)) as document:
+        with _ONE_THREAD, closing(pdfium.PdfDocument(path)) as document:
             yield document
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
@@ -37,8 +40,8 @@ def _opened(path: Path) -> Iterator[Any]:
         raise BadRecord(f"is not a readable PDF ({error}). Save it again.") from error
 
 
-def find_charts(path: Path, pages: Sequence[range] | None) -> Iterator[tuple[int, Box]]:
-    """Each chart's page and box."""
+def find_charts(path: Path, pages: Sequence[range] | None, only_measured: bool = False) -> Iterator[tuple[int, OnPage]]:
+    """Each with the number of its page."""
     with _opened(path) as document:
         count = len(document)
     numbers = [number for number in range(1, count + 1) if pages is None or any(number in part for part in pages)]
@@ -51,11 +54,13 @@ def find_charts(path: Path, pages: Sequence[range] | None) -> Iterator[tuple[int
     scans = []
     try:
         with progress(f"Searching {path.name}", len(numbers)) as bar:
-            for searched in map_chunks(_Search(path, numbers), len(numbers), PAGES_AT_ONCE, None, apart=True):
+            for searched in map_chunks(
+                _Search(path, numbers, only_measured), len(numbers), PAGES_AT_ONCE, None, apart=True
+            ):
                 bar.advance(len(searched))
-                for number, is_scan, boxes in searched:
-                    scans += [number] * is_scan
-                    yield from ((number, box) for box in boxes)
+                for number, is_scan, charts in searched:
+                    scans += [number] * (is_scan and not only_measured)
+                    yield from ((number, chart) for chart in charts)
     except (BrokenRun, MemoryError):
         raise BadRecord(
             f"has a page that is damaged, or takes more than {limits.MAX_PAGE_SECONDS} s or "
@@ -75,8 +80,9 @@ class _Search:
 
     path: Path
     numbers: list[int]
+    only_measured: bool
 
-    def __call__(self, positions: range) -> list[tuple[int, bool, list[Box]]]:
+    def __call__(self, positions: range) -> list[tuple[int, bool, list[OnPage]]]:
         if psutil.LINUX and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
             most = psutil.Process().memory_info().vms + limits.MAX_PAGE_BYTES
             resource.setrlimit(resource.RLIMIT_AS, (most, resource.RLIM_INFINITY))
@@ -84,7 +90,7 @@ class _Search:
         with _opened(self.path) as document:
             return [self._search(document, self.numbers[position]) for position in positions]
 
-    def _search(self, document: Any, number: int) -> tuple[int, bool, list[Box]]:
+    def _search(self, document: Any, number: int) -> tuple[int, bool, list[OnPage]]:
         signal.alarm(limits.MAX_PAGE_SECONDS)
         try:
             with closing(document[number - 1]) as page:
@@ -95,10 +101,23 @@ class _Search:
                         "too_large",
                     )
                 has_drawings, is_scan = _contents(page, number)
-                boxes = chart_boxes(_render(page, PAGE_SIDE / max(page.get_size()))) if has_drawings else []
-                return number, is_scan, boxes
+                return number, is_scan, self._charts(document, page, number) if has_drawings else []
         finally:
             signal.alarm(0)
+
+    def _charts(self, document: Any, page: Any, number: int) -> list[OnPage]:
+        search = PageSearch(page)
+        if search.page.is_too_full:
+            log.warning(
+                f"{self.path} has more than {limits.MAX_PATH_POINTS:,} points in the paths of page {number}, so its "
+                "charts are not measured."
+            )
+        charts = search.measured(())
+        if number > 1 and any("unknown_axis" in chart.flags for chart in charts):
+            with closing(document[number - 2]) as before:
+                charts = search.measured(read_page(before, 0).labels)
+        others = [] if self.only_measured else search.others(charts, is_only_page=len(document) == 1)
+        return list(in_reading_order(charts + others))
 
 
 def _contents(page: Any, number: int) -> tuple[bool, bool]:
@@ -117,10 +136,6 @@ def _contents(page: Any, number: int) -> tuple[bool, bool]:
     return bool(kinds - {text, pdfium.raw.FPDF_PAGEOBJ_FORM}), covered > SCAN_SHARE and text not in kinds
 
 
-def _render(page: Any, scale: float, crop: Sequence[float] = (0, 0, 0, 0)) -> Image.Image:
-    return page.render(scale, crop=crop).to_pil().convert("RGB")
-
-
 def text_in(path: Path, number: int, box: Box) -> str:
     """That of the whole page, if it is turned, or if the chart is a bitmap and has none of its own."""
     with _opened(path) as document, closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
@@ -129,8 +144,9 @@ def text_in(path: Path, number: int, box: Box) -> str:
         return ("" if page.get_rotation() else text.get_text_bounded(*edges)).strip() or text.get_text_bounded()
 
 
-def crop(path: Path, number: int, box: Box) -> Image.Image:
+def crop(path: Path, number: int, box: Box, turn: int = 0) -> Image.Image:
     with _opened(path) as document, closing(document[number - 1]) as page:
         (width, height), (left, top, right, bottom) = page.get_size(), box
         scale = (CROP_PIXELS / ((right - left) * width * (bottom - top) * height)) ** 0.5
-        return _render(page, scale, (left * width, (1 - bottom) * height, (1 - right) * width, top * height))
+        cut = (left * width, (1 - bottom) * height, (1 - right) * width, top * height)
+        return render(page, scale, cut).rotate(-turn, expand=True)

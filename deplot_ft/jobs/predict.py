@@ -12,10 +12,10 @@ from pathlib import Path
 from deplot_ft.config import PredictConfig
 from deplot_ft.console import log, plural, printable, progress
 from deplot_ft.documents.found import Found
-from deplot_ft.documents.search import Search
 from deplot_ft.errors import BadInput
 from deplot_ft.inference.reader import ChartReader
-from deplot_ft.reading.pipeline import OFFICE_READER, Failure, ModelReader, without_model
+from deplot_ft.reading.pipeline import OWN_READERS, Failure, ModelReader, read_without_model
+from deplot_ft.reading.search import Search
 from deplot_ft.reading.updating import still_to_read
 from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.report.page import REPORT_FILE
@@ -26,6 +26,7 @@ from deplot_ft.runtime.world import World
 from deplot_ft.tables import Table
 
 CHARTS_BETWEEN_GATHERS = 32
+TOLD_WHEN_READ = ("not_a_chart", "cut_off", "unreadable_script", "inexact")
 
 
 def run(config: PredictConfig) -> None:
@@ -55,7 +56,7 @@ def run(config: PredictConfig) -> None:
                     if total > 1:
                         log.warning(f"Skipping: {chart.message}")
                 elif folder:
-                    folder.add(chart, model.id if chart.origin == "model" else OFFICE_READER, config.prompt)
+                    folder.add(chart, OWN_READERS.get(chart.origin) or model.id, config.prompt)
                     read += 1
                 else:
                     _print(chart, config.format, with_heading=total > 1)
@@ -82,8 +83,8 @@ def _read(charts: list[Found], model: ModelReader, world: World) -> Iterator[Cha
     """Every rank reads its share; only the main one yields."""
     stored, pictures = ([found for found in charts if bool(found.table) == side] for side in (True, False))
     if stored and world.is_main:
-        log.info(f"{plural(len(stored), 'chart')} hold their own numbers, which are given without the model.")
-        yield from map(without_model, stored)
+        log.info(f"{plural(len(stored), 'chart')} hold their own numbers or can be measured, and need no model.")
+        yield from read_without_model(stored)
     if not pictures:
         return
     reader = world.main_first(lambda: ChartReader(model.settings, world.device))
@@ -115,7 +116,7 @@ def _print(chart: Chart, file_format: str, with_heading: bool) -> None:
         name = f"{chart.document} ({chart.name})" if chart.document else chart.image
         text = chart.to_markdown() if file_format == "md" else Table(chart.table.rows).to_csv()
         sys.stdout.write(printable(f"==> {name} <==\n") * with_heading + text + "\n" * with_heading)
-        for flag in {"ragged", "missing_rows", "estimated", "unsure"}.intersection(chart.flags):
+        for flag in (flag for flag in chart.flags if flag not in TOLD_WHEN_READ):
             log.warning(f"{name}: {FLAGS[flag]}")
     sys.stdout.flush()
 

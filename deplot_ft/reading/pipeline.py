@@ -14,11 +14,11 @@ from deplot_ft.console import log
 from deplot_ft.data.images import load_image
 from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.documents.found import Found
-from deplot_ft.documents.search import letters_in, picture
 from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.judging.settings import inference_findings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
+from deplot_ft.reading.search import letters_in, picture
 from deplot_ft.results.chart import Chart
 from deplot_ft.synth.languages import name_of
 from deplot_ft.tables import Table
@@ -26,7 +26,8 @@ from deplot_ft.tables import Table
 if TYPE_CHECKING:
     from deplot_ft.inference.reader import ChartReader
 
-OFFICE_READER = "office-2"  # Raise it when a fault in that reader is mended, so that stored tables are read again.
+# Raise one when a fault in that reader is mended, so that stored tables are read again.
+OWN_READERS = {"file": "office-2", "drawing": "drawing-1"}
 
 
 class Failure(NamedTuple):
@@ -36,10 +37,17 @@ class Failure(NamedTuple):
 
 def without_model(found: Found) -> Chart:
     """With its picture, if it has one; and with its table, if the file holds that."""
-    if found.table:
-        read = {"table": found.table, "origin": "file", "flags": found.flags}
-        return found.as_chart(**read, source_sha256=found.document_sha256, content_key=table_key(found.table))
+    if found.table and found.origin == "file":
+        return found.as_chart(source_sha256=found.document_sha256, content_key=table_key(found.table))
     return _with_picture(found)[0]
+
+
+def read_without_model(charts: Sequence[Found]) -> Iterator[Chart | Failure]:
+    for found in charts:
+        try:
+            yield without_model(found)
+        except BadRecord as error:
+            yield Failure(found.file_name, str(error))
 
 
 def table_key(table: Table) -> str:
@@ -54,7 +62,7 @@ def _with_picture(found: Found) -> tuple[Chart, Image]:
     content, sha256 = picture(found)
     image = load_image(content, str(found))
     known = {"picture": content, "source_sha256": sha256, "content_key": pixels_key(image)}
-    return found.as_chart(table=Table([]), origin="model", **known), image
+    return found.as_chart(**known), image
 
 
 class ModelReader:
@@ -130,7 +138,7 @@ class ModelReader:
 
 def read_all(charts: Sequence[Found], model: ModelReader, device: str) -> Iterator[Chart | Failure]:
     """In one process."""
-    yield from (without_model(found) for found in charts if found.table)
+    yield from read_without_model([found for found in charts if found.table])
     if pictures := [found for found in charts if not found.table]:
         from deplot_ft.inference.reader import ChartReader, chosen_device
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from deplot_ft.console import log, plural
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
-from deplot_ft.documents.search import Search
 from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.reading.pipeline import OFFICE_READER, pixels_key, table_key, without_model
+from deplot_ft.reading.pipeline import OWN_READERS, pixels_key, table_key, without_model
+from deplot_ft.reading.search import Search
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import Entry, ResultsFolder, sha256_of
 
@@ -21,9 +21,7 @@ def still_to_read(folder: ResultsFolder, search: Search, model_id: Callable[[], 
     """Also removes what is out of date, and moves what is now found elsewhere."""
 
     def is_worth_keeping(entry: Entry) -> bool:
-        return folder.is_touched(entry) or entry.reader == (
-            model_id() if entry.chart.origin == "model" else OFFICE_READER
-        )
+        return folder.is_touched(entry) or entry.reader == (OWN_READERS.get(entry.chart.origin) or model_id())
 
     in_place = {entry.place: entry for entry in folder.entries.values() if entry.place}
     displaced, unmatched = [], []
@@ -68,11 +66,7 @@ def _is_unchanged(entry: Entry, found: Found) -> bool:
     chart = entry.chart
     if chart.source_sha256 == (found.document_sha256 or sha256_of(found.file)):
         # A later release may find other charts in the same file.
-        return (
-            chart.box == found.box
-            and chart.origin == ("file" if found.table else "model")
-            and found.table in (None, chart.table)
-        )
+        return chart.box == found.box and chart.origin == found.origin and found.table in (None, chart.table)
     earlier = chart.document or chart.image
     if earlier and earlier.exists() and not earlier.samefile(found.file) and sha256_of(earlier) == chart.source_sha256:
         raise BadInput(f"{found} and the earlier {earlier} would share the name {found.name}. Choose another --out.")
@@ -101,7 +95,10 @@ def _found_again(
     for found in unmatched if known else ():
         with suppress(BadRecord):  # Named when it is read.
             chart = without_model(found)
-            if twins := known.get(chart.content_key):
+            twins = known.get(chart.content_key, [])
+            # A measurement replaces a model's guess, but not a person's work.
+            twins[:] = [twin for twin in twins if folder.is_touched(twin) or found.table in (None, twin.chart.table)]
+            if twins:
                 # Of twins, each goes to one new place; and a person's work goes before the model's.
                 twins.sort(key=lambda entry: (not folder.is_touched(entry), entry.place != found.name))
                 pairs.append((twins.pop(0) if twins[1:] else twins[0], chart))

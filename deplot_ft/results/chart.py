@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas
 
 Box = tuple[float, float, float, float]
+Points = tuple[tuple[float, float], ...]
 Origin = Literal["file", "drawing", "model"]
 # The gravest first. Codes are stable: programs match on them.
 FLAGS = {
@@ -20,6 +21,10 @@ FLAGS = {
     "cut_off": "The table is cut off: the model reached its length limit.",
     "unreadable_script": "The model was not taught this script, so the labels are guesses.",
     "ragged": "The model wrote rows of different lengths, so values may stand in the wrong columns.",
+    "printed_differs": "The values that are printed in the chart do not fit its drawing.",
+    "unknown_axis": "The chart has several value axes, and does not say which series is on which.",
+    "unmeasured_marks": "Some of the chart's marks could not be measured, or not be tied to a label.",
+    "unnamed_series": "Some series could not be tied to their names.",
     "missing_rows": "The chart seems to have more points than the table.",
     "estimated": "The values are not printed in the chart, and were estimated from the picture.",
     "unsure": "The model was unsure of much of this table.",
@@ -33,7 +38,7 @@ class Chart:
     """Of its files in a folder of results."""
     table: Table
     origin: Origin
-    """`file`: numbers that an Office file stores. `model`: the model's reading of the picture."""
+    """`file`: numbers that an Office file stores. `drawing`: measured from a PDF's paths. `model`: read from pixels."""
     flags: tuple[str, ...] = ()
     """Doubts about the whole table. `table.doubtful` has those about single cells."""
     document: Path | None = None
@@ -43,6 +48,8 @@ class Chart:
     """From 1. In an Office file, the slide or the sheet."""
     box: Box | None = None
     """Left, top, right and bottom, as shares of the page."""
+    points: Points = field(default=(), repr=False)
+    """Where each value was measured, as shares of the picture."""
     picture: bytes | None = field(default=None, repr=False)
     """An image file's content."""
     source_sha256: str | None = field(default=None, repr=False)
@@ -88,6 +95,7 @@ class Chart:
             **paths,
             "page": self.page,
             "box": self.box,
+            **({"points": self.points} if self.points else {}),
             "exact": self.origin == "file" and not self.flags,
             "not_a_chart": "not_a_chart" in self.flags,
         }
@@ -106,6 +114,7 @@ class Chart:
             image=Path(row["image"]) if row["image"] and not document else None,
             page=row.get("page"),
             box=tuple(row["box"]) if row.get("box") else None,
+            points=tuple(map(tuple, row.get("points", ()))),
             source_sha256=row.get("image_sha256"),
             content_key=row.get("content_key"),
         )

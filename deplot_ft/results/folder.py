@@ -157,7 +157,7 @@ class ResultsFolder:
             if self.is_touched(earlier):  # Before its file goes.
                 work = {"status": self.status(earlier), "title": self.table_title(earlier)}
                 self._note(own_id, csv=self.content(earlier).decode(errors="surrogateescape"), **work)
-            chart = replace(chart, table=earlier.chart.table, flags=earlier.chart.flags)
+            chart = replace(chart, table=earlier.chart.table, flags=earlier.chart.flags, origin=earlier.chart.origin)
             arrivals.append(Entry(chart, own_id, chart.name, earlier.reader, prompt=earlier.prompt))
         for entry in gone:
             self._delete(entry)

@@ -14,6 +14,7 @@ from typing import Any
 
 import waitress
 from bottle import Bottle, HTTPResponse, request, response, static_file
+from PIL import ImageDraw
 
 from deplot_ft import limits
 from deplot_ft.console import printable
@@ -26,6 +27,7 @@ from deplot_ft.settings import require_type
 from deplot_ft.tables import Table
 
 HOST = "127.0.0.1"
+MEASURED_COLOUR = "#e000c0"
 MOST_REQUEST_BYTES = 16 * limits.MAX_TABLE_BYTES
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -105,11 +107,15 @@ class _Review:
         }
 
     def picture(self, _token: str, entry_id: str) -> bytes:
-        """As the model saw it, whatever its format."""
+        """As the model saw it, whatever its format; or with a ring wherever a value was measured."""
+        entry = self._entry(entry_id)
         try:
-            image = load_image(self.folder.picture_file(self._entry(entry_id)) or b"")
+            image = load_image(self.folder.picture_file(entry) or b"")
         except BadRecord:
             raise _refusal(404, "The picture is missing.") from None
+        pen, radius = ImageDraw.Draw(image), 6 if len(entry.chart.points) < 150 else 3
+        for x, y in entry.chart.points:
+            pen.circle((x * image.width, y * image.height), radius, outline=MEASURED_COLOUR, width=2)
         image.save(file := io.BytesIO(), "PNG", compress_level=1)
         response.content_type = "image/png"
         return file.getvalue()

@@ -83,7 +83,8 @@ def test_a_bitmap_in_tiles_over_a_background_is_one_chart(browser, chart_png, tm
     page = browser.new_page()
     page.set_content(f"{ground}<p>{PROSE * 6}</p>{tiles}<p>{PROSE * 6}</p>{table}")
     page.pdf(path=tmp_path / "web.pdf", margin=dict.fromkeys(("left", "right", "top"), "1cm"))
-    ((number, (left, top, right, bottom)),) = find_charts(tmp_path / "web.pdf", None)
+    ((number, chart),) = find_charts(tmp_path / "web.pdf", None)
+    left, top, right, bottom = chart.box
     assert (number, right - left, bottom - top) == (1, pytest.approx(0.58, abs=0.07), pytest.approx(0.3, abs=0.04))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,11 @@ import pypdfium2.raw as raw
 
 Rect = tuple[float, float, float, float]
 Colour = tuple[int, int, int, int]
-CURVE_STEPS = 6
+CURVE_STEPS = 10
 EVERYWHERE: Rect = (-math.inf, -math.inf, math.inf, math.inf)
-_BERNSTEIN = np.array([[math.comb(3, k) * t**k * (1 - t) ** (3 - k) for k in range(4)] for t in np.linspace(0, 1, CURVE_STEPS + 1)[1:]])
+_BERNSTEIN = np.array(
+    [[math.comb(3, k) * t**k * (1 - t) ** (3 - k) for k in range(4)] for t in np.linspace(0, 1, CURVE_STEPS + 1)[1:]]
+)
 _RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 
 
@@ -33,6 +36,7 @@ class Label:
     colour: Colour | None = None
     ends: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (0, 0))
     """Of the line through its middle."""
+    words: tuple["Label", ...] = ()
 
     @property
     def middle(self) -> tuple[float, float]:
@@ -80,6 +84,10 @@ def middle_of(box: Rect) -> tuple[float, float]:
     return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
+def area_of(box: Rect) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
 def around(*boxes: Rect) -> Rect:
     left, top, right, bottom = zip(*boxes, strict=True)
     return min(left), min(top), max(right), max(bottom)
@@ -109,7 +117,9 @@ def read_page(page: Any, most_points: int, turn: int = 0) -> Page:
     for _ in range((page.get_rotation() + turn) // 90 % 4):
         matrix, (width, height) = _then(matrix, np.array([[0.0, 1], [-1, 0], [height, 0]])), (height, width)
     walk = _Walk(most_points)
-    walk.through([raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page))], matrix, (0, 0, width, height))
+    walk.through(
+        [raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page))], matrix, (0, 0, width, height)
+    )
     with closing(page.get_textpage()) as text:
         labels = [label for label in _labels(_letters(text, matrix)) if max(gaps(label.box, (0, 0, width, height))) < 0]
     return Page(width, height, labels, walk.traces if walk.room >= 0 else [], walk.bitmaps, walk.room < 0)
@@ -179,7 +189,9 @@ class _Walk:
         dashes = (ctypes.c_float * max(0, raw.FPDFPageObj_GetDashCount(item)))()
         if dashes:
             raw.FPDFPageObj_GetDashArray(item, dashes, len(dashes))
-        return Style(fill, stroke, round(self._number.value * scale, 2), tuple(round(dash * scale, 1) for dash in dashes))
+        return Style(
+            fill, stroke, round(self._number.value * scale, 2), tuple(round(dash * scale, 1) for dash in dashes)
+        )
 
     def _path(self, item: Any, matrix: np.ndarray, clip: Rect) -> None:
         (a, b), (c, d) = matrix[:2].tolist()
@@ -189,7 +201,9 @@ class _Walk:
             return
         for points, anchors, is_closed in self._parts(item, count):
             moved = np.array(points) @ matrix[:2] + matrix[2]
-            trace = Trace(moved, np.array(anchors), is_closed or bool(style.fill), style, clip, self.order)
+            trace = Trace(
+                moved, np.array(anchors), (is_closed or bool(style.fill)) and len(points) > 2, style, clip, self.order
+            )
             if len(points) > 1 and max(gaps(trace.box, clip)) <= style.width:
                 self.traces.append(trace)
 
@@ -228,7 +242,11 @@ class _Letter(NamedTuple):
         cos, sin = math.cos(math.radians(self.degrees)), math.sin(math.radians(self.degrees))
         (x, y), (left, top, right, bottom) = self.origin, self.box
         if self.degrees % 90:  # An upright box says little of a slanted letter.
-            return x * cos - y * sin, x * cos - y * sin + 0.6 * self.size * (1 + (self.char > "\u1100") * 0.6), x * sin + y * cos
+            return (
+                x * cos - y * sin,
+                x * cos - y * sin + 0.6 * self.size * (1 + (self.char > "\u1100") * 0.6),
+                x * sin + y * cos,
+            )
         ends = sorted((left * cos - top * sin, right * cos - bottom * sin))
         return ends[0], ends[1], x * sin + y * cos
 
@@ -242,12 +260,20 @@ def _letters(text: Any, matrix: np.ndarray) -> Iterator[_Letter]:
             follows_space = True
             continue
         (a, b), (c, d) = (_matrix(raw.FPDFText_GetMatrix, text, index)[:2] @ matrix[:2]).tolist()
-        size, (left, bottom, right, top) = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(c, d), text.get_charbox(index)
+        size, (left, bottom, right, top) = (
+            abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(c, d),
+            text.get_charbox(index),
+        )
         raw.FPDFText_GetCharOrigin(text, index, x, y)
         origin = (np.array([x.value, y.value]) @ matrix[:2] + matrix[2]).tolist()
-        box, colour = _box_of(np.array([(left, bottom), (right, top)]), matrix), _colour(raw.FPDFText_GetFillColor, text, index)
+        box, colour = (
+            _box_of(np.array([(left, bottom), (right, top)]), matrix),
+            _colour(raw.FPDFText_GetFillColor, text, index),
+        )
         if size > 0.5:
-            yield _Letter(char, box, (origin[0], origin[1]), size, round(math.degrees(math.atan2(-b, a))), colour, follows_space)
+            yield _Letter(
+                char, box, (origin[0], origin[1]), size, round(math.degrees(math.atan2(-b, a))), colour, follows_space
+            )
         follows_space = False
 
 
@@ -255,19 +281,42 @@ def _labels(letters: Iterator[_Letter]) -> Iterator[Label]:
     run: list[_Letter] = []
     for letter in letters:
         if run and not _goes_on(run, letter):
-            yield _joined(run)
+            yield _with_words(run)
             run = []
         run.append(letter)
     if run:
-        yield _joined(run)
+        yield _with_words(run)
+
+
+def _with_words(run: list[_Letter]) -> Label:
+    starts = [number for number, letter in enumerate(run) if letter.follows_space and number]
+    words = (_joined(run[start:end]) for start, end in pairwise([0, *starts, len(run)]))
+    return replace(_joined(run), words=tuple(words) if 0 < len(starts) < 40 and not run[0].degrees else ())
 
 
 def _goes_on(run: list[_Letter], letter: _Letter) -> bool:
     (_, end, _), (start, _, base), size = run[-1].span(), letter.span(), max(run[0].size, letter.size)
     # Two numbers that stand close together are two ticks.
-    are_numbers = letter.follows_space and run[-1].char in "0123456789%" and letter.char in "0123456789-−" and not any(each.char.isalpha() for each in run)
-    widest = 0.42 if are_numbers else 0.95 if letter.follows_space or not letter.char.isdigit() else 0.7
-    return letter.degrees == run[0].degrees and -0.6 * size < start - end < widest * size and abs(base - run[0].span()[2]) < 0.6 * size
+    are_numbers = (
+        letter.follows_space
+        and run[-1].char in "0123456789%"
+        and letter.char in "0123456789-−"
+        and not any(each.char.isalpha() for each in run)
+    )
+    widest = (
+        0.2
+        if are_numbers and "," in "".join(each.char for each in run)
+        else 0.42
+        if are_numbers
+        else 0.95
+        if letter.follows_space or not letter.char.isdigit()
+        else 0.7
+    )
+    return (
+        letter.degrees == run[0].degrees
+        and -0.6 * size < start - end < widest * size
+        and abs(base - run[0].span()[2]) < 0.6 * size
+    )
 
 
 def _joined(run: list[_Letter]) -> Label:
@@ -287,4 +336,6 @@ def _joined(run: list[_Letter]) -> Label:
 
 def joined_lines(labels: list[Label]) -> Label:
     """A label of several lines, given from the first."""
-    return replace(labels[0], text=" ".join(label.text for label in labels), box=around(*(label.box for label in labels)))
+    return replace(
+        labels[0], text=" ".join(label.text for label in labels), box=around(*(label.box for label in labels))
+    )

@@ -121,7 +121,10 @@ class Search:
     def _in_pdf(self, whole: Found) -> Iterator[Found]:
         from deplot_ft.documents.pdf import find_charts
 
-        return (replace(whole, page=page, box=box) for page, box in find_charts(whole.file, self.pages))
+        for page, chart in find_charts(whole.file, self.pages):
+            found = replace(whole, page=page, box=chart.box, view=View(degrees=chart.turn))
+            measured = replace(found, table=chart.table, origin="drawing", flags=chart.flags, points=chart.points)
+            yield measured if chart.table else found
 
     def _in_office(self, whole: Found) -> Iterator[Found]:
         from deplot_ft.documents.office.charts import chart_table
@@ -151,7 +154,7 @@ class Search:
                             table, doubts = chart_table(package, drawing.part, book)
                             for doubt in doubts:
                                 log.warning(f"{where} {doubt}, so its table is not marked exact.")
-                            yield replace(found, table=table, flags=("inexact",) * bool(doubts))
+                            yield replace(found, table=table, origin="file", flags=("inexact",) * bool(doubts))
                         elif shows_a_chart(drawing.part, drawing.view):
                             yield replace(found, part=drawing.part, view=drawing.view)
                         else:
@@ -209,7 +212,7 @@ def picture(chart: Found) -> tuple[bytes, str]:
             from deplot_ft.documents.pdf import crop
 
             assert chart.page
-            image = crop(chart.file, chart.page, chart.box)
+            image = crop(chart.file, chart.page, chart.box, round(chart.view.degrees))
         if _document_digest(chart.file) != chart.document_sha256:
             raise BadRecord("has changed since it was searched. Run the command again.")
     except (BadRecord, OSError) as error:

@@ -1,0 +1,47 @@
+"""PDFs as training data: the charts that were measured with certainty, and whose tables a model could write."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from deplot_ft import limits
+from deplot_ft.console import log, plural
+from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.documents.figures import OnPage
+from deplot_ft.documents.pdf import crop, find_charts
+from deplot_ft.errors import BadInput, BadRecord
+
+
+def open_reports(base: Path, names: Sequence[str], label: str) -> Records:
+    pairs, count = [], 0
+    for name in names:
+        try:
+            charts = list(find_charts(base / name, None, only_measured=True))
+        except BadRecord as error:
+            raise BadInput(f"{base / name} {error}") from error
+        count += len(charts)
+        for number, (page, chart) in enumerate(charts):
+            place = 1 + sum(earlier == page for earlier, _ in charts[max(0, number - 100) : number])
+            pairs += [(f"{name}-p{page}-{place}", base / name, page, chart)] * _is_teachable(chart)
+    told = f"{label} has {plural(count, 'chart')} that could be measured, and {len(pairs):,} of them can be trained on."
+    if not pairs:
+        raise BadInput(f"{told} Read its charts with `predict --out DIR`, correct them with `review`, and give DIR.")
+    log.info(told + " The others are in doubt, or have more rows than they label." * (len(pairs) < count))
+    return Records(np.array([name_key(name) for name, *_ in pairs], np.uint64), partial(_fetch, pairs), label)
+
+
+def _is_teachable(chart: OnPage) -> bool:
+    # No token is shorter than a byte.
+    fits = bool(chart.table and len(chart.table.to_text().encode()) < limits.DEFAULT_MAX_TOKENS)
+    return fits and chart.shows_its_labels and not chart.flags
+
+
+def _fetch(pairs: list[tuple[str, Path, int, OnPage]], index: int) -> Record:
+    name, file, page, chart = pairs[index]
+    assert chart.table
+    try:
+        return Record(crop(file, page, chart.box, chart.turn), chart.table, name=name)
+    except (BadRecord, OSError) as error:
+        raise BadRecord(f"{file} {error}") from error

@@ -1,0 +1,143 @@
+"""The plot that each axis belongs to: the area that its grid, its frame or its base line spans."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from deplot_ft.documents.drawings import ticks
+from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, shared
+from deplot_ft.documents.drawings.scales import Rules, Scale, is_square_cornered
+
+SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
+
+
+@dataclass
+class Plot:
+    box: Rect
+    scales: list[Scale]
+
+    def along(self, axis: int) -> list[Scale]:
+        """The left one, or the lower one, first."""
+        own = [scale for scale in self.scales if scale.axis == axis]
+        return sorted(own, key=lambda scale: scale.box[0] if axis else -scale.box[1])
+
+
+def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
+    plots: list[Plot] = []
+    # An upright scale goes first: it is the likelier to have a grid.
+    for scale in sorted(scales, key=lambda scale: (-scale.axis, scale.order is None)):
+        if plot := min(
+            (plot for plot in plots if _borders(scale, plot)),
+            key=lambda plot: max(gaps(scale.box, plot.box)),
+            default=None,
+        ):
+            own = _box_of(scale, rules)
+            if not own or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box)):
+                plot.scales.append(scale)
+                continue
+        if box := _box_of(scale, rules):
+            plots.append(Plot(box, [scale]))
+    return plots + [
+        plot for plot in _of_printed_bars(page) if all(max(gaps(plot.box, other.box)) > 0 for other in plots)
+    ]
+
+
+def _borders(scale: Scale, plot: Plot) -> bool:
+    axis, (first, last), size = scale.axis, scale.span, scale.size
+    is_alongside = plot.box[axis] - size <= first and last <= plot.box[axis + 2] + size
+    distance = gaps(scale.box, plot.box)[1 - axis]
+    middle, (low, high) = (scale.box[1 - axis] + scale.box[3 - axis]) / 2, (plot.box[1 - axis], plot.box[3 - axis])
+    is_at_the_edge = distance < FARTHEST_AXIS * size and not low + 0.25 * (high - low) < middle < high - 0.25 * (
+        high - low
+    )
+    return is_alongside and is_at_the_edge and last - first > 0.3 * (plot.box[axis + 2] - plot.box[axis])
+
+
+def _box_of(scale: Scale, rules: Rules) -> Rect | None:
+    axis, size, (first, last), step = scale.axis, scale.size, scale.span, scale.step
+    near, far = scale.box[1 - axis], scale.box[3 - axis]
+    # Lines that set out from the labels, to the one side or the other.
+    spans = Counter[tuple[int, int]]()
+    for rule in rules.between(axis, first - 1.1 * step, last + 1.1 * step):
+        gap = min(abs(rule.start - far), abs(near - rule.end))
+        is_beside = rule.start > far - 0.6 * size or rule.end < near + 0.6 * size
+        if is_beside and gap < FARTHEST_AXIS * size and rule.end - rule.start > SHORTEST_PLOT * size:
+            spans[round(rule.start), round(rule.end)] += 1
+    if not spans:
+        return None
+
+    def gap_to(span: tuple[int, int]) -> float:
+        return min(abs(span[0] - far), abs(near - span[1]))
+
+    nearest = min(spans, key=gap_to)
+    same_side = [
+        span for span in spans if (span[0] > near) == (nearest[0] > near) and gap_to(span) < gap_to(nearest) + size
+    ]
+    start, end = max(same_side, key=lambda span: span[1] - span[0])
+
+    # Along the axis: the shortest line or frame that takes in all the ticks, and no more than a step beyond them.
+    reach, slack = 1.2 * step + 0.07 * (last - first), 0.6 * size
+    frames = [
+        (rule.start, rule.end)
+        for rule in rules.between(1 - axis, start - size, end + size)
+        if first - reach < rule.start < first + slack and last - slack < rule.end < last + reach
+    ]
+    at_an_edge = [
+        (rule.start, rule.end) for edge in (start, end) for rule in rules.between(1 - axis, edge - 1, edge + 1)
+    ]
+    frames = [frame for frame in frames if frame in at_an_edge] or frames
+    low, high = min(frames, key=lambda frame: frame[1] - frame[0]) if frames else (first - slack, last + slack)
+    return (start, low, end, high) if axis else (low, start, high, end)
+
+
+def is_box(trace: Trace) -> bool:
+    """An upright rectangle."""
+    if not trace.is_closed or len(trace.points) > 8 or not is_square_cornered(trace):
+        return False
+    return bool(np.minimum(abs(trace.points - trace.box[:2]), abs(trace.points - trace.box[2:])).min(1).max() < 0.1)
+
+
+def _of_printed_bars(page: Page) -> Iterator[Plot]:
+    """Without an axis, the values at the bars' ends give the scale, if they fit the bars' lengths."""
+    boxes = [trace.box for trace in page.traces if trace.style.fill and is_box(trace)]
+    numbers = [(label, value) for label in page.labels if (value := ticks.number(label.text)) is not None]
+    if not numbers or len(boxes) * len(numbers) > 10**6:
+        return
+    for axis, base, tip in ((1, 3, 1), (0, 0, 2)):
+        groups: dict[tuple[int, int], list[Rect]] = {}
+        for box in dict.fromkeys(boxes):
+            groups.setdefault((round(box[base]), round(box[3 - axis] - box[1 - axis])), []).append(box)
+        for bars in (part for group in groups.values() if len(group) > 1 for part in _panels(group, 1 - axis)):
+            printed = [(bar, *found) for bar in bars if (found := _value_at(bar, axis, tip, numbers))]
+            values, lengths = np.array([(value, bar[tip] - bar[base]) for bar, _, value in printed]).reshape(-1, 2).T
+            if len(printed) < max(2, 0.8 * len(bars)) or np.ptp(lengths) < 2 or not np.ptp(values):
+                continue
+            # Two bars fit any line, so theirs must begin at zero.
+            slope, offset = np.polyfit(lengths, values, 1) if len(printed) > 2 else (values.sum() / lengths.sum(), 0)
+            if (
+                slope * lengths[0] > 0
+                and np.abs((values - offset) / slope - lengths).max() < 0.5 + 0.02 * np.abs(lengths).max()
+            ):
+                labels = tuple(label for _, label, _ in printed)
+                yield Plot(around(*bars), [Scale(axis, labels, slope, offset - slope * bars[0][base], is_printed=True)])
+
+
+def _panels(bars: list[Rect], axis: int) -> Iterator[list[Rect]]:
+    bars = sorted(bars, key=lambda bar: bar[axis])
+    steps = np.diff([bar[axis] for bar in bars])
+    breaks = np.flatnonzero(steps > 2.5 * np.percentile(steps, 75)) + 1
+    yield from (bars[start:end] for start, end in zip([0, *breaks], [*breaks, len(bars)], strict=True))
+
+
+def _value_at(bar: Rect, axis: int, tip: int, numbers: list[tuple[Label, float]]) -> tuple[Label, float] | None:
+    def distance(label: Label) -> float:
+        return min(abs(label.box[axis] - bar[tip]), abs(label.box[axis + 2] - bar[tip]))
+
+    def is_at(label: Label) -> bool:
+        is_inside = bar[axis] < label.middle[axis] < bar[axis + 2]
+        is_beyond = (label.middle[axis] > bar[tip]) == (tip == 2) and distance(label) < 1.5 * label.size
+        return bar[1 - axis] < label.middle[1 - axis] < bar[3 - axis] and (is_inside or is_beyond)
+
+    return min((pair for pair in numbers if is_at(pair[0])), key=lambda pair: distance(pair[0]), default=None)

@@ -1,0 +1,85 @@
+"""Which of two value axes each series is read on."""
+
+import colorsys
+import re
+from collections.abc import Sequence
+
+from deplot_ft.documents.drawings.legends import colour_of, is_same_colour
+from deplot_ft.documents.drawings.page import Colour, Label
+from deplot_ft.documents.drawings.scales import Scale
+from deplot_ft.documents.drawings.series import Series
+
+_SIDES = (
+    re.compile(
+        r"\b(left|lhs|l\.h\.s|links|gauche|izquierd[ao])\b|\(L\)|좌축|좌측|왼쪽|[(,] ?좌\)|左[轴軸目)）]", re.IGNORECASE
+    ),
+    re.compile(
+        r"\b(right|rhs|r\.h\.s|rechts|droite|derech[ao])\b|\(R\)|우축|우측|오른쪽|[(,] ?우\)|右[轴軸目)）]",
+        re.IGNORECASE,
+    ),
+)
+# Hues in degrees.
+_COLOURS = {
+    r"\bred\b|빨간|붉은|적색|红|赤": (345, 15),
+    r"\borange\b|주황|橙": (15, 45),
+    r"\bgreen\b|초록|녹색|绿|緑": (75, 165),
+    r"\bblue\b|파란|푸른|청색|蓝|青": (190, 255),
+}
+
+
+def sides_of(
+    series: Sequence[Series],
+    names: Sequence[str],
+    scales: Sequence[Scale],
+    titles: Sequence[str],
+    notes: Sequence[Sequence[Label]],
+) -> list[int] | None:
+    """0 for the left and 1 for the right. None if nothing tells."""
+    clues = (
+        [_side_in(name) for name in names],
+        [_only([bool(name) and _plain(name) == _plain(title) for title in titles]) for name in names],
+        [_only([is_same_colour(colour_of(each.style), scale.labels[0].colour) for scale in scales]) for each in series],
+        _by_order(series, scales),
+        *([_by_note(colour_of(each.style), text) for each in series] for text in notes),
+    )
+    for sides in clues:
+        known = {side for side in sides if side is not None}
+        if None not in sides:
+            return [side or 0 for side in sides]
+        if len(known) == 1 and (known == {1} or sides.count(None) == 1):  # It is the exceptions that get named.
+            return [1 - min(known) if side is None else side for side in sides]
+    return None
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\(.*?\)|\W", "", text.casefold())
+
+
+def _only(matches: list[bool]) -> int | None:
+    return matches.index(True) if matches.count(True) == 1 else None
+
+
+def _side_in(text: str) -> int | None:
+    return _only([bool(pattern.search(text)) for pattern in _SIDES])
+
+
+def _by_order(series: Sequence[Series], scales: Sequence[Scale]) -> list[int | None]:
+    """Where each axis is drawn with its own marks, the later one's ticks come between the series."""
+    left, right = (scale.order for scale in scales)
+    if left is None or right is None:
+        return [None] * len(series)
+    sides: list[int | None] = [int((each.order > max(left, right)) == (right > left)) for each in series]
+    return sides if len(set(sides)) == 2 else [None] * len(series)
+
+
+def _by_note(colour: Colour | None, notes: Sequence[Label]) -> int | None:
+    """As in "the red line is inflation (right axis)"."""
+    hue, saturation, _ = colorsys.rgb_to_hsv(*(part / 255 for part in (colour or (0, 0, 0))[:3]))
+    words = [words for words, (low, high) in _COLOURS.items() if (360 * hue - low) % 360 < (high - low) % 360]
+    if saturation < 0.25 or not words:
+        return None
+    clauses = (
+        clause for note in notes for clause in re.split(f"(?={'|'.join(_COLOURS)})", note.text, flags=re.IGNORECASE)
+    )
+    told = {_side_in(clause) for clause in clauses if re.match(words[0], clause, re.IGNORECASE)} - {None}
+    return told.pop() if len(told) == 1 else None

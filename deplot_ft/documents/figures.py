@@ -1,0 +1,200 @@
+"""The charts on one page of a PDF. Drawings are measured; what is left of the page is then searched as a picture."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from deplot_ft import limits
+from deplot_ft.documents.drawings.charts import measure
+from deplot_ft.documents.drawings.measured import Measured
+from deplot_ft.documents.drawings.page import (
+    Label,
+    Page,
+    Rect,
+    area_of,
+    around,
+    gaps,
+    grown,
+    holds,
+    middle_of,
+    read_page,
+    shared,
+)
+from deplot_ft.documents.drawings.scales import THIN, is_square_cornered
+from deplot_ft.documents.regions import PAGE_SIDE, chart_boxes, why_no_chart
+from deplot_ft.results.chart import Box, Points
+from deplot_ft.tables import Table
+
+MARGIN, SMALLEST_BITMAP = 3, 50  # Points.
+BACKGROUND_SHARE = 0.7  # Of the page. A larger bitmap is a scan or a backdrop.
+FEWEST_TURNED, MOST_UPRIGHT = 5, 2  # Labels of a figure that lies on its side.
+
+
+@dataclass(frozen=True)
+class OnPage:
+    box: Box
+    turn: int = 0
+    """Degrees clockwise that set it upright."""
+    table: Table | None = None
+    """If it was measured."""
+    flags: tuple[str, ...] = ()
+    points: Points = ()
+    shows_its_labels: bool = False
+
+
+def render(page: Any, scale: float, crop: Sequence[float] = (0, 0, 0, 0)) -> Image.Image:
+    return page.render(scale, crop=crop).to_pil().convert("RGB")
+
+
+class PageSearch:
+    def __init__(self, source: Any) -> None:
+        self.source, self.page = source, read_page(source, limits.MAX_PATH_POINTS)
+        self.whole: Rect = (0, 0, self.page.width, self.page.height)
+
+    def measured(self, earlier: Sequence[Label]) -> list[OnPage]:
+        """`earlier` is the text of the page before, whose notes may still hold."""
+        upright = [_on_page(found, self.page, 0) for found in measure(self.page, earlier)]
+        charts = [chart for chart in upright if not self._turn_of(self._in_points(chart.box))]
+        for turn in (90, 270):
+            if sum(label.degrees % 360 == turn for label in self.page.labels) >= FEWEST_TURNED:
+                page = read_page(self.source, limits.MAX_PATH_POINTS, turn)
+                turned = (_on_page(found, page, turn) for found in measure(page, earlier))
+                turned = (chart for chart in turned if self._turn_of(self._in_points(chart.box)) == turn)
+                charts += [chart for chart in turned if all(max(gaps(chart.box, own.box)) > -0.02 for own in charts)]
+        return charts
+
+    def others(self, measured: Sequence[OnPage], is_only_page: bool) -> list[OnPage]:
+        taken = [self._in_points(chart.box) for chart in measured]
+        drawn = (*self.page.bitmaps, *(trace.box for trace in self.page.traces))
+        if not self.page.is_too_full and all(any(_mostly_in(box, own) for own in taken) for box in drawn):
+            return []
+        picture = self._picture.copy()
+        for box in taken:
+            ImageDraw.Draw(picture).rectangle(self._in_pixels(box), "white")
+        seen = list(map(self._in_points, chart_boxes(picture)))
+        bitmaps = [box for box in _joined_tiles(self._bitmaps) if not any(_mostly_in(box, own) for own in taken)]
+        boxes: list[Rect] = []
+        for bitmap in sorted(bitmaps, key=area_of, reverse=True):  # One may lie on another.
+            boxes += [box for box in self._in_bitmap(bitmap, seen) if not any(_mostly_in(box, own) for own in boxes)]
+        boxes += [
+            box
+            for box in seen
+            if not any(_mostly_in(own, box, 0.25) or _mostly_in(box, own) for own in (*taken, *boxes))
+            and not self._is_table(box)
+        ]
+        if is_only_page and not (boxes or taken or why_no_chart(picture) or self._is_table(self.whole)):
+            boxes = [self.whole]
+        return [OnPage(_as_shares(box, self.page), self._turn_of(box)) for box in boxes]
+
+    @cached_property
+    def _picture(self) -> Image.Image:
+        return render(self.source, PAGE_SIDE / max(self.whole))
+
+    @property
+    def _bitmaps(self) -> list[Rect]:
+        return [box for box in self.page.bitmaps if area_of(box) < BACKGROUND_SHARE * area_of(self.whole)]
+
+    def _in_points(self, box: Box) -> Rect:
+        width, height = self.whole[2:]
+        return box[0] * width, box[1] * height, box[2] * width, box[3] * height
+
+    def _in_pixels(self, box: Rect) -> Rect:
+        left, top, right, bottom = (round(edge * PAGE_SIDE / max(self.whole)) for edge in box)
+        return left, top, right, bottom
+
+    def _labels_in(self, box: Rect) -> list[Label]:
+        return [label for label in self.page.labels if holds(grown(box, 1), label.box)]
+
+    def _turn_of(self, box: Rect) -> int:
+        degrees = [label.degrees % 360 for label in self._labels_in(box)]
+        turn = max((90, 270), key=degrees.count)
+        return turn * (degrees.count(turn) >= FEWEST_TURNED and degrees.count(0) <= MOST_UPRIGHT)
+
+    def _in_bitmap(self, bitmap: Rect, seen: list[Rect]) -> list[Rect]:
+        """Its edges say where a chart ends, unless it has several, or its labels are text beside it."""
+        if min(bitmap[2] - bitmap[0], bitmap[3] - bitmap[1]) < SMALLEST_BITMAP:
+            return []
+        own = [box for box in seen if _mostly_in(box, bitmap) or _mostly_in(bitmap, box, 0.4)]
+        if len(own) > 1 or (own and area_of(own[0]) < 0.4 * area_of(bitmap)):
+            return [shared(box, bitmap) for box in own]
+        if not own:
+            return []
+        has_its_labels = why_no_chart(self._picture.crop(self._in_pixels(bitmap))) is None
+        is_shared = sum(_mostly_in(other, own[0], 0.4) for other in _joined_tiles(self._bitmaps)) > 1
+        ticks = [label for label in self._labels_in(own[0]) if 0 < max(gaps(label.box, bitmap)) < label.size]
+        return [bitmap] if is_shared else own if self._is_axis(ticks, bitmap) else [bitmap] * has_its_labels
+
+    @staticmethod
+    def _is_axis(labels: list[Label], plot: Rect) -> bool:
+        return sum(label.box[2] < plot[0] and len(label.text) < 12 for label in labels) > 2
+
+    def _is_table(self, box: Rect) -> bool:
+        """Text among level and upright lines, and no filled boxes that could be bars."""
+        shapes = [trace for trace in self.page.traces if max(gaps(box, trace.box)) < 0]
+        if not self._labels_in(box) or any(_mostly_in(box, bitmap) for bitmap in self._bitmaps):
+            return False
+        filled = {trace.box for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250}
+        is_ruled = all(is_square_cornered(trace) or len(trace.points) == 2 for trace in shapes)
+        return is_ruled and not any(_are_bars(filled, base) for base in range(4))
+
+
+def _are_bars(boxes: set[Rect], base: int) -> bool:
+    """Whether some begin at one line, are equally thick, and end in three places; or in two, if they stand apart."""
+    across, groups = 1 - base % 2, defaultdict(list)
+    for box in (box for box in boxes if min(box[2] - box[0], box[3] - box[1]) > THIN):
+        groups[round(box[base]), round(box[across + 2] - box[across])].append(box)
+    for group in groups.values():
+        ends, are_apart = {round(box[base - 2] / 2) for box in group}, gaps(min(group), max(group))[across] > 2
+        if len(ends) > 2 or (len(ends) == len(group) == 2 and are_apart):
+            return True
+    return False
+
+
+def in_reading_order(charts: Sequence[OnPage]) -> Iterator[OnPage]:
+    waiting = sorted(charts, key=lambda chart: chart.box[1])
+    while waiting:
+        row = [chart for chart in waiting if chart.box[1] <= middle_of(waiting[0].box)[1]]
+        yield from sorted(row, key=lambda chart: chart.box[0])
+        waiting = waiting[len(row) :]
+
+
+def _mostly_in(box: Rect, other: Rect, share: float = 0.6) -> bool:
+    box = grown(box, 0.1)  # A line has no area.
+    return area_of(shared(box, other)) > share * area_of(box)
+
+
+def _joined_tiles(bitmaps: list[Rect]) -> list[Rect]:
+    """Strips under each other, and tiles side by side that are too small to be a chart each."""
+    for axis in (0, 1):
+        joined: list[Rect] = []
+        for box in sorted(set(bitmaps), key=lambda box: (round(box[1 - axis]), round(box[3 - axis]), box[axis])):
+            last = joined[-1] if joined else None
+            is_flush = last and max(abs(last[1 - axis] - box[1 - axis]), abs(last[3 - axis] - box[3 - axis])) < 0.5
+            is_piece = min(box[2] - box[0], box[3] - box[1]) < 1.5 * SMALLEST_BITMAP
+            if last and is_flush and is_piece and gaps(last, box)[axis] < 0.8:
+                joined[-1] = around(last, box)
+            else:
+                joined.append(box)
+        bitmaps = joined
+    return bitmaps
+
+
+def _as_shares(box: Rect, page: Page) -> Box:
+    left, top, right, bottom = (np.array(box) / np.tile((page.width, page.height), 2)).clip(0, 1).round(4).tolist()
+    return left, top, right, bottom
+
+
+def _on_page(found: Measured, page: Page, turn: int) -> OnPage:
+    """`page` is turned as the chart had to be."""
+    crop = shared(grown(found.box, MARGIN), (0, 0, page.width, page.height))
+    points = (np.reshape(found.points, (-1, 2)) - crop[:2]) / np.subtract(crop[2:], crop[:2])
+    left, top, right, bottom = _as_shares(crop, page)
+    for _ in range(turn // 90):
+        left, top, right, bottom = top, round(1 - right, 4), bottom, round(1 - left, 4)
+    chart = OnPage((left, top, right, bottom), turn, found.table, found.flags, shows_its_labels=found.shows_its_labels)
+    return replace(chart, points=tuple(map(tuple, points.round(4).tolist())))
