@@ -136,7 +136,7 @@ class PageSearch:
     def _is_table(self, box: Rect) -> bool:
         """Text among level and upright lines, and no filled boxes that could be bars."""
         shapes = [trace for trace in self.page.traces if max(gaps(box, trace.box)) < 0]
-        if not self._labels_in(box) or any(_mostly_in(box, bitmap) for bitmap in self._bitmaps):
+        if not (shapes and self._labels_in(box)) or any(_mostly_in(box, bitmap) for bitmap in self._bitmaps):
             return False
         filled = {trace.box for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250}
         is_ruled = all(is_square_cornered(trace) or len(trace.points) == 2 for trace in shapes)

@@ -39,4 +39,6 @@ def edited_table(content: bytes, original: Table) -> Table:
         for column, text in enumerate(row)
         if (number, column, text) in by_place or (row[0], text) in by_label
     )
-    return replace(original, rows=rows, title=read.title or original.title, doubtful=doubtful).rectangular()
+    is_still_cut = any(row[0] == _NOTES["cut_off"] for row in read.rows)
+    title = read.title or original.title
+    return replace(original, rows=rows, title=title, doubtful=doubtful, truncated=is_still_cut).rectangular()

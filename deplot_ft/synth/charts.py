@@ -96,7 +96,7 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
     measure, series = measure_of(words, rng), _series(kind, words, rng)
     most = 8 if series or kind in ROUND else 25
     is_long = rng.random() < (0.4 if kind in ("line", "horizontal") else 0.2)
-    count = round(rng.triangular(7, most, 7)) if is_long else rng.choice((2, 3, 3, 4, 4, 5, 5, 6))
+    count = round(rng.triangular(7, most, 7)) if is_long else rng.choice((2, 3, 4, 4, 5, 5, 6, 6))
     is_sequence = bool(words.sequences) and rng.random() < (0.7 if kind in ("line", "combo") else 0.2)
     if is_sequence:
         category, sequence = rng.choice(words.sequences)

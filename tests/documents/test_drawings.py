@@ -70,7 +70,7 @@ def test_reports_are_training_data(cli, vector_report, trained):
     records = open_records(vector_report.parent)
     assert [record.name for record in records] == ["report.pdf-p2-1", "report.pdf-p2-2", "report.pdf-p3-1"]
     assert list(records[0].references()[0].rows[1:]) == VISITORS and min(records[0].load_image().size) > 600
-    checked = cli("check", "--data", vector_report.parent, "--model", trained).succeeded()
+    checked = cli("check", "--data", vector_report.parent, "--model", trained, "--max-tokens", 1024).succeeded()
     assert "4 charts that could be measured, and 3 of them" in checked.err
     cli("check", "--data", vector_report.parent / "wave.pdf", "--model", trained).refused("0 of them", "review")
 

@@ -52,7 +52,8 @@ def test_a_folder_of_plain_readings_does_not_pass_for_careful_ones(cli, trained,
     cli(*flags, tmp_path / "careful", "--careful").succeeded()
     assert json.loads((tmp_path / "careful" / "predictions.jsonl").read_text())["confidence"] > 0
     cli(*flags, tmp_path / "plain").succeeded()
-    cli(*flags, tmp_path / "plain", "--careful").refused("--out")
+    assert "Read 1 chart" in cli(*flags, tmp_path / "plain", "--careful").succeeded().err
+    assert "Read 0 charts" in cli(*flags, tmp_path / "plain", "--careful").succeeded().err
 
 
 def test_cells_on_which_the_readings_differ_lose_confidence():

@@ -23,9 +23,9 @@ def printed_bars(axes, count):
     axes.bar_label(axes.bar(range(count), np.linspace(20, 95, count).round()))
 
 
-def flags(draw, rows, **more):
+def flags(draw, count, **more):
     draw((figure := Figure((7, 4))).add_subplot())
-    table = Table([("k", "v"), *((str(row), "1") for row in range(rows))], confidence=0.97)
+    table = Table([("k", "v"), *((str(row), "1") for row in range(count))], confidence=0.97)
     return flags_of(
         replace(table, **more), Appearance.of(Image.open(io.BytesIO(png_of(figure))).convert("RGB"), True), False
     )

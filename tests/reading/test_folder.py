@@ -42,7 +42,7 @@ def accepted(out):
 def save(pages, file):
     with PdfPages(file) as pdf:
         for page in pages:
-            pdf.savefig(page)
+            pdf.savefig(page, dpi=150)
 
 
 def names(out):

@@ -101,24 +101,11 @@ class PlotReader:
         if Table([header, *body[:1]]).rows[0] != tuple(header):
             header[1] = "Value"
 
-        keys = [entry for entry in near_legend if entry in used]
-        box = around(
-            inner, *(title.box for title in titles if title), *(grown(entry.box, 0.4 * self.size) for entry in keys)
-        )
-        box = around(
-            box,
-            *(
-                label.box
-                for label in labels
-                if max(gaps(label.box, self.plot.box)) < 0.8 * self.size and len(label.text) < 25
-            ),
-        )
-        heading = next_to(
-            [label for label in labels if not holds(box, label.box) and ticks.number(label.text) is None],
-            box,
-            1,
-            self.size,
-        )
+        keys = [grown(entry.box, 0.4 * self.size) for entry in near_legend if entry in used]
+        box = around(inner, *(title.box for title in titles if title), *keys)
+        box = around(box, *(label.box for label in labels if self._is_attached(label)))
+        words = [label for label in labels if not holds(box, label.box) and ticks.number(label.text) is None]
+        heading = next_to(words, box, 1, self.size)
         box = around(box, heading.box) if heading else box
         table = Table([header, *(row for row in body if any(row[1:]))], heading.text if heading else None)
         points = [self._on_page(point) for _, column in rows.columns for point in column.values()]
@@ -129,6 +116,15 @@ class PlotReader:
             points,
             rows.are_shown and (len(names) == 1 or all(names)),
         )
+
+    def _is_attached(self, label: Label) -> bool:
+        """As a unit or a value is, and a title is not."""
+        left, top, right, _ = self.plot.box
+        is_centred = abs(label.middle[0] - (left + right) / 2) < 0.1 * (right - left)
+        is_title = (
+            label.box[3] < top and (is_centred or label.size > 1.1 * self.size) and ticks.number(label.text) is None
+        )
+        return max(gaps(label.box, self.plot.box)) < 0.8 * self.size and len(label.text) < 25 and not is_title
 
     def _categories(self, labels: list[Label], scale: Scale | None) -> list[list[Label]]:
         printed = {label for each in self.scales if each.is_printed for label in each.labels}
