@@ -51,6 +51,6 @@ class Found:
         return f"{self.file} ({self.name})" if self.document_sha256 else str(self.file)
 
     def as_chart(self, **reading: Any) -> Chart:
-        source = {"document" if self.document_sha256 else "image": self.file.absolute()}
+        source: dict[str, Any] = {"document" if self.document_sha256 else "image": self.file.absolute()}
         known = {name: getattr(self, name) for name in ("name", "page", "box", "origin", "flags", "points")}
         return Chart(table=self.table or Table([]), **known, **source, **reading)

@@ -128,8 +128,8 @@ class _Sheets:
                     sheet.write_string(TABLE_ROW + row, column, value, style)
                 else:
                     sheet.write_blank(TABLE_ROW + row, column, None, style)
-        for column, cells in enumerate(zip(*table.rectangular().rows[:200], strict=True)):
-            sheet.set_column(column, column, min(50, max(9, 2 + max(map(cell_len, cells)))))
+        for column, texts in enumerate(zip(*table.rectangular().rows[:200], strict=True)):
+            sheet.set_column(column, column, min(50, max(9, 2 + max(map(cell_len, texts)))))
         if picture := self.writer.picture(entry):
             options = {"image_data": io.BytesIO(picture), "description": printable(source)}
             sheet.insert_image(TABLE_ROW, len(rows[0]) + 1, "chart.jpg", options)

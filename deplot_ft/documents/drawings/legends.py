@@ -30,13 +30,14 @@ class Entry:
         if not own:
             return 0
         strokes = [sample for sample in own if not sample.is_closed]
+        markers = [shape_of(sample) for sample in own if sample.is_closed]
         is_dashed = len(strokes) > 2 or any(sample.style.dashes for sample in strokes)
         return (
             1
             + 2 * any(sample.style == style for sample in own)
             + (bool(strokes) == is_line)
             + (is_line and is_dashed == bool(style.dashes))
-            + 2 * (shape in ([shape_of(sample) for sample in own if sample.is_closed] or [None]))
+            + 2 * (shape in markers if markers else shape is None)
         )
 
 

@@ -126,7 +126,7 @@ class Pie:
     def _printed(self, near: list[Label], in_legend: list[Label]) -> tuple[list[str], list[Label]]:
         """Numbers that are in the slices' proportion, and their labels; or else the shares in percent."""
         for labels in (self._assigned([label for label in near if _value_in(label.text)]), in_legend):
-            found = [label and _value_in(label.text) for label in labels]
+            found = [_value_in(label.text) if label else None for label in labels]
             values = np.array([(ticks.number(text) or 0) if text else np.nan for text in found])
             if len(values) and np.isfinite(values).sum() >= max(2, len(values) / 2):
                 total = np.nansum(values) / self.shares[np.isfinite(values)].sum()

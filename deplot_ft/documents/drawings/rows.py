@@ -111,8 +111,8 @@ def _bar_slots(bars: list[Series], places: np.ndarray) -> list[float]:
         )
         if not is_each_its_own or len(places) > 1:
             return [float(places[row]) if len(set(np.round(xs))) > 1 else xs[0] for row, xs in rows.items()]
-    longest = sorted(max(every, key=len))
-    if len(longest) > 1 and all(len(xs) == len(longest) for xs in every):
+    longest = max(map(len, every))
+    if longest > 1 and all(len(xs) == longest for xs in every):
         return np.mean([sorted(xs) for xs in every], axis=0).tolist()
     return _merged([x for xs in every for x in xs], 1)
 

@@ -291,7 +291,8 @@ def _dots(markers: list[Trace], lines: list[Series]) -> list[Series]:
 
         def carries(line: Series, points: list[Point] = points, near: float = near) -> bool:
             heights = np.interp([p.x for p in points], [p.x for p in line.points], [p.y for p in line.points])
-            return np.mean(np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)) >= 0.8
+            is_on = np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)
+            return bool(is_on.mean() >= 0.8)
 
         if carriers := [line for line in lines if carries(line)]:
             line = max(carriers, key=lambda line: is_same_colour(colour_of(line.style), colour))

@@ -19,6 +19,7 @@ _DATE_FORMATS = (
     *("%b-%Y", "%Y %b", "%m/%Y", "%d %b %Y", "%b %d, %Y", "%d.%m.%Y", "%Y년 %m월", "%Y年%m月"),
 )
 _QUARTER = re.compile(r"(?P<year>\d{4})[ :.-]?[qQ](?P<quarter>[1-4])|[qQ](?P<early>[1-4])[ -]?(?P<late>\d{4})")
+Reading = tuple[Callable[[str], float | None], bool]
 LAST_SHORT_YEAR = 49  # Later ones are of the last century.
 
 
@@ -79,10 +80,10 @@ def short_month(text: str) -> float | None:
     return (short_year(found[1]) or 0) + (int(found[2]) - 1) / 12 if found else None
 
 
-def readings(texts: list[str]) -> list[tuple[Callable[[str], float | None], bool]]:
+def readings(texts: list[str]) -> list[Reading]:
     """The ways to read a row of labels, the likeliest first, each with whether it gives dates."""
     has_short_year = any(re.match(r"0\d|['’]\d\d", text) for text in texts)
-    ways = [(date, True), *[(short_month, True), (short_year, False)] * has_short_year, (number, False)]
+    ways: list[Reading] = [(date, True), *[(short_month, True), (short_year, False)] * has_short_year, (number, False)]
     return [*ways, (with_decimal_comma, False)]
 
 

@@ -48,7 +48,9 @@ def chart_table(package: Package, part: str, book: Workbook | None) -> tuple[Tab
             continue
         if series.has_own_x:
             labels = _x_values(numbers.of(series.find("xVal")), series, numbers)
-        elif (labels := categories.get(series.label_axis)) is None:
+        elif series.label_axis in categories:
+            labels = categories[series.label_axis]
+        else:
             labels = categories[series.label_axis] = _categories(series, every, values.is_upright, numbers)
         labels = labels or [str(place + 1) for place in range(len(values.cells))]
         name = _text(series.find("tx"), numbers) or f"Series {number}"
