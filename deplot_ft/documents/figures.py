@@ -16,6 +16,7 @@ from deplot_ft.documents.drawings.page import (
     Label,
     Page,
     Rect,
+    Trace,
     area_of,
     around,
     gaps,
@@ -78,13 +79,14 @@ class PageSearch:
             ImageDraw.Draw(picture).rectangle(self._in_pixels(box), "white")
         seen = list(map(self._in_points, chart_boxes(picture)))
         bitmaps = [box for box in _joined_tiles(self._bitmaps) if not any(_mostly_in(box, own) for own in taken)]
+        bitmaps = [box for box in bitmaps if min(box[2] - box[0], box[3] - box[1]) >= SMALLEST_BITMAP]
         boxes: list[Rect] = []
         for bitmap in sorted(bitmaps, key=area_of, reverse=True):  # One may lie on another.
             boxes += [box for box in self._in_bitmap(bitmap, seen) if not any(_mostly_in(box, own) for own in boxes)]
         boxes += [
             box
             for box in seen
-            if not any(_mostly_in(own, box, 0.25) or _mostly_in(box, own) for own in (*taken, *boxes))
+            if not any(_mostly_in(own, box, 0.25) or _mostly_in(box, own) for own in (*taken, *boxes, *bitmaps))
             and not self._is_table(box)
         ]
         if is_only_page and not (boxes or taken or why_no_chart(picture) or self._is_table(self.whole)):
@@ -117,8 +119,6 @@ class PageSearch:
 
     def _in_bitmap(self, bitmap: Rect, seen: list[Rect]) -> list[Rect]:
         """Its edges say where a chart ends, unless it has several, or its labels are text beside it."""
-        if min(bitmap[2] - bitmap[0], bitmap[3] - bitmap[1]) < SMALLEST_BITMAP:
-            return []
         own = [box for box in seen if _mostly_in(box, bitmap) or _mostly_in(bitmap, box, 0.4)]
         if len(own) > 1 or (own and area_of(own[0]) < 0.4 * area_of(bitmap)):
             return [shared(box, bitmap) for box in own]
@@ -138,9 +138,25 @@ class PageSearch:
         shapes = [trace for trace in self.page.traces if max(gaps(box, trace.box)) < 0]
         if not (shapes and self._labels_in(box)) or any(_mostly_in(box, bitmap) for bitmap in self._bitmaps):
             return False
-        filled = {trace.box for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250}
+        filled = _without_cells([trace for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250])
         is_ruled = all(is_square_cornered(trace) or len(trace.points) == 2 for trace in shapes)
         return is_ruled and not any(_are_bars(filled, base) for base in range(4))
+
+
+def _without_cells(shapes: list[Trace]) -> set[Rect]:
+    """A shaded cell shares a whole side with one of its colour."""
+    sides = defaultdict(set)
+    for shape in shapes:
+        left, top, right, bottom = map(round, shape.box)
+        for side in (
+            (left, top, left, bottom),
+            (right, top, right, bottom),
+            (left, top, right, top),
+            (left, bottom, right, bottom),
+        ):
+            sides[shape.style.fill, side].add(shape.box)
+    cells = {box for boxes in sides.values() if len(boxes) > 1 for box in boxes}
+    return {shape.box for shape in shapes} - cells
 
 
 def _are_bars(boxes: set[Rect], base: int) -> bool:

@@ -68,7 +68,7 @@ def _is_of(other: Rect, label: Label, own: Rect) -> bool:
     """Whether it lies in another plot, or is the title above one."""
     across, down = gaps(label.box, other)
     is_above = across < 0 and label.box[3] < other[1] and label.box[1] > own[3]
-    return holds(other, label.box) or (is_above and down < label.box[1] - own[3] - 2 * label.size)
+    return holds(other, label.box) or (is_above and down < label.box[1] - own[3] - label.size)
 
 
 def _explained(reader: PlotReader) -> tuple[bool, int]:

@@ -289,7 +289,9 @@ def _labels(letters: Iterator[_Letter]) -> Iterator[Label]:
 
 
 def _with_words(run: list[_Letter]) -> Label:
-    starts = [number for number, letter in enumerate(run) if letter.follows_space and number]
+    starts = [
+        n for n in range(1, len(run)) if run[n].follows_space and run[n].box[0] - run[n - 1].box[2] > 0.2 * run[n].size
+    ]
     words = (_joined(run[start:end]) for start, end in pairwise([0, *starts, len(run)]))
     return replace(_joined(run), words=tuple(words) if 0 < len(starts) < 40 and not run[0].degrees else ())
 
@@ -303,20 +305,12 @@ def _goes_on(run: list[_Letter], letter: _Letter) -> bool:
         and letter.char in "0123456789-−"
         and not any(each.char.isalpha() for each in run)
     )
-    widest = (
-        0.2
-        if are_numbers and "," in "".join(each.char for each in run)
-        else 0.42
-        if are_numbers
-        else 0.95
-        if letter.follows_space or not letter.char.isdigit()
-        else 0.7
-    )
-    return (
-        letter.degrees == run[0].degrees
-        and -0.6 * size < start - end < widest * size
-        and abs(base - run[0].span()[2]) < 0.6 * size
-    )
+    if are_numbers:
+        widest = 0.2 if any(each.char == "," for each in run) else 0.42
+    else:
+        widest = 0.95 if letter.follows_space or not letter.char.isdigit() else 0.7
+    is_next = -0.6 * size < start - end < widest * size or letter.box == run[-1].box  # A ligature has one box.
+    return letter.degrees == run[0].degrees and is_next and abs(base - run[0].span()[2]) < 0.6 * size
 
 
 def _joined(run: list[_Letter]) -> Label:
@@ -324,7 +318,7 @@ def _joined(run: list[_Letter]) -> Label:
     for letter in run:
         left, right, own_base = letter.span()
         is_raised = letter.size < 0.9 * size and base - own_base > 0.2 * size
-        text += " " * (letter.follows_space and left - end > 0.15 * size and not is_raised)
+        text += " " * (letter.follows_space and left - end > 0.2 * size and not is_raised)
         text += letter.char.translate(_RAISED) if is_raised else letter.char
         end = right
     cos, sin = math.cos(math.radians(run[0].degrees)), math.sin(math.radians(run[0].degrees))
