@@ -27,7 +27,7 @@ from deplot_ft.documents.drawings.page import (
     shared,
 )
 from deplot_ft.documents.drawings.scales import THIN, is_square_cornered
-from deplot_ft.documents.regions import PAGE_SIDE, chart_boxes, why_no_chart
+from deplot_ft.documents.regions import PAGE_SIDE, Contents, chart_boxes, why_no_chart
 from deplot_ft.results.chart import Box, Points
 from deplot_ft.tables import Table
 
@@ -119,15 +119,18 @@ class PageSearch:
 
     def _in_bitmap(self, bitmap: Rect, seen: list[Rect]) -> list[Rect]:
         """Its edges say where a chart ends, unless it has several, or its labels are text beside it."""
-        own = [box for box in seen if _mostly_in(box, bitmap) or _mostly_in(bitmap, box, 0.4)]
-        if len(own) > 1 or (own and area_of(own[0]) < 0.4 * area_of(bitmap)):
-            return [shared(box, bitmap) for box in own]
-        if not own:
-            return []
-        has_its_labels = why_no_chart(self._picture.crop(self._in_pixels(bitmap))) is None
-        is_shared = sum(_mostly_in(other, own[0], 0.4) for other in _joined_tiles(self._bitmaps)) > 1
-        ticks = [label for label in self._labels_in(own[0]) if 0 < max(gaps(label.box, bitmap)) < label.size]
-        return [bitmap] if is_shared else own if self._is_axis(ticks, bitmap) else [bitmap] * has_its_labels
+        inside = [box for box in seen if _mostly_in(box, bitmap)]
+        if len(inside) > 1 or (inside and area_of(inside[0]) < 0.4 * area_of(bitmap)):
+            return [shared(box, bitmap) for box in inside]
+        for box in (box for box in seen if _mostly_in(bitmap, box)):
+            if self._is_axis(
+                [label for label in self._labels_in(box) if gaps(label.box, bitmap)[0] < label.size], bitmap
+            ):
+                return [box]
+        # On the whole page its print may have been too small to be seen.
+        contents = Contents(self._picture.crop(self._in_pixels(bitmap)))
+        is_seen = any(_mostly_in(bitmap, box, 0.4) for box in seen)
+        return [bitmap] * (not contents.why_no_chart() and (is_seen or contents.has_an_open_axis()))
 
     @staticmethod
     def _is_axis(labels: list[Label], plot: Rect) -> bool:

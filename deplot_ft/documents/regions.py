@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from deplot_ft.documents.marks import Mark, has_axis, marks
+from deplot_ft.documents.marks import MOST_COMPARED, Mark, has_axis, marks
 from deplot_ft.documents.shapes import Shapes, area, around, gaps, sizes, within
 from deplot_ft.results.chart import Box
 
@@ -46,6 +46,15 @@ class Contents:
         if _shows_data(found, lines[~shapes.is_prose]):
             return None
         return "text or a table" if len(lines) > FEWEST_LABELS and not found else "a logo or a drawing"
+
+    def has_an_open_axis(self) -> bool:
+        """Labels in even steps along its left or its lower edge. Those of a diagram stand in boxes."""
+        (width, height), lines, areas = self.size, self.shapes.lines, self.shapes.areas[1]
+        if len(lines) > MOST_LINES / 3:
+            return False
+        boxes = areas[area(areas) < 0.1 * width * height][:MOST_COMPARED]
+        lines = lines[~within(lines[:, None], boxes, 0).any(1)]
+        return has_axis(lines[lines[:, 2] < 0.2 * width]) or has_axis(lines[lines[:, 1] > 0.8 * height])
 
     def printed_values(self) -> int | None:
         """How many texts stand among the marks, or at their ends. None where that cannot be told."""

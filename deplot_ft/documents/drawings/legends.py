@@ -82,6 +82,9 @@ def find_entries(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequen
         for number in near[np.argsort(-boxes[near, 2], kind="stable")].tolist():
             if boxes[number, 2] < edge - reach or boxes[number, 0] < left - 9 * size:
                 break
+            is_apart = samples and boxes[number, 2] < edge  # As a dash is, or a tick that happens to be near.
+            if is_apart and not is_same_colour(colour_of(traces[number].style), colour_of(samples[-1].style)):
+                break
             samples.append(traces[number])
             edge, reach = min(edge, boxes[number, 0]), 0.7 * size
         is_last_point = any(
