@@ -14,7 +14,6 @@ from accelerate import Accelerator
 from accelerate.state import AcceleratorState, GradientState, PartialState
 from accelerate.utils import (
     DataLoaderConfiguration,
-    DistributedDataParallelKwargs,
     GradientAccumulationPlugin,
     patch_environment,
 )
@@ -61,8 +60,6 @@ def _make_accelerator(world: World) -> Accelerator:
         mixed_precision="no",
         gradient_accumulation_plugin=GradientAccumulationPlugin(num_steps=1),
         dataloader_config=DataLoaderConfiguration(even_batches=False, dispatch_batches=False),
-        # Ours are constants. And a rank that repeats a pass for lack of memory would broadcast while the others reduce.
-        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
     )
     assert accelerator.num_processes == world.size, "Accelerate did not join the job"
     return accelerator
@@ -110,6 +107,8 @@ class Stepper:
             self.prepared = self.accelerator.prepare(course.loss, device_placement=[False])
         self._has_gradient: set[Tensor] = set()
         if self.world.size > 1:
+            # Ours are constants, and a rank that repeats a pass would broadcast them while the others reduce.
+            self.prepared.broadcast_buffers = False
             for weight in self._trained_weights():
                 weight.register_post_accumulate_grad_hook(self._has_gradient.add)
             # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
