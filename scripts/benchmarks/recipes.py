@@ -41,7 +41,7 @@ TICKS = 1000  # The schedule runs on the clock, so that every way gets its whole
 
 def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
     files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
-    config = TrainConfig(**{**SETTINGS, **files, "steps": TICKS, **WAYS[way]})
+    config = TrainConfig(**{**SETTINGS, **files, "steps": TICKS, "language": "none", **WAYS[way]})
     setup = Setup.resolve(config, world := World.join())
     learner, warmup = Learner(setup, world, Stop(None)), setup.tuning.stages[0].warmup_steps
     stepper, rate_share = (

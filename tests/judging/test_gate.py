@@ -142,7 +142,7 @@ def repeating(digits):
 
 def sound_run(name, untrained, tmp_path):
     def task(target):
-        return {"data": records(DIGITS[:300], target), "val_data": records(DIGITS[600:624], target)}
+        return {"data": records(DIGITS[:300], target), "val_data": records(DIGITS[600:624], target), "language": "none"}
 
     (tmp_path / "fresh.txt").write_text("\n".join(chr(0x4E00 + n) for n in range(15_000)), encoding="utf-8")
     return {

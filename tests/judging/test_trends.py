@@ -43,7 +43,7 @@ def test_tables_that_all_begin_alike_do_not_disarm_the_gate(trained, tmp_path):
 
     assert len(tiny.CODEC.encode(long_header(()).to_text())) > 97
     settings = {"data": records(DIGITS[:300], long_header), "val_data": records(DIGITS[600:612], long_header)}
-    settings |= {"max_tokens": 140, "eval_every": 100}
+    settings |= {"max_tokens": 140, "eval_every": 100, "language": "none"}
     sound = train(TrainConfig(model=trained, out=tmp_path / "sound", steps=200, lr=2e-3, **settings))
     assert (sound.verdict, sound.findings) == ("pass", ())
     assert evaluations(tmp_path / "sound")[-1]["image_gain"] > 0.5

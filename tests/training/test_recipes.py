@@ -50,6 +50,7 @@ def test_weights_decide_what_is_trained_on_and_each_validation_set_is_scored_alo
     config = TrainConfig(
         data={"old": few_charts, "new": marked},
         weights=[1, 3],
+        language="none",
         val_data=[unseen, other],
         transform=lambda image: seen.update([image.width]) or image,
         resume=True,
@@ -75,7 +76,7 @@ def test_every_command_takes_several_sources_in_either_spelling(cli, quick_run, 
     again = cli("evaluate", *data, "--predictions", tmp_path / "scored" / "predictions", "--json").json
     assert again["sources"] == scored["sources"]
 
-    flags = ["--model", trained, *data, "--out", tmp_path / "run", "--steps", 4, "--resume"]
+    flags = ["--model", trained, *data, "--out", tmp_path / "run", "--steps", 4, "--language", "none", "--resume"]
     cli("train", *flags, "--weights", 1).refused("--weights is 1, and --data has 2 sources")
     cli("train", *flags, "--data", other).refused("twice")
     assert "other: RMS-F1" in cli("train", *flags, "--weights", 1, 1, "--stop-after", 2).succeeded().err
@@ -109,7 +110,7 @@ def test_lora_learns_new_tokens_and_exports_an_ordinary_model(cli, trained, tmp_
     data = tiny.write_charts(tmp_path / "data", tiny.all_digits()[:120], korean)
     (tmp_path / "tokens.txt").write_text("▁가\n▁나\n▁다", encoding="utf-8")
     flags = ["--lora", 4, "--freeze", freeze, "--vocab", tmp_path / "tokens.txt", "--steps", 300, "--lr", 1e-4]
-    flags += ["--eval-every", 300]
+    flags += ["--eval-every", 300, "--language", "none"]
     cli("train", "--model", trained, "--data", data, "--out", tmp_path / "run", *flags).succeeded()
     final = tmp_path / "run" / "final"
     assert ChartReader.from_pretrained(final).read(tiny.draw((4, 2, 7))) == [korean((4, 2, 7))]
@@ -141,6 +142,7 @@ def test_the_loss_with_adapters_equals_the_merged_models(trained, unseen, dropou
 @pytest.mark.slow
 def test_all_three_give_the_same_weights_on_two_processes_through_a_stop(cli, quick_run, few_charts, other, tmp_path):
     flags = [*quick_run, "--data", few_charts, other, "--weights", 1, 2, "--augment", "--lora", 4, "--vocab", "korean"]
+    flags += ["--language", "none"]
     cli("train", *flags, "--out", tmp_path / "alone").succeeded()
     run(*DEPLOT_FT, "train", *flags, "--processes", 2, "--stop-after", 3).succeeded()
     run(*DEPLOT_FT, "train", *flags, "--processes", 2, "--resume").succeeded()

@@ -122,7 +122,7 @@ def anchored(labels: list[Label], rules: Rules) -> list[Label]:
             rows[label.degrees, round(label.box[1] / (2 * label.size))].append(label)
     for row in (row for row in rows.values() if len(row) > 2):
         middles, size, top = np.sort([label.middle[0] for label in row]), row[0].size, row[0].box[1]
-        reach = 1.05 * np.diff(middles).min()
+        reach = 1.3 * np.diff(middles).min()
         above = [
             rule for rule in rules.between(0, middles[0] - reach, middles[-1] + reach) if abs(top - rule.end) < 2 * size
         ]
