@@ -56,7 +56,7 @@ def score(references: Sequence[Table], prediction: Table) -> dict[str, float]:
 
 def _score_one(reference: Table, prediction: Table) -> dict[str, float]:
     prediction = _comparable(reference, prediction)
-    exact = 100.0 * (prediction == reference)
+    exact = 100.0 * (prediction.rectangular() == reference.rectangular())  # A reference is padded when it is read.
     if not reference.has_entries:
         expected, written = str(reference).lower(), str(prediction).lower()
         anls = 100 * text_similarity(expected, written)

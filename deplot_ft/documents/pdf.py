@@ -1,5 +1,6 @@
 """The charts in a PDF, and their pictures. Each page is searched within limits of time and memory."""
 
+import os
 import resource
 import signal
 import threading
@@ -26,6 +27,7 @@ PAGES_AT_ONCE = 8  # PDFium keeps all that it has parsed until the file is close
 CROP_PIXELS = 800_000  # Half as many again as the model's 2,048 patches hold, so that it shrinks them a little.
 SCAN_SHARE = 0.9
 _ONE_THREAD = threading.RLock()  # PDFium allows no more, even on different files.
+os.register_at_fork(before=_ONE_THREAD.acquire, after_in_parent=_ONE_THREAD.release, after_in_child=_ONE_THREAD.release)
 
 
 @contextmanager
