@@ -67,7 +67,11 @@ def test_a_model_that_is_still_learning_new_labels_is_immature_and_finishes(trai
     def relabelled(digits):
         return tiny.table(digits, "一丁七")
 
-    settings = {"data": records(DIGITS[:100], relabelled), "val_data": records(DIGITS[600:612], relabelled)}
+    settings = {
+        "data": records(DIGITS[:100], relabelled),
+        "val_data": records(DIGITS[600:612], relabelled),
+        "language": "none",
+    }
     result = train(TrainConfig(model=trained, out=tmp_path / "run", steps=16, lr=1e-3, eval_every=4, **settings))
     rows = evaluations(tmp_path / "run")
     assert rows[0]["rms_f1"] > 60 > 30 > min(row["rms_f1"] for row in rows)  # At first RMS pays for the wrong labels.
