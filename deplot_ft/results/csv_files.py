@@ -23,10 +23,19 @@ def is_as_written(content: bytes, table: Table, flags: Iterable[str]) -> bool:
     return content in (csv_bytes(table, flags), csv_bytes(table), table.to_csv().encode())
 
 
+def _is_header(row: tuple[str, ...], original: Table) -> bool:
+    return bool(original.rows) and any(original.rows[0][1:]) and row[: len(original.rows[0])] == original.rows[0]
+
+
 def edited_table(content: bytes, original: Table) -> Table:
     """Cells that are as they were keep their marks of doubt, even where rows have moved."""
     read = read_own_csv(content)
     rows = [row for row in read.rows if row[0] not in _NOTES.values()]
+    header = next((number for number, row in enumerate(rows) if _is_header(row, original)), 0)
+    above = [row[0] for row in rows[:header]] if not any(any(row[1:]) for row in rows[:header]) else []
+    rows = rows[len(above) :]  # A title that was typed above the header.
+    if len(rows) > 1 and original.rows and not any(any(row[len(original.rows[0]) :]) for row in rows):
+        rows = [row[: len(original.rows[0])] for row in rows]  # Separators at the ends of the lines.
     was = [
         (number, original.rows[number][0], column, original.rows[number][column])
         for number, column in original.doubtful
@@ -40,5 +49,5 @@ def edited_table(content: bytes, original: Table) -> Table:
         if (number, column, text) in by_place or (row[0], text) in by_label
     )
     is_still_cut = any(row[0] == _NOTES["cut_off"] for row in read.rows)
-    title = read.title or original.title
+    title = read.title or " ".join(filter(None, above)) or original.title
     return replace(original, rows=rows, title=title, doubtful=doubtful, truncated=is_still_cut).rectangular()

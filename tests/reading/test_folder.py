@@ -14,6 +14,7 @@ import deplot_ft
 from deplot_ft import Chart, Table
 from deplot_ft.data.sources import open_records
 from deplot_ft.reading.workbook import WorkbookWriter
+from deplot_ft.results.csv_files import edited_table
 from deplot_ft.results.folder import ResultsFolder, sha256_of
 from tests import tiny
 from tests.helpers import require_programs, snapshot
@@ -216,3 +217,8 @@ def test_python_reads_documents_and_folders(report, trained, tmp_path):
     assert (second.title, second.to_markdown().splitlines()[2]) == (None, "| a | 9 |")
     with pytest.raises(deplot_ft.BadInput, match=r"42\.csv"):
         deplot_ft.read(tmp_path / "data" / "targets" / "42.csv", trained)
+
+
+@pytest.mark.parametrize("content", [b"Mine,\nk,v\na,2\n", b"Mine\r\n\r\nk,v,\r\na,2,\r\n"])
+def test_a_title_that_is_typed_above_the_header_is_no_row(content):
+    assert edited_table(content, Table([("k", "v"), ("a", "1")])) == Table([("k", "v"), ("a", "2")], "Mine")
