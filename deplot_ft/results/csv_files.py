@@ -1,6 +1,6 @@
 """A result's CSV file: the header first, and nothing that pandas or Excel would misread."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from deplot_ft.results.chart import FLAGS
@@ -23,7 +23,7 @@ def is_as_written(content: bytes, table: Table, flags: Iterable[str]) -> bool:
     return content in (csv_bytes(table, flags), csv_bytes(table), table.to_csv().encode())
 
 
-def _is_header(row: tuple[str, ...], original: Table) -> bool:
+def _is_header(row: Sequence[str], original: Table) -> bool:
     return bool(original.rows) and any(original.rows[0][1:]) and row[: len(original.rows[0])] == original.rows[0]
 
 
