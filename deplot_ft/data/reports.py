@@ -1,5 +1,6 @@
 """PDFs as training data: the charts that were measured with certainty, and whose tables a model could write."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -22,9 +23,10 @@ def open_reports(base: Path, names: Sequence[str], label: str) -> Records:
         except BadRecord as error:
             raise BadInput(f"{base / name} {error}") from error
         count += len(charts)
-        for number, (page, chart) in enumerate(charts):
-            place = 1 + sum(earlier == page for earlier, _ in charts[max(0, number - 100) : number])
-            pairs += [(f"{name}-p{page}-{place}", base / name, page, chart)] * _is_teachable(chart)
+        on_page = Counter[int]()
+        for page, chart in charts:
+            on_page[page] += 1
+            pairs += [(f"{name}-p{page}-{on_page[page]}", base / name, page, chart)] * _is_teachable(chart)
     told = f"{label} has {plural(count, 'chart')} that could be measured, and {len(pairs):,} of them can be trained on."
     if not pairs:
         raise BadInput(f"{told} Read its charts with `predict --out DIR`, correct them with `review`, and give DIR.")

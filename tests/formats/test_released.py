@@ -5,7 +5,6 @@ evaluation, and the log of the same run left unbroken. Never write it again: add
 """
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -14,12 +13,7 @@ from deplot_ft.judging.trends import ScoreSummary
 from deplot_ft.training.exports import make_way
 from tests.helpers import column, edit_json, snapshot
 
-
-@pytest.fixture(autouse=True)
-def unpacked(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+ARCHIVE = "version-1.tar.xz"
 
 
 def test_a_stopped_run_resumes_from_its_own_settings(cli):

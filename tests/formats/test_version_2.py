@@ -2,20 +2,12 @@
 of 6, a run of `train` stopped at step 2 of 4, and the log of the latter left unbroken. Never write it again.
 """
 
-import tarfile
-from pathlib import Path
-
 import pytest
 
 from deplot_ft import ModelFolder
 from tests.helpers import column
 
-
-@pytest.fixture(autouse=True)
-def unpacked(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("version-2.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+ARCHIVE = "version-2.tar.xz"
 
 
 def test_a_run_that_began_without_teaching_goes_on_without(cli):
