@@ -38,7 +38,7 @@ class Lettering(NamedTuple):
     """The least, most and usual pixels to an em, once a chart is scaled to 2,048 patches."""
 
 
-NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (13, 40, 20))
+NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (10, 36, 16))
 # Small and turned text is the first English that a model takes for the new script.
 ENGLISH_LETTERING, ENGLISH_ROOMINESS = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 22, 11)), 1.5
 

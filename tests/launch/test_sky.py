@@ -84,6 +84,6 @@ def test_a_version_that_needs_a_later_python_gives_way_on_an_older_one(tmp_path,
     (tmp_path / "numpy-9.0.dist-info" / "METADATA").write_text("Name: numpy\nVersion: 9.0\nRequires-Python: >=3.13\n")
     monkeypatch.syspath_prepend(tmp_path)
     asked = list(map(Requirement, Shipment.of(TrainConfig(data="charts", out="run"), "package").requirements))
-    for python, expected in (("3.11", ">=1.26"), ("3.13", "==9.0")):
+    for python, expected in (("3.11", ">=2"), ("3.13", "==9.0")):
         there = [each for each in asked if not each.marker or each.marker.evaluate({"python_version": python})]
         assert [str(each.specifier) for each in there if each.name == "numpy"] == [expected]
