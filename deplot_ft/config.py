@@ -109,11 +109,9 @@ class ReaderSettings(ModelSettings):
     batch_size: int | None = setting(None, least=1)
     """Charts decoded at once, which bounds memory. Default: 8 on a CPU; on a GPU as many as fit, up to 128."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """`auto` is bf16 on a GPU that has it, and fp32 elsewhere. Only fp32 gives exactly what transformers gives."""
+    """`auto` is the fastest on this device. `fp32` gives exactly the tokens of transformers' `generate`."""
     fast: bool = False
-    """The same as --precision bf16. Faster on a device that has bf16; output may differ slightly."""
-    careful: bool = False
-    """Read a doubtful or cut-off chart again, with more patches. More accurate, and slower."""
+    """Read each chart once. By default a doubtful one is read again, with more patches."""
 
 
 @dataclass(frozen=True, kw_only=True)

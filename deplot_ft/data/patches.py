@@ -23,11 +23,9 @@ def to_patches(image: Image.Image, recipe: Recipe, prompt: str | None = None, na
     """One row a patch: its row number and column number, both from 1, then its pixels. Never padded."""
     canvas = with_prompt(image, recipe.prompt_for(prompt), recipe.font, name)
     patches = cut(_standardized(canvas), patch_grid(canvas.size, recipe), recipe.patch_size)
-    return (
-        patches[_first_of_their_kind(patches[:, :, 2:], recipe.sparsity)]
-        if recipe.sparsity > 1
-        else patches.flatten(0, 1)
-    )
+    if recipe.sparsity > 1:
+        return patches.flatten(0, 1)[equal_neighbours(patches, recipe.sparsity, _EQUAL_WITHIN).unique()]
+    return patches.flatten(0, 1)
 
 
 def cut(standardized: torch.Tensor, grid: tuple[int, int], side: int) -> torch.Tensor:
@@ -43,28 +41,36 @@ def cut(standardized: torch.Tensor, grid: tuple[int, int], side: int) -> torch.T
 
 
 def patches_ahead(
-    charts: Iterable[tuple[Image.Image, str | None]], recipe: Recipe, device: torch.device
+    charts: Iterable[tuple[Image.Image, Recipe, str | None]], device: torch.device
 ) -> Iterator[torch.Tensor]:
-    """Of each image and prompt. A GPU encodes faster than one core cuts patches, so there threads work ahead."""
+    """`to_patches` of each. A GPU encodes faster than one core cuts patches, so there threads work ahead."""
     threads = min(MOST_THREADS, usable_cores()) if device.type == "cuda" else 0
-    return map_ahead(lambda chart: to_patches(chart[0], recipe, chart[1]), charts, threads)
+    return map_ahead(lambda chart: to_patches(*chart), charts, threads)
 
 
-def _first_of_their_kind(pixels: torch.Tensor, side: int) -> torch.Tensor:
-    """In each square, marks the most central of every group of equal patches.
-
-    Dropping all flat patches would lose the insides of bars. This keeps a sample of every area and of every edge.
-    """
-    rows, columns, _ = pixels.shape
+def equal_neighbours(
+    grid: torch.Tensor, side: int, tolerance: float, apart: torch.Tensor | None = None
+) -> torch.Tensor:
+    """For each patch, the index of the most central equal one in its square. One that is `apart` equals only itself."""
+    rows, columns, _ = grid.shape
     padded = F.pad(torch.arange(rows * columns).view(rows, columns), (0, -columns % side, 0, -rows % side), value=-1)
     offsets = (torch.arange(side) - (side - 1) / 2) ** 2
     centre_first = (offsets[:, None] + offsets).flatten().argsort(stable=True)
     squares = padded.unfold(0, side, side).unfold(1, side, side).reshape(-1, side * side)[:, centre_first]
-    members = pixels.flatten(0, 1)[squares]
-    equal = (torch.cdist(members, members, p=math.inf) < _EQUAL_WITHIN) & (squares >= 0)[:, None, :]
-    kept = torch.zeros(rows * columns, dtype=torch.bool)
-    kept[squares[~equal.tril(-1).any(2) & (squares >= 0)]] = True
-    return kept.view(rows, columns)
+    is_real, members = squares >= 0, grid.flatten(0, 1)[squares, 2:]
+    is_free = is_real if apart is None else is_real & ~apart.flatten()[squares]
+    equal = (torch.cdist(members, members, p=math.inf) < tolerance) & is_free[:, None] & is_free[..., None]
+    first = (equal | torch.eye(side * side, dtype=torch.bool)).byte().argmax(2)
+    for _ in range(side):  # Equality within a tolerance is not transitive, so follow each chain to its end.
+        first = first.gather(1, first)
+    return squares.gather(1, first)[is_real][squares[is_real].argsort()]
+
+
+def has_detail(grid: torch.Tensor, tolerance: float, stride: int = 1) -> torch.Tensor:
+    """Corners and curves. Flat areas, grid lines and the sides of bars do not change both across and down."""
+    side = math.isqrt(grid.shape[-1] // 3)
+    pixels = grid[..., 2:].unflatten(-1, (side, side, 3))[:, :, ::stride, ::stride]
+    return pixels.diff(dim=2).diff(dim=3).abs().amax((2, 3, 4)) > tolerance
 
 
 def patch_grid(size: tuple[int, int], recipe: Recipe) -> tuple[int, int]:

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from deplot_ft.inference.merging import without_repeats
 from deplot_ft.model.network import Network, attend
 
 CACHE_GROWTH = 128
@@ -35,25 +36,24 @@ class Shape(NamedTuple):
 
 
 class Decoder:
-    """Both caches are (layer, key or value, slot, head, position, width). The live slots are the first ones."""
+    """The cache of tokens is (layer, key or value, slot, head, position, width). The live slots are the first ones."""
 
-    def __init__(self, network: Network, slots: int, max_patches: int, token_capacity: int = 0) -> None:
+    def __init__(self, network: Network, slots: int, token_capacity: int = 0) -> None:
         self.network, self.slots = network, slots
-        layers, heads, width = network.cache_shape
-        # Zeros, because a hidden position is still multiplied by its weight of zero.
-        self.image_cache, self.token_cache = (
-            torch.zeros(layers, 2, slots, heads, length, width, dtype=network.dtype, device=network.device)
-            for length in (max_patches, token_capacity)
-        )
+        self.token_cache = self._zeros(token_capacity)
+        self._images: dict[int, tuple[list[list[Tensor]], Tensor]] = {}
 
     def admit(self, slot: int, image: Tensor) -> None:
-        for layer, cache in enumerate(self.image_cache):
-            for kind, part in enumerate(self.network.cross_keys_values(layer, image)):
-                cache[kind, slot, :, : len(image)] = part.transpose(0, 1)
+        self._images.pop(slot, None)  # Frees its memory first.
+        image, bias = without_repeats(image)
+        layers = (self.network.cross_keys_values(layer, image) for layer in range(len(self.token_cache)))
+        # As (head, width, patch). For a few queries, two products in this layout beat torch's attention by a third.
+        laid_out = [[part.permute(1, 2, 0).float().contiguous() for part in layer] for layer in layers]
+        self._images[slot] = laid_out, bias
 
     def move(self, source: int, slot: int) -> None:
-        for cache in (self.image_cache, self.token_cache):
-            cache[:, :, slot] = cache[:, :, source]
+        self.token_cache[:, :, slot] = self.token_cache[:, :, source]
+        self._images[slot] = self._images.pop(source)
 
     def run(self, feeds: Sequence[Feed]) -> list[list[tuple[int, float]]]:
         """After each fed token, the likeliest next one and its log-probability."""
@@ -70,7 +70,7 @@ class Decoder:
         ]
 
     def _padded(self, feeds: Sequence[Feed]) -> tuple[Sequence[Feed], Shape]:
-        """Here not at all: linear layers see only real tokens, and attention pads for itself."""
+        """The feeds as they are run, and their shape. Only a CUDA graph needs them padded."""
         queries = max(len(feed.tokens) for feed in feeds)
         tokens = max(feed.written for feed in feeds) + queries
         return feeds, Shape(len(feeds), queries, tokens, max(feed.patch_count for feed in feeds))
@@ -90,7 +90,7 @@ class Decoder:
         def attend_self(cache: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             # A rejected draft's entries lie beyond the chart's length, hidden until the next pass overwrites them.
             cache[:, slots, :, written_at] = torch.stack([key, value], dim=1).to(cache.dtype)
-            return _attend_cached(shape, places, cache, token_bias, query)
+            return attend_cached(shape, places, cache, token_bias, query)
 
         hidden = network.embed(tokens)
         for layer, cache in enumerate(self.token_cache):
@@ -100,12 +100,28 @@ class Decoder:
         return torch.stack([best.float(), best_logits - logits.logsumexp(-1)], dim=1)
 
     def _image_attention(self, shape: Shape, places: Tensor, patch_counts: Tensor) -> ImageAttention:
-        is_real = torch.arange(shape.patches, device=places.device) < patch_counts[:, None]
-        bias = is_real.to(self.network.dtype).log()[:, None, None, :]
-        return lambda layer, query: _attend_cached(shape, places, self.image_cache[layer], bias, query)
+        """Chart by chart, so that none is padded to the size of another."""
+        query_counts = places[:, 0].bincount().tolist()
+
+        def attend_one(layer: int, slot: int, query: Tensor) -> Tensor:
+            layers, bias = self._images[slot]
+            keys, values = layers[layer]
+            weights = (query.transpose(0, 1).float() @ keys + bias).softmax(-1)
+            return (weights @ values.mT).transpose(0, 1)
+
+        return lambda layer, query: torch.cat(
+            [attend_one(layer, *part) for part in enumerate(query.split(query_counts))]
+        )
+
+    def _zeros(self, length: int) -> Tensor:
+        """Not `empty`, because a masked position is still multiplied by its weight of zero."""
+        layers, heads, width = self.network.cache_shape
+        return torch.zeros(
+            layers, 2, self.slots, heads, length, width, dtype=self.network.dtype, device=self.network.device
+        )
 
 
-def _attend_cached(shape: Shape, places: Tensor, cache: Tensor, bias: Tensor, query: Tensor) -> Tensor:
+def attend_cached(shape: Shape, places: Tensor, cache: Tensor, bias: Tensor, query: Tensor) -> Tensor:
     slots, offsets, _ = places.unbind(1)
     padded = query.new_zeros(shape.slots, shape.queries, *query.shape[1:])
     padded[slots, offsets] = query

@@ -18,9 +18,8 @@ from deplot_ft.data.codec import Codec
 from deplot_ft.inference.decoder import Decoder, Feed
 from deplot_ft.inference.drafts import Drafter, token_shapes
 from deplot_ft.inference.generation import CPU_SLOTS, Generation
-from deplot_ft.inference.packed_decoder import PackedDecoder
-from deplot_ft.model import kernels
-from deplot_ft.model.network import HEAD, Network
+from deplot_ft.inference.merging import encode_merged
+from deplot_ft.model.network import Network
 
 
 @dataclass
@@ -35,9 +34,9 @@ class _Chart:
 class Engine:
     encoding_batch = 1  # One chart already keeps a CPU busy.
 
-    def __init__(self, network: Network, codec: Codec, slots: int | None, max_patches: int) -> None:
+    def __init__(self, network: Network, codec: Codec, slots: int | None, merges: bool = False) -> None:
         """Memory grows with `slots`, never with the number of images."""
-        self.network, self.slots, self.max_patches = network, slots, max_patches
+        self.network, self.slots, self.merges = network, slots, merges
         self.eos, self.shapes = codec.eos_id, token_shapes(codec)
 
     @torch.no_grad()
@@ -87,15 +86,15 @@ class Engine:
                         decoder.move(len(charts), slot)
 
     def _encode(self, images: Sequence[Tensor]) -> Sequence[Tensor]:
+        if self.merges:
+            return [encode_merged(self.network, image) for image in images]
         return self.network.encode_each(images)
 
     def _slot_count(self, image: Tensor, max_tokens: int) -> int:
         return self.slots or CPU_SLOTS
 
     def _decoder(self, slots: int, max_tokens: int) -> AbstractContextManager[Decoder]:
-        if kernels.gains_from_packing(self.network.weights[HEAD]):
-            return nullcontext(PackedDecoder(self.network, slots))
-        return nullcontext(Decoder(self.network, slots, self.max_patches))
+        return nullcontext(Decoder(self.network, slots))
 
     def _advance(self, charts: list[_Chart], max_tokens: int, decoder: Decoder) -> None:
         start, feeds = [self.network.architecture.start_token], []

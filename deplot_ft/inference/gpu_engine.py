@@ -22,7 +22,8 @@ ROUNDING_TOLERANCE = 0.2  # bf16 moves DePlot's encoder output by 4% of its norm
 class GpuEngine(Engine):
     def __init__(self, network: Network, exact: Network, codec: Codec, slots: int | None, max_patches: int) -> None:
         """`exact` takes the place of `network` if the two disagree on the first chart."""
-        super().__init__(network, codec, slots, max_patches)
+        super().__init__(network, codec, slots)
+        self.max_patches = max_patches
         self.exact, self.encoding_batch = exact, min(slots or ENCODING_BATCH, ENCODING_BATCH)
         self._checked: set[str] = set()
         self._idle: GraphDecoder | None = None

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from deplot_ft.console import log
-from deplot_ft.inference.decoder import Decoder, Feed, Shape
+from deplot_ft.inference.decoder import Decoder, Feed, ImageAttention, Shape, attend_cached
 from deplot_ft.inference.drafts import LONGEST_DRAFT
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.memory import is_out_of_memory
@@ -52,9 +52,24 @@ class _Graph:
 class GraphDecoder(Decoder):
     def __init__(self, network: Network, slots: int, max_patches: int, max_tokens: int) -> None:
         """A graph holds the caches' addresses, so they have their full size from the start."""
-        super().__init__(network, slots, max_patches, token_capacity=16 * (1 + (max_tokens + QUERIES) // 16))
+        super().__init__(network, slots, token_capacity=16 * (1 + (max_tokens + QUERIES) // 16))
+        self.image_cache = self._zeros(max_patches)
         self.max_tokens, self.has_failed = max_tokens, False
         self._graphs: dict[Shape, _Graph] = {}
+
+    def admit(self, slot: int, image: Tensor) -> None:
+        for layer, cache in enumerate(self.image_cache):
+            for kind, part in enumerate(self.network.cross_keys_values(layer, image)):
+                cache[kind, slot, :, : len(image)] = part.transpose(0, 1)
+
+    def move(self, source: int, slot: int) -> None:
+        for cache in (self.image_cache, self.token_cache):
+            cache[:, :, slot] = cache[:, :, source]
+
+    def _image_attention(self, shape: Shape, places: Tensor, patch_counts: Tensor) -> ImageAttention:
+        is_real = torch.arange(shape.patches, device=places.device) < patch_counts[:, None]
+        bias = is_real.to(self.network.dtype).log()[:, None, None, :]
+        return lambda layer, query: attend_cached(shape, places, self.image_cache[layer], bias, query)
 
     def _padded(self, feeds: Sequence[Feed]) -> tuple[Sequence[Feed], Shape]:
         if self.has_failed:

@@ -24,7 +24,7 @@ class InferenceNetwork(Network):
         self.rounding = rounding
         if rounding and self.device.type == "cuda":  # A CPU's attention is slower in bf16.
             self.dtype = rounding
-        self._rounds_on_cpu = rounding == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
+        self._is_cpu_bf16 = rounding == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
         self.layers: dict[str, Callable[[Tensor], Tensor]] = {}
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ class InferenceNetwork(Network):
 
     def _layer(self, name: str) -> Callable[[Tensor], Tensor]:
         weight = self.weights[name].detach()
-        if self._rounds_on_cpu:
+        if self._is_cpu_bf16:
             packed = kernels.packed(weight.bfloat16())
 
             def rounded_layer(inputs: Tensor) -> Tensor:
@@ -43,7 +43,10 @@ class InferenceNetwork(Network):
             return (
                 (lambda inputs: _best_redone(rounded_layer(inputs), weight, inputs)) if name == HEAD else rounded_layer
             )
-        if self.rounding and name != HEAD:  # Rounded logits would tie.
+        if self.rounding == torch.float16 and weight.is_cpu:
+            if not _READS_PATCHES.match(name):
+                return kernels.half_linear(weight)
+        elif self.rounding and name != HEAD:  # Rounded logits would tie.
             rounded = weight.to(self.rounding)
             return lambda inputs: F.linear(inputs.to(rounded.dtype), rounded)
         if kernels.gains_from_packing(weight) and not _READS_PATCHES.match(name):
@@ -53,17 +56,18 @@ class InferenceNetwork(Network):
         return lambda inputs: F.linear(inputs, weight)
 
     def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
-        if self._rounds_on_cpu and len(counts) == 1 and bias is None:
-            return _attend_head_by_head
+        if self._is_cpu_bf16 and len(counts) == 1:
+            return partial(_attend_head_by_head, bias=bias)
         return super()._patch_attention(counts, bias)
 
 
-def _attend_head_by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+def _attend_head_by_head(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
     """torch's fused kernel gains little from a CPU's bf16; its plain matrix product does."""
     # Scores come out in bf16, which is finest near zero. Softmax ignores a shift, and a patch's score for itself is
-    # near its highest, so two more columns take that away inside the product.
+    # near its highest, so one more column takes that away inside the product. Another adds the bias.
     own_score = (query * key).sum(-1, keepdim=True)
-    query, key = F.pad(torch.cat([query, -own_score], -1), (0, 1)), F.pad(key, (0, 2), value=1)
+    query, key = F.pad(torch.cat([query, -own_score], -1), (0, 1), value=1), F.pad(key, (0, 2), value=1)
+    key[..., -1] = 0 if bias is None else bias[:, None]
     heads = zip(*(part.transpose(0, 1).contiguous() for part in (query, key, value)), strict=True)
     return torch.stack([(queries @ keys.T).softmax(-1) @ values for queries, keys, values in heads], 1)
 

@@ -1,9 +1,11 @@
 """`ChartReader`: a model, ready to turn images into tables."""
 
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,8 +16,8 @@ from deplot_ft.console import log
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.prompts import drawn_prompt, size_with_prompt
-from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.inference import careful
+from deplot_ft.errors import BadInput
+from deplot_ft.inference import rereading
 from deplot_ft.inference.runners import load_runner
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.kernels import has_bf16
@@ -26,9 +28,14 @@ from deplot_ft.runtime.ranks import Ranks
 from deplot_ft.tables import Table
 
 MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
-MOST_WAITING = 16  # Images held for their second reading.
-Chart = tuple[Image.Image, str | None]
-"""An image and its prompt."""
+
+
+class Job(NamedTuple):
+    key: Any
+    image: Image.Image
+    prompt: str | None
+    first_reading: Table | None = None
+    """If there is one, the chart is read again with more patches."""
 
 
 def chosen_device(choice: str | torch.device) -> torch.device:
@@ -44,15 +51,13 @@ class ChartReader:
         self.folder = ModelFolder.open(settings.model, revision=settings.revision)
         self.recipe = settings.recipe(self.folder.recipe)
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.
-        is_asked = settings.fast or settings.precision == "bf16"
-        if is_asked and not has_bf16(device):
-            log.warning("This device has no bf16 arithmetic, so rounding would only slow it. Going on in fp32.")
-        is_rounded = has_bf16(device) and (is_asked or (settings.precision == "auto" and device.type == "cuda"))
-        self.device, self.is_careful = device, settings.careful
-        largest = self._closer_recipe if self.is_careful else self.recipe
-        self.runner = load_runner(
-            self.folder, largest, device, settings.batch_size, torch.bfloat16 if is_rounded else None
-        )
+        if settings.precision == "bf16" and not has_bf16(device):
+            log.warning("This device has no bf16 arithmetic. Going on as with --precision auto.")
+        is_exact = settings.precision == "fp32"
+        self.device, self.rereads = device, not (is_exact or settings.fast)
+        self._closer = rereading.closer(self.recipe, is_tuned=bool(self.folder.provenance))
+        largest = self._closer if self.rereads else self.recipe
+        self.runner = load_runner(self.folder, largest, device, settings.batch_size, is_exact)
 
     @classmethod
     def from_pretrained(
@@ -69,79 +74,40 @@ class ChartReader:
         )
         if prompts is not None and (isinstance(prompts, str) or len(images := list(images)) != len(prompts)):
             raise BadInput("`prompts` does not match `images`. Give a list with one prompt, or None, for each image.")
-        tables = {}
-        for position, table in self.stream(images, prompts):
-            if isinstance(table, BadRecord):
-                raise table
-            tables[position] = table
+
+        def loaded(position: int, source: Any) -> Job:
+            name = str(source) if isinstance(source, str | Path) else f"Image {position}"
+            return self.job(position, load_image(source, name), name, prompts[position] if prompts else None)
+
+        tables = dict(self.stream(starmap(loaded, enumerate(images))))
         return [tables[position] for position in range(len(tables))]
 
-    def stream(
-        self, images: Iterable[Any], prompts: Sequence[str | None] | None = None
-    ) -> Iterator[tuple[int, Table | BadRecord]]:
-        """Each image's position and its table, or its fault, as they finish. Holds only a batch at a time."""
-        faults: list[tuple[int, BadRecord]] = []
-        positions: list[int] = []
+    def job(self, key: Any, image: Image.Image, name: str, prompt: str | None = None) -> Job:
+        """Raises `BadRecord` if the image and its prompt cannot be put together."""
+        size_with_prompt(image.size, self.recipe.prompt_for(prompt), self.recipe.font, name)
+        return Job(key, image, prompt)
 
-        def loaded() -> Iterator[Chart]:
-            for position, source in enumerate(images):
-                name = str(source) if isinstance(source, str | Path) else f"Image {position}"
-                prompt = self.recipe.prompt_for(prompts[position] if prompts else None)
-                try:
-                    image = load_image(source, name)
-                    size_with_prompt(image.size, prompt, self.recipe.font, name)
-                except BadRecord as error:
-                    faults.append((position, BadRecord(str(error), error.kind)))  # Without its frames' images.
-                    continue
-                positions.append(position)
-                yield image, prompt
+    def stream(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Table]]:
+        """Each job's key and table, as they finish. Second readings go first, so only about a batch is held."""
+        unread, doubtful, under_way = iter(jobs), deque[Job](), dict[int, Job]()
+
+        def inputs() -> Iterator[tuple[Image.Image, Recipe, str | None]]:
+            for position in count():
+                if not (job := doubtful.popleft() if doubtful else next(unread, None)):
+                    return
+                under_way[position] = job
+                yield job.image, self._closer if job.first_reading else self.recipe, job.prompt
 
         with out_of_memory_advice(MEMORY_ADVICE):
-            for number, table in (
-                self._read_carefully(loaded()) if self.is_careful else self._read(loaded(), self.recipe)
-            ):
-                yield positions[number], table
-                while faults:
-                    yield faults.pop(0)
-        yield from faults
-
-    def reread(self, charts: Iterable[Chart], first_readings: Sequence[Table]) -> Iterator[tuple[int, Table]]:
-        for number, second in self._read(charts, self._closer_recipe):
-            yield number, careful.reconciled(first_readings[number], second)
-
-    @property
-    def _closer_recipe(self) -> Recipe:
-        return careful.closer(self.recipe, is_tuned=bool(self.folder.provenance))
-
-    def _read(self, charts: Iterable[Chart], recipe: Recipe) -> Iterator[tuple[int, Table]]:
-        encoded = self.runner.encode(patches_ahead(charts, recipe, self.device))
-        for number, written in self.runner.generate(encoded, recipe.max_tokens):
-            yield number, written.to_table(self.folder.codec)
-
-    def _read_carefully(self, charts: Iterable[Chart]) -> Iterator[tuple[int, Table]]:
-        """In rounds, each of which ends when enough charts wait for a second reading."""
-        unread, start = enumerate(charts), 0
-        held: dict[int, Chart] = {}
-        waiting: dict[int, Table] = {}
-
-        def this_round() -> Iterator[Chart]:
-            for number, chart in unread:
-                held[number] = chart
-                yield chart
-                if len(waiting) >= MOST_WAITING:
+            while True:
+                encoded = self.runner.encode(patches_ahead(inputs(), self.device))
+                for position, written in self.runner.generate(encoded, self.recipe.max_tokens):
+                    job, table = under_way.pop(position), written.to_table(self.folder.codec)
+                    if job.first_reading:
+                        yield job.key, rereading.reconciled(job.first_reading, table)
+                    elif self.rereads and rereading.is_in_doubt(table):
+                        doubtful.append(job._replace(first_reading=table))
+                    else:
+                        yield job.key, table
+                if not doubtful:
                     return
-
-        while True:
-            count = 0
-            for place, table in self._read(this_round(), self.recipe):
-                count += 1
-                if careful.is_in_doubt(table):
-                    waiting[start + place] = table
-                else:
-                    del held[start + place]
-                    yield start + place, table
-            if not count:
-                return
-            numbers, start = list(waiting), start + count
-            for place, table in self.reread(map(held.pop, numbers), list(map(waiting.pop, numbers))):
-                yield numbers[place], table

@@ -6,32 +6,31 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.generation import CPU_SLOTS, Runner
 from deplot_ft.inference.gpu_engine import GpuEngine
 from deplot_ft.inference.network import InferenceNetwork
 from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
+from deplot_ft.model.kernels import fastest_rounding
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
 from deplot_ft.recipe import Recipe
 
 
-def load_runner(
-    folder: ModelFolder,
-    recipe: Recipe,
-    device: torch.device,
-    slots: int | None = None,
-    rounding: torch.dtype | None = None,
-) -> Runner:
+def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, slots: int | None, is_exact: bool) -> Runner:
+    """Unless it `is_exact`, weights are rounded to 16 bits where that is faster, and a CPU merges equal patches."""
     folder.announce_repairs()
-    if (architecture := Architecture.of(folder.config)) and (weights := _ready_weights(folder, architecture)):
-        weights = {name: weight.to(device).float() for name, weight in weights.items()}
-        return _engine(architecture, weights, folder.codec, recipe, slots, rounding)
-    from deplot_ft.model.weights import load_model
+    if not (architecture := Architecture.of(folder.config)) or not (weights := _ready_weights(folder, architecture)):
+        from deplot_ft.model.weights import load_model
 
-    return runner_for(load_model(folder).to(device), folder.codec, recipe, slots, rounding)
+        model = load_model(folder).to(device)
+        if not architecture:
+            return runner_for(model, folder.codec, recipe, slots)
+        weights = merged_weights(model)
+    weights = {name: weight.to(device).float() for name, weight in weights.items()}
+    rounding = None if is_exact else fastest_rounding(weights[EMBEDDING])
+    return _engine(architecture, weights, folder.codec, recipe, slots, rounding, merges=not is_exact)
 
 
 def runner_for(
@@ -42,8 +41,6 @@ def runner_for(
         return _engine(architecture, merged_weights(model), codec, recipe, slots, rounding)
     from deplot_ft.inference.plain import PlainRunner
 
-    if rounding:
-        log.warning("Generation with this architecture runs in fp32 only.")
     return PlainRunner(model, codec, slots or CPU_SLOTS)
 
 
@@ -54,10 +51,11 @@ def _engine(
     recipe: Recipe,
     slots: int | None,
     rounding: torch.dtype | None,
+    merges: bool = False,
 ) -> Engine:
     network = InferenceNetwork(architecture, weights, rounding)
     if weights[EMBEDDING].is_cpu:
-        return Engine(network, codec, slots, recipe.max_patches)
+        return Engine(network, codec, slots, merges)
     return GpuEngine(network, Network(architecture, weights) if rounding else network, codec, slots, recipe.max_patches)
 
 

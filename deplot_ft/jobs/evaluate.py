@@ -168,7 +168,7 @@ def _run_model(config: EvaluateConfig, records: Records) -> tuple[Evidence, list
     reader = world.main_first(lambda: ChartReader(config, world.device))
     log.info(f"Evaluating {reader.folder.name} on {plural(len(records), 'chart')}, with {world.describe()}")
     with out_of_memory_advice(MEMORY_ADVICE):
-        reread = reader.reread if config.careful else None
+        reread = reader.stream if reader.rereads else None
         examiner = Examiner(reader.runner, reader.folder.codec, reader.recipe, world, reread=reread)
         evidence = examiner.examine(records, config.metric)
     return evidence, inference_findings(reader.folder, reader.recipe)

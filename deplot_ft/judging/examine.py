@@ -16,9 +16,9 @@ from deplot_ft.console import progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.records import Records
-from deplot_ft.inference.careful import is_in_doubt
 from deplot_ft.inference.generation import Runner
-from deplot_ft.inference.reader import Chart
+from deplot_ft.inference.reader import Job
+from deplot_ft.inference.rereading import is_in_doubt
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.model.network import Encode
@@ -51,7 +51,7 @@ class Examiner:
     """Called often; raises to cut the work short."""
     decoding_seconds: float = 0.0
     """The part of the last `examine` that depends on how long the outputs were."""
-    reread: Callable[[Iterable[Chart], Sequence[Table]], Iterator[tuple[int, Table]]] | None = None
+    reread: Callable[[Iterable[Job]], Iterator[tuple[int, Table]]] | None = None
     """Gives doubtful charts a second reading."""
 
     def examine(self, records: Records, metric: Metric | None = None) -> Evidence:
@@ -86,10 +86,10 @@ class Examiner:
         doubts = {outcome.index: outcome.prediction for outcome in outcomes if is_in_doubt(outcome.prediction)}
         if not self.reread or not doubts:
             return outcomes
-        indices, outcomes = list(doubts), [outcome for outcome in outcomes if outcome.index not in doubts]
-        with progress("Reading doubtful charts again", len(indices)) as bar:
-            for position, table in self.reread(_charts(records, indices), list(doubts.values())):
-                index = indices[position]
+        outcomes = [outcome for outcome in outcomes if outcome.index not in doubts]
+        jobs = (Job(index, records[index].load_image(), records[index].prompt, doubts[index]) for index in doubts)
+        with progress("Reading doubtful charts again", len(doubts)) as bar:
+            for index, table in self.reread(jobs):
                 outcomes.append(Outcome.of(index, records[index], table.to_text(), table, metric))
                 bar.advance()
         return outcomes
@@ -116,8 +116,8 @@ class Examiner:
         targets: dict[int, tuple[_Target, _Target]],
         losses: dict[int, tuple[float, float]],
     ) -> Iterator[Tensor]:
-        charts = _charts(records, indices)
-        encoded = (self.encode or self.runner.encode)(patches_ahead(charts, self.recipe, self.world.device))
+        charts = ((record.load_image(), self.recipe, record.prompt) for record in map(records.fetch, indices))
+        encoded = (self.encode or self.runner.encode)(patches_ahead(charts, self.world.device))
         for index in indices:
             self.check_stop()
             started, image = time.monotonic(), next(encoded)
@@ -133,7 +133,3 @@ class Examiner:
             *(pair for _, pair in sorted(i for part in self.world.gather(mine) for i in part.items())), strict=True
         )
         return SwapProbe(own, of_next[-1:] + of_next[:-1])  # A target's swapped loss came from the chart before it.
-
-
-def _charts(records: Records, indices: Iterable[int]) -> Iterator[Chart]:
-    return ((record.load_image(), record.prompt) for record in map(records.fetch, indices))

@@ -1,7 +1,7 @@
-"""Which kernels suit this device, and oneDNN's linear layers. Their plain twin is `F.linear`."""
+"""Which kernels suit this device, and the CPU's fast linear layers. Their plain twin is `F.linear`."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -9,8 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 WIDE = 256  # In a narrower model, casting a weight or choosing a kernel costs more than the product.
-TYPICAL_ROWS, TYPICAL_QUERIES = 32, 4  # oneDNN picks the weights' layout for this many rows; any number works.
-_POINTWISE = [0, 0], [1, 1], [1, 1]  # A convolution's padding, stride and dilation.
+TYPICAL_ROWS = 32  # oneDNN picks the weights' layout for this many rows; any number works.
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -23,17 +22,25 @@ def gains_from_bf16(device: torch.device, width: int) -> bool:
     return has_bf16(device) and (device.type == "cuda" or width >= WIDE)
 
 
+def fastest_rounding(weight: Tensor) -> torch.dtype | None:
+    """For generating with weights of this width, on their device."""
+    if gains_from_bf16(weight.device, weight.shape[1]):
+        return torch.bfloat16
+    return torch.float16 if weight.is_cpu and weight.shape[1] >= WIDE and _works(half_linear) else None
+
+
 @cache
 def onednn_works() -> bool:
-    """Its operators are private to torch, so any release may change or drop them."""
+    return _works(lambda w: partial(onednn_linear, w)) and _works(lambda w: partial(onednn_linear, packed(w)))
+
+
+def _works(layer_of: Callable[[Tensor], Callable[[Tensor], Tensor]]) -> bool:
+    """These operators are private to torch, so any release may change or drop them."""
     weight, inputs = torch.arange(32.0).view(4, 8), torch.arange(16.0).view(2, 8)
     try:
-        products = [onednn_linear(layout, inputs) for layout in (weight, packed(weight))]
-        by_head = linear_by_head(_as_filters(weight.view(2, 2, 8)), torch.stack([inputs, inputs], 1))
+        return bool(_cpu().get("avx2")) and torch.equal(layer_of(weight)(inputs), F.linear(inputs, weight))
     except (AttributeError, RuntimeError, TypeError):
         return False
-    products.append(by_head.flatten(1))
-    return bool(_cpu().get("avx2")) and all(torch.equal(product, F.linear(inputs, weight)) for product in products)
 
 
 def gains_from_packing(weight: Tensor) -> bool:
@@ -53,26 +60,9 @@ def onednn_linear(weight: Tensor, inputs: Tensor) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
 
 
-def packed_by_head(weights: Tensor) -> Tensor:
-    """Takes (heads, outputs, inputs). Without AVX-512, oneDNN is a hundred times slower than `bmm` here."""
-    return _as_filters(weights) if onednn_wins_on_many_rows() else weights.mT.contiguous()
-
-
-def _as_filters(weights: Tensor) -> Tensor:
-    """oneDNN multiplies by several packed matrices only as a grouped convolution."""
-    heads, _, width = weights.shape
-    filters, typical_input = weights.reshape(-1, width, 1, 1), [1, heads * width, 1, TYPICAL_QUERIES]
-    return torch.ops.mkldnn._reorder_convolution_weight(filters, *_POINTWISE, heads, typical_input)
-
-
-def linear_by_head(weights: Tensor, inputs: Tensor) -> Tensor:
-    """Takes and gives (rows, heads, width)."""
-    if not weights.is_mkldnn:
-        return (inputs.transpose(0, 1) @ weights).transpose(0, 1)
-    rows, heads, _ = inputs.shape
-    channels_last = inputs.reshape(1, 1, rows, -1).permute(0, 3, 1, 2)
-    product = torch.ops.mkldnn._convolution_pointwise(channels_last, weights, None, *_POINTWISE, heads, "none", [], "")
-    return product.permute(0, 2, 3, 1).reshape(rows, heads, -1)
+def half_linear(weight: Tensor) -> Callable[[Tensor], Tensor]:
+    """FBGEMM's layer with fp16 weights and fp32 arithmetic. On a few rows, reading the weights is most of the time."""
+    return partial(torch.ops.quantized.linear_dynamic_fp16, W_prepack=torch.ops.quantized.linear_prepack_fp16(weight))
 
 
 def training_linear(layer: nn.Module, inputs: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from PIL.Image import Image
@@ -12,7 +11,6 @@ from PIL.Image import Image
 from deplot_ft.config import ReaderSettings
 from deplot_ft.console import log
 from deplot_ft.data.images import load_image
-from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.documents.found import Found
 from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.judging.settings import inference_findings
@@ -24,7 +22,7 @@ from deplot_ft.synth.languages import name_of
 from deplot_ft.tables import Table
 
 if TYPE_CHECKING:
-    from deplot_ft.inference.reader import ChartReader
+    from deplot_ft.inference.reader import ChartReader, Job
 
 # Raise one when a fault in that reader is mended, so that stored tables are read again.
 OWN_READERS = {"file": "office-2", "drawing": "drawing-1"}
@@ -86,33 +84,24 @@ class ModelReader:
             if finding.code != "prompt_mismatch":  # Asking a question is what --prompt is for.
                 log.warning(str(finding))
         parts = (folder.weights_fingerprint, folder.codec.fingerprint, settings.font)
-        further = ["fast"] * (settings.fast or settings.precision == "bf16") + ["careful"] * settings.careful
+        further = ["exact"] if settings.precision == "fp32" else ["fast"] * settings.fast
         return hashlib.sha256(repr((*parts, *recipe.key(), *further)).encode()).hexdigest()[:16]
 
     def read(self, charts: Sequence[Found], reader: "ChartReader") -> Iterator[Chart | Failure]:
         """As they finish. A question may be about any picture, so its answer is judged only by its length."""
         failures: list[Failure] = []
-        under_way: dict[int, tuple[Found, Chart, Appearance | None]] = {}
 
-        def images() -> Iterator[Image]:
-            positions = count()
+        def jobs() -> Iterator["Job"]:
             for found in charts:
                 try:
                     chart, image = _with_picture(found)
-                    size_with_prompt(image.size, reader.recipe.prompt, reader.recipe.font, str(found))
+                    appearance = None if self.settings.prompt else Appearance.of(image, is_cut_out=bool(chart.document))
+                    yield reader.job((found, chart, appearance), image, str(found))
                 except BadRecord as error:
                     failures.append(Failure(found.file_name, str(error)))
-                    continue
-                appearance = None if self.settings.prompt else Appearance.of(image, is_cut_out=bool(chart.document))
-                under_way[next(positions)] = found, chart, appearance
-                yield image
 
-        for position, table in reader.stream(images()):
-            found, chart, appearance = under_way.pop(position)
-            if isinstance(table, BadRecord):
-                yield Failure(found.file_name, str(table))
-            else:
-                yield self._judged(found, chart, table, appearance)
+        for (found, chart, appearance), table in reader.stream(jobs()):
+            yield self._judged(found, chart, table, appearance)
             while failures:
                 yield failures.pop(0)
         yield from failures

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from PIL import Image, ImageDraw
 from torch import Tensor
 
-from deplot_ft.data.patches import cut, patch_grid, to_patches
+from deplot_ft.data.patches import cut, has_detail, patch_grid, to_patches
 from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.recipe import Recipe
 from deplot_ft.synth.blocks import Block
@@ -53,7 +53,7 @@ class Sheet:
     def of_unmarked(cls, patches: Tensor) -> "Sheet":
         """A real chart, where any fine detail may be text."""
         grid = patches.unflatten(0, (int(patches[-1, 0]), -1))
-        return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), _has_detail(grid))
+        return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), has_detail(grid, _DETAIL, stride=2))
 
     @classmethod
     def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "Sheet":
@@ -90,7 +90,7 @@ class Sheet:
 
     @property
     def has_detail(self) -> Tensor:
-        return _has_detail(self.patches)
+        return has_detail(self.patches, _DETAIL, stride=2)
 
     def around_text(self) -> Tensor:
         """The patches with text and their neighbours, which is as far as the encoder looks closely."""
@@ -115,10 +115,3 @@ class Sheet:
         bias = torch.zeros(len(indices))
         bias[len(indices) - count :] = math.log(len(rest) / count) if count else 0
         return Thinned(self.patches.flatten(0, 1)[indices], self.code_points.flatten(0, 1)[indices], bias)
-
-
-def _has_detail(patches: Tensor) -> Tensor:
-    """Corners and curves. Flat areas, grid lines and the sides of bars do not change both across and down."""
-    side = math.isqrt(patches.shape[-1] // 3)
-    pixels = patches[..., 2:].unflatten(-1, (side, side, 3))[:, :, ::2, ::2]
-    return pixels.diff(dim=2).diff(dim=3).abs().amax((2, 3, 4)) > _DETAIL

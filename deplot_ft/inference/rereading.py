@@ -1,4 +1,4 @@
-"""`--careful`: which charts are read again, how, and what is kept of two readings."""
+"""Which charts are read again, how, and what is kept of two readings."""
 
 import math
 from dataclasses import replace
@@ -23,7 +23,7 @@ def is_in_doubt(table: Table) -> bool:
 
 
 def reconciled(first: Table, second: Table) -> Table:
-    """The closer look wins even where it is less sure, which measures better, but never over the only whole table."""
+    """Keeps the second reading, unless it is empty or alone is cut off. Keeping the more confident one scores lower."""
     is_second_worse = (second.truncated and not first.truncated) or not second.rows
     kept, other = (first, second) if is_second_worse else (second, first)
     by_place = {(number, *cell) for number, row in enumerate(other.rows) for cell in enumerate(row)}
