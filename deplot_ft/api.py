@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deplot_ft.config import EvaluateConfig, PredictConfig, RunSettings, TrainConfig
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
 from deplot_ft.runtime.processes import run_on_processes
 from deplot_ft.runtime.signals import Stop
+from deplot_ft.settings.config import EvaluateConfig, PredictConfig, RunSettings, TrainConfig
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
 from deplot_ft.training.result import Plan, TrainResult
 
 if TYPE_CHECKING:

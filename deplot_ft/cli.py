@@ -13,13 +13,13 @@ from importlib import import_module
 from typing import NoReturn
 
 import deplot_ft
-from deplot_ft import config as configs
-from deplot_ft.console import printable
-from deplot_ft.errors import BadInput, DeplotError
-from deplot_ft.flags import parse, parse_training, pick_command
 from deplot_ft.runtime.processes import collect_garbage_rarely
 from deplot_ft.runtime.ranks import find_ranks, has_joined
-from deplot_ft.settings import Settings
+from deplot_ft.settings import config as configs
+from deplot_ft.settings.fields import Settings
+from deplot_ft.settings.flags import parse, parse_training, pick_command
+from deplot_ft.support.console import printable
+from deplot_ft.support.errors import BadInput, DeplotError
 
 INTERRUPTED = 130
 WAIT_FOR_MAIN_SECONDS = 5

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import deplot_ft
 from deplot_ft.cli import run
-from deplot_ft.flags import parse_training
+from deplot_ft.settings.flags import parse_training
 
 LABELS, TRAINING_CHARTS, HELD_OUT_CHARTS = 8, 64, 16
 

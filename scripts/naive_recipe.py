@@ -14,7 +14,7 @@ from transformers.optimization import Adafactor
 from deplot_ft.data.patches import to_patches
 from deplot_ft.data.sources import open_records
 from deplot_ft.data.vocab import token_file
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
 
 MODEL = "google/deplot"
 

@@ -20,7 +20,7 @@ from deplot_ft.data.collator import Collator
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.network import Network
 from deplot_ft.model.optim import Optimizer
-from deplot_ft.training.learner import Learner
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.schedule import Schedule
 from tests import tiny
 from tests.helpers import edit_json
@@ -67,11 +67,11 @@ def token_ids_shifted(patch):
 
 
 def _after_saving(patch, change):
-    wrap(patch, Learner, "save", lambda _, learner, folder, *rest: change(folder, learner))
+    wrap(patch, TrainingContext, "save", lambda _, context, folder, *rest: change(folder, context))
 
 
 def stock_tokenizer_at_inference(patch):
-    _after_saving(patch, lambda folder, learner: shutil.copy(learner.setup.base.path / "tokenizer.json", folder))
+    _after_saving(patch, lambda folder, context: shutil.copy(context.setup.base.path / "tokenizer.json", folder))
 
 
 def other_prompt_at_inference(patch):
@@ -93,10 +93,10 @@ def head_tied_on_loading(patch):
 
 
 def head_tied_in_training(patch):
-    def tie(_, learner, *rest):
-        learner.model.decoder.lm_head.weight = learner.model.decoder.embed_tokens.weight
+    def tie(_, context, *rest):
+        context.model.decoder.lm_head.weight = context.model.decoder.embed_tokens.weight
 
-    wrap(patch, Learner, "__init__", tie)
+    wrap(patch, TrainingContext, "__init__", tie)
 
 
 def other_weights_exported(patch):

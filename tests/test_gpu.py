@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from deplot_ft import ChartReader, Record, TrainConfig, train
-from deplot_ft.errors import BadInput
 from deplot_ft.inference import graphs
 from deplot_ft.inference.decoder import Decoder
 from deplot_ft.inference.network import InferenceNetwork
 from deplot_ft.runtime.devices import claim_device
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.ranks import Ranks
+from deplot_ft.support.errors import BadInput
 from deplot_ft.training.step import Stepper
 from tests import faults, stand_in_gpu, tiny
 from tests.helpers import column, evaluations, weight_gap
@@ -128,7 +128,7 @@ def test_graphs_write_what_the_cpu_writes(on_gpu, trained, slots, capsys):
 
 def test_validation_takes_the_runs_precision_and_as_many_slots_as_fit(cli, on_gpu, flags, tmp_path, monkeypatch):
     decoders = []
-    faults.wrap(monkeypatch, Decoder, "__init__", lambda _, made, *__: decoders.append(made.image_cache))
+    faults.wrap(monkeypatch, graphs.GraphDecoder, "__init__", lambda _, made, *__: decoders.append(made.image_cache))
     with on_gpu() as gpu:
         for name, free_bytes in (("roomy", 10**9), ("tight", 400_000)):
             gpu.free_bytes = free_bytes
@@ -231,9 +231,16 @@ def test_cudas_own_ways_to_run_out_of_memory_are_known(message):
     assert is_out_of_memory(RuntimeError(message)) and not is_out_of_memory(RuntimeError("CUDA error: unknown error"))
 
 
-def test_the_plan_gives_the_gpus_memory_and_names_idle_gpus(cli, on_gpu, flags, monkeypatch):
-    with on_gpu(), monkeypatch.context() as patch:
-        patch.setattr(torch.cuda, "device_count", lambda: 4)
-        plan = cli("train", *flags, "--plan", "--json").succeeded().json
-    assert plan["peak_memory_bytes"] == 1234
-    assert [finding["code"] for finding in plan["findings"]] == ["idle_gpus"]
+def test_the_plans_memory_is_that_of_the_runs_own_passes_and_idle_gpus_are_named(cli, on_gpu, flags, monkeypatch):
+    def plan(micro_batch):
+        sizes = [0]
+        with on_gpu() as gpu, monkeypatch.context() as patch:
+            gpu.watch = lambda name, args, _: name == "gelu" and args[0].requires_grad and sizes.append(args[0].nbytes)
+            patch.setattr(torch.cuda, "max_memory_reserved", lambda _: max(sizes))
+            patch.setattr(torch.cuda, "device_count", lambda: 4)
+            words = ("--batch-size", 8, "--micro-batch", micro_batch, "--plan", "--json")
+            return cli("train", *flags, *words).succeeded().json
+
+    small, large = plan(2), plan(8)
+    assert 0 < 3 * small["peak_memory_bytes"] < large["peak_memory_bytes"]
+    assert [finding["code"] for finding in large["findings"]] == ["idle_gpus"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deplot_ft.accuracy import compare
-from deplot_ft.metrics import score
+from deplot_ft.scores.accuracy import compare
+from deplot_ft.scores.metrics import score
 from deplot_ft.tables import Table
 
 CASES = json.loads((Path(__file__).parent / "metric-cases.json").read_text(encoding="utf-8"))

@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import json
+import re
 import shutil
 import sys
 import sysconfig
@@ -12,31 +13,21 @@ import pytest
 
 import deplot_ft
 from deplot_ft.cli import COMMANDS
-from deplot_ft.config import read_config
+from deplot_ft.settings.config_file import read_config
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 
-VALUES = "accuracy config console defaults errors files fonts limits metrics recipe settings tables"
-LAYERS = [
-    VALUES,
-    "runtime",
-    "results",
-    "documents",
-    "data",
-    "synth",
-    "model",
-    "inference",
-    "judging",
-    "report",
-    "teaching",
-]
-LAYERS += ["reading", "review", "training", "jobs", "launch flags api cli __init__ __main__"]
+LAYERS = ["support", "runtime", "tables fonts", "settings", "scores", "results", "documents", "data", "synth", "model"]
+LAYERS += ["inference", "judging", "report", "teaching", "reading", "review", "training", "jobs"]
+LAYERS += ["launch api cli __init__ __main__"]
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "configs").glob("*.toml")), ids=lambda file: file.stem)
-def test_the_shipped_configs_are_valid(file):
-    config = deplot_ft.TrainConfig(**{"data": "charts", "out": "run", **read_config(file)})
-    assert read_config(file).items() <= vars(config).items()
+def test_the_config_for_large_runs_trains_once_it_is_told_of_a_smaller_machine(cli, trained, few_charts, tmp_path):
+    flags = ["--model", trained, "--data", few_charts, "--out", tmp_path / "run", "--steps", 2]
+    flags += ["--config", ROOT / "configs" / "large.toml"]
+    cli("train", *flags, "--device", "cpu", "--processes", 1).succeeded()
+    stored = read_config(tmp_path / "run" / "settings.toml")
+    assert [stored[name] for name in ("augment", "keep_best", "processes")] == [True, 1, 1]
 
 
 def test_a_layer_imports_only_from_those_before_it():
@@ -81,8 +72,18 @@ def test_settings_take_numpys_numbers_and_no_functions():
         deplot_ft.TrainConfig(data="d", out="o", lr=print)
 
 
-def test_every_public_name_exists():
-    assert [getattr(deplot_ft, name).__name__ for name in deplot_ft.__all__] == deplot_ft.__all__
+def test_the_names_that_the_manual_uses_are_public():
+    manual = "".join(page.read_text() for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")))
+    imported = re.findall(r"from deplot_ft import ([\w, ]+)", manual)
+    used = {*re.findall(r"\w+", " ".join(imported)), *re.findall(r"\bdeplot_ft\.(\w+)\(", manual)}
+    assert len(used) > 5
+    assert used <= {getattr(deplot_ft, name).__name__ for name in deplot_ft.__all__}
+
+
+def test_help_begins_with_the_flags_that_most_runs_need(cli):
+    listed = re.findall(r"^\W*--([\w-]+)", cli("train", "--help").succeeded().out, re.MULTILINE)
+    assert {"data", "out", "model", "language", "processes", "resume"} <= {*listed[:12]}
+    assert listed.index("weight-decay") > 12
 
 
 def test_an_unknown_command_or_flag_is_bad_input(cli, quick_run):

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft.data.codec import BYTE_PIECES, Codec
 from deplot_ft.fonts import font_file
-from deplot_ft.recipe import Recipe
 from deplot_ft.report.model_card import write_model_card
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.tables import Table
 
 RECIPE = Recipe(prompt="", max_patches=9, max_tokens=64)

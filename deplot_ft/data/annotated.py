@@ -13,7 +13,7 @@ from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Notes, cached_index
 from deplot_ft.data.public import Labelled, NoTable, read_annotation
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.read import TextFormat
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_json
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_json
 
 SPACE = "▁"
 PAD, EOS, UNK = "<pad>", "</s>", "<unk>"

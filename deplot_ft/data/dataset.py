@@ -16,8 +16,8 @@ from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
-from deplot_ft.errors import BadRecord
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.errors import BadRecord
 
 VARIATION_PROBES = 16
 

@@ -10,8 +10,8 @@ import numpy as np
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.errors import BadInput
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.support.errors import BadInput
 from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat
 
 LAYOUTS = (("images", "targets"), ("png", "tables"))

@@ -11,8 +11,8 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image, PngImagePlugin
 
-from deplot_ft import limits
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 
 Image.init()
 # Pillow knows these by name and cannot show them, or would hand them to another program.

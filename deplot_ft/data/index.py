@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from deplot_ft.console import log
-from deplot_ft.files import atomic_file
+from deplot_ft.support.console import log
+from deplot_ft.support.files import atomic_file
 
 FORMAT_VERSION = 3
 WORTH_KEEPING = 10_000

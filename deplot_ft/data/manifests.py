@@ -1,14 +1,17 @@
 """Data sets described by one JSON, JSONL or CSV file, a row for each record."""
 
+import codecs
 import csv
 import itertools
 import json
 import os
-import re
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
+
+import ijson
 
 from deplot_ft.data.index import Entries, Index, Notes, cached_index, stamp
 from deplot_ft.data.public import NoTable, read_annotation
@@ -22,8 +25,8 @@ from deplot_ft.data.rows import (
     kind_columns,
     to_record,
 )
-from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.files import require_version
+from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.support.files import require_version
 from deplot_ft.tables.cells import Exact
 from deplot_ft.tables.delimited import SEPARATORS
 from deplot_ft.tables.read import TextFormat
@@ -31,8 +34,7 @@ from deplot_ft.tables.read import TextFormat
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 LINES_ABOVE_HEADER = 20
 REVIEWED_VERSION = 1
-MAX_ITEM_CHARACTERS = 64 * 2**20
-_BETWEEN_ITEMS = re.compile(r"[\s,[]*")
+STREAMED_BYTES = 32 * 2**20  # PlotQA's list would not fit in memory.
 _NUMBER = "$number"  # In the index, a JSON number as it was written: the answer 1.50 is not 1.5.
 
 NumberedRows = Iterator[tuple[int, dict[str, Any]]]
@@ -115,7 +117,7 @@ def _where(path: Path, number: int) -> str:
 def _marked(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_marked, value))
-    return {_NUMBER: str(value)} if isinstance(value, Exact) else value
+    return {_NUMBER: str(value)} if isinstance(value, Exact | Decimal) else value
 
 
 def _fetch(index: Index, path: Path, text_format: TextFormat, place: int) -> Record:
@@ -137,24 +139,21 @@ def _json_rows(file: TextIO, path: Path) -> NumberedRows:
 
 
 def _json_items(file: TextIO, path: Path) -> NumberedRows:
-    """One at a time, since PlotQA's list would not fit in memory. Also takes an object on each line."""
-    decoder, text, place = json.JSONDecoder(parse_float=Exact), "", 0
-    for number in itertools.count(1):
-        while True:
-            place = _BETWEEN_ITEMS.match(text, place).end()  # type: ignore[union-attr]
-            try:
-                item, place = decoder.raw_decode(text, place)
-                break
-            except (ValueError, RecursionError) as error:
-                rest, more = text[place:], file.read(max(2**20, len(text) - place))
-                if not more and rest.strip() in ("", "]"):
-                    return
-                if not more or len(rest) > MAX_ITEM_CHARACTERS:
-                    raise BadInput(f"{path} item {number} is not JSON ({error}). Give a list of objects.") from error
-                text, place = rest + more, 0
-        if not isinstance(item, dict):
-            raise BadInput(f"{path} item {number} is not a JSON object. Give a list of objects.")
-        yield number, item
+    """A list of objects, or one object after another."""
+    is_list = file.read(4096).lstrip().startswith("[")
+    file.seek(0)
+    try:
+        if is_list and path.stat().st_size < STREAMED_BYTES:  # Unlike ijson, json takes the NaN that Python writes.
+            items = json.load(file, parse_float=Exact)
+        else:
+            as_utf8 = codecs.EncodedFile(file.buffer, "utf-8", file.encoding)  # type: ignore[arg-type]
+            items = ijson.items(as_utf8, "item" if is_list else "", multiple_values=True)
+        for number, item in enumerate(items, start=1):
+            if not isinstance(item, dict):
+                raise BadInput(f"{path} item {number} is not a JSON object. Give a list of objects.")
+            yield number, item
+    except (json.JSONDecodeError, ijson.JSONError, ArithmeticError, RecursionError) as error:
+        raise BadInput(f"{path} is not JSON ({str(error).splitlines()[0]}). Give a list of objects.") from error
 
 
 def _csv_rows(file: TextIO, path: Path) -> NumberedRows:

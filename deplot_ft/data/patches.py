@@ -12,8 +12,8 @@ import torch.nn.functional as F
 from PIL import Image
 
 from deplot_ft.data.prompts import with_prompt
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.pools import map_ahead, usable_cores
+from deplot_ft.settings.recipe import Recipe
 
 MOST_THREADS = 8
 _EQUAL_WITHIN = 0.05  # Standard deviations: two or three grey levels in a typical chart.

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from deplot_ft import limits
-from deplot_ft.errors import BadRecord
 from deplot_ft.fonts import font_file, missing_glyphs
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 
 _PROMPT_SIZE, _PROMPT_MARGIN, _PROMPT_COLUMNS = 36, 5, 80  # As in the model's original training.
 

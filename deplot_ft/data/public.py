@@ -8,7 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.delimited import looks_numeric
@@ -85,7 +85,7 @@ def _benetech(chart: Annotation) -> Labelled:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Exact | int | float)
+    return isinstance(value, Exact | int | float | Decimal)
 
 
 def _chart_info(chart: Annotation) -> Labelled:

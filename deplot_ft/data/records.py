@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from deplot_ft.data.images import ImageSource, load_image
-from deplot_ft.errors import BadInput, BadRecord, RemovedRecord
+from deplot_ft.support.errors import BadInput, BadRecord, RemovedRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table, require_scorable
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from deplot_ft.console import log, plural
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.results.folder import PREDICTIONS_FILE, Entry, ResultsFolder
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.tables import Table
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 from deplot_ft.data.images import ImageSource
 from deplot_ft.data.records import Record, Target, names_table_file
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.read import TextFormat, table_of_values

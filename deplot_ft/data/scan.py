@@ -9,8 +9,8 @@ from PIL import Image
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.data.records import Record, Records
-from deplot_ft.errors import BadRecord
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 
 

@@ -8,6 +8,7 @@ import lzma
 import os
 import re
 import struct
+import tarfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,25 +17,24 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from deplot_ft import limits
-from deplot_ft.console import log
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Notes, cache_folder, cached_index, stamp
 from deplot_ft.data.public import read_annotation
 from deplot_ft.data.records import Record, Records, name_key
 from deplot_ft.data.rows import to_record
-from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.files import atomic_file
+from deplot_ft.support import limits
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.support.files import atomic_file
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.read import TextFormat, parse_table
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 SHARD_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 TARGET_FIELDS = ("csv", "tsv", "md", "txt", "json")  # The first that a sample has is its target.
-MOST_UNPACKED_RATIO, BLOCK = 200, 512
+MOST_UNPACKED_RATIO = 200
 _IMAGE_FIELDS = frozenset(suffix[1:].encode() for suffix in IMAGE_SUFFIXES)
 _ENTRY = struct.Struct("<IBQIQI")  # The shard, the target's field, and the image's and the target's start and size.
-_PAX_FIELD = re.compile(rb"(?:^|\n)\d+ (path|size)=([^\n]*)")
 
 
 def shard_paths(typed: Path) -> list[Path]:
@@ -77,29 +77,15 @@ def _unpacked(shard: Path) -> Path:
 
 
 def _members(tar: Path) -> Iterator[tuple[bytes, int, int]]:
-    """Each regular file's name, start and size. `tarfile` would keep them all in memory."""
-    with tar.open("rb", buffering=0) as file:
-        read, length, place = partial(os.pread, file.fileno()), tar.stat().st_size, 0
-        given: dict[bytes, bytes] = {}
-        while (header := read(BLOCK, place)).strip(b"\0"):
-            # Adler's first sum is the bytes' own, plus one, as long as it stays under 65,521.
-            total = (zlib.adler32(header[:148] + b" " * 8 + header[156:]) & 0xFFFF) - 1
-            if len(header) < BLOCK or int(header[148:156].strip(b" \0"), 8) % 65521 != total % 65521:
-                raise ValueError(f"there is no tar header at byte {place:,}")
-            kind, start, size = header[156:157], place + BLOCK, int(header[124:136].strip(b" \0") or b"0", 8)
-            if kind in b"xL":
-                content = read(min(size, 2**20), start)
-                given |= dict(_PAX_FIELD.findall(content)) if kind == b"x" else {b"path": content.rstrip(b"\0")}
-            else:
-                size = int(given.get(b"size", size))
-                prefix = header[345:500].partition(b"\0")[0] if header[257:263] == b"ustar\0" else b""
-                name = given.get(b"path") or (prefix and prefix + b"/") + header[:100].partition(b"\0")[0]
-                if kind in b"0\0":
-                    yield name, start, size
-                given = {}
-            if size < 0 or start + size > length:
-                raise ValueError("it is cut short")
-            place = start + -(-size // BLOCK) * BLOCK
+    """Each regular file's name, start and size."""
+    with tarfile.open(tar, "r:") as archive:
+        while member := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # Or it keeps millions in memory.
+            if member.isreg() and not member.issparse():
+                yield os.fsencode(member.name), member.offset_data, member.size
+        # tarfile takes a damaged header for the archive's end.
+        if os.pread(archive.fileobj.fileno(), tarfile.BLOCKSIZE, archive.offset).strip(b"\0"):  # type: ignore[attr-defined]
+            raise tarfile.ReadError(f"there is no header at byte {archive.offset:,}")
 
 
 def _fields(tar: Path) -> Iterator[tuple[bytes, bytes, int, int]]:
@@ -128,7 +114,7 @@ def _index(shards: Sequence[Path], tars: Sequence[Path], notes: Notes) -> Entrie
                     )
                 else:
                     entries.add(name_key(name), _ENTRY.pack(number, texts[0][0], *images[0], *texts[0][1:]) + key)
-        except (ValueError, struct.error) as error:
+        except (tarfile.TarError, ValueError, struct.error) as error:
             raise BadInput(f"{shard} is damaged ({error}). Download it again.") from error
     return entries
 

@@ -11,8 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from deplot_ft.config import paths_in
-from deplot_ft.console import log, plural
 from deplot_ft.data.annotated import open_annotated
 from deplot_ft.data.folders import list_files, open_folder, results_in
 from deplot_ft.data.manifests import MANIFEST_SUFFIXES, open_manifest
@@ -20,7 +18,9 @@ from deplot_ft.data.records import Record, Records, Target, name_key
 from deplot_ft.data.reviewed import open_results
 from deplot_ft.data.rows import find_columns, image_name, record_name, to_record, to_targets
 from deplot_ft.data.shards import SHARD_SUFFIXES, open_shards, shard_paths
-from deplot_ft.errors import BadInput, BadRecord, first_of
+from deplot_ft.settings.config import paths_in
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, BadRecord, first_of
 from deplot_ft.tables.read import DEFAULT_FORMAT, TextFormat
 
 MANIFEST_NAMES = ("metadata.jsonl", "metadata.csv")

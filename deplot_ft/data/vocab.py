@@ -10,8 +10,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from deplot_ft.data.codec import LOOKALIKE, PLACEHOLDER, SPACE, Codec
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_text
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_text
 
 MAX_TOKEN_LENGTH = 16
 FEWEST_WORDS = 5  # A piece in fewer different words is a label to memorise, and of no use for new words.

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from deplot_ft import limits
 from deplot_ft.documents.drawings.charts import measure
 from deplot_ft.documents.drawings.measured import Measured
 from deplot_ft.documents.drawings.page import (
@@ -29,6 +28,7 @@ from deplot_ft.documents.drawings.page import (
 from deplot_ft.documents.drawings.scales import THIN, is_square_cornered
 from deplot_ft.documents.regions import PAGE_SIDE, Contents, chart_boxes, why_no_chart
 from deplot_ft.results.chart import Box, Points
+from deplot_ft.support import limits
 from deplot_ft.tables import Table
 
 MARGIN, SMALLEST_BITMAP = 3, 50  # Points.

@@ -14,14 +14,14 @@ import psutil
 import pypdfium2 as pdfium
 from PIL import Image
 
-from deplot_ft import limits
-from deplot_ft.console import log, plural, progress
 from deplot_ft.documents.drawings.page import read_page
 from deplot_ft.documents.figures import OnPage, PageSearch, in_reading_order, render
 from deplot_ft.documents.pdf_fonts import lend_fonts
-from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.results.chart import Box
 from deplot_ft.runtime.pools import map_chunks
+from deplot_ft.support import limits
+from deplot_ft.support.console import log, plural, progress
+from deplot_ft.support.errors import BadRecord, BrokenRun
 
 PAGES_AT_ONCE = 8  # PDFium keeps all that it has parsed until the file is closed.
 CROP_PIXELS = 800_000  # Half as many again as the model's 2,048 patches hold, so that it shrinks them a little.

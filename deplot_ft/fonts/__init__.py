@@ -6,7 +6,7 @@ from pathlib import Path
 
 import fontpkg
 
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 
 BUILT_IN_FONTS = ("arimo", "nanum-gothic")
 _NAME_COPYRIGHT_LICENCE_URL = (4, 0, 13, 14)  # In a font's table of names.

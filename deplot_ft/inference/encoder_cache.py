@@ -11,8 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from deplot_ft.files import atomic_file
 from deplot_ft.model.network import Encode
+from deplot_ft.support.files import atomic_file
 
 LOOKUP_BATCH = 8  # So that a GPU can encode the missing charts together.
 

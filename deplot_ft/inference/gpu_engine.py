@@ -6,13 +6,13 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.inference.decoder import Decoder
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.graphs import QUERIES, GraphDecoder
 from deplot_ft.model.network import HEAD, Network
 from deplot_ft.runtime.memory import free_gpu_bytes
+from deplot_ft.support.console import log
 
 MOST_SLOTS, ENCODING_BATCH = 128, 8
 FREE_MEMORY_SHARE = 0.6  # The rest is for the encoder's activations, the rounded weights and the graphs.

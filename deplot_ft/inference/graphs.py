@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from deplot_ft.console import log
 from deplot_ft.inference.decoder import Decoder, Feed, ImageAttention, Shape, attend_cached
 from deplot_ft.inference.drafts import LONGEST_DRAFT
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.memory import is_out_of_memory
+from deplot_ft.support.console import log
 
 QUERIES = 1 + LONGEST_DRAFT  # A pass is bound by reading the caches, so padding every draft costs little.
 # Each shape needs its own graph, so sizes are rounded up to these.

@@ -11,20 +11,20 @@ import numpy as np
 import torch
 from PIL import Image
 
-from deplot_ft.config import DEFAULT_MODEL, ReaderSettings
-from deplot_ft.console import log
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.prompts import drawn_prompt, size_with_prompt
-from deplot_ft.errors import BadInput
 from deplot_ft.inference import rereading
 from deplot_ft.inference.runners import load_runner
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.kernels import has_bf16
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.devices import claim_device, unexpected_cpu
 from deplot_ft.runtime.memory import out_of_memory_advice, reuse_freed_memory
 from deplot_ft.runtime.ranks import Ranks
+from deplot_ft.settings.config import DEFAULT_MODEL, ReaderSettings
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 
 MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from deplot_ft.limits import MAX_PATCHES
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.limits import MAX_PATCHES
 from deplot_ft.tables import Table
 
 REREAD_BELOW = 0.95

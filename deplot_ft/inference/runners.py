@@ -15,7 +15,7 @@ from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
 from deplot_ft.model.kernels import fastest_rounding
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
 
 
 def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, slots: int | None, is_exact: bool) -> Runner:

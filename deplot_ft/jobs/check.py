@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from deplot_ft.config import CheckConfig, TrainConfig
-from deplot_ft.console import plural, progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import patch_grid
 from deplot_ft.data.prompts import size_with_prompt
@@ -19,11 +17,13 @@ from deplot_ft.data.records import Record, Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import find_sources
 from deplot_ft.data.vocab import read_tokens
-from deplot_ft.errors import BadInput
 from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.pools import map_chunks, usable_cores
+from deplot_ft.settings.config import CheckConfig, TrainConfig
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import plural, progress
+from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.languages import name_of
 from deplot_ft.tables.layout import names_columns
 from deplot_ft.tables.read import inspect_table

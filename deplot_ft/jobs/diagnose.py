@@ -9,8 +9,6 @@ from typing import Any
 
 import torch
 
-from deplot_ft.config import DiagnoseConfig, paths_in
-from deplot_ft.console import log, progress
 from deplot_ft.data.records import Records
 from deplot_ft.data.sources import open_records
 from deplot_ft.inference.runners import runner_for
@@ -22,8 +20,10 @@ from deplot_ft.judging.settings import tokenizer_findings
 from deplot_ft.judging.verdict import judge
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.weights import load_model
-from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.config import DiagnoseConfig, paths_in
+from deplot_ft.settings.recipe import DEPLOT_PROMPT, Recipe
+from deplot_ft.support.console import log, progress
 
 SCREENING_CHARTS = 4
 USUAL_PATCH_COUNTS = (512, 1024, 2048, 4096)

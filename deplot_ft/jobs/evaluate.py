@@ -8,26 +8,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import DEFAULT_MODEL, EvaluateConfig
-from deplot_ft.console import log, plural, progress
 from deplot_ft.data.folders import list_files, without_suffix
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
-from deplot_ft.errors import BadInput, BadRecord, first_of
-from deplot_ft.files import filling, write_text
 from deplot_ft.judging import baseline
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Finding, Judgement, Verdict
 from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
 from deplot_ft.judging.verdict import judge
-from deplot_ft.metrics import TABLE_METRICS
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.recipe import Recipe
 from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.runtime.ranks import find_ranks
+from deplot_ft.scores.metrics import TABLE_METRICS
+from deplot_ft.settings.config import DEFAULT_MODEL, EvaluateConfig
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log, plural, progress
+from deplot_ft.support.errors import BadInput, BadRecord, first_of
+from deplot_ft.support.files import filling, write_text
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_prediction
 

@@ -10,12 +10,8 @@ from typing import Any
 import torch
 from transformers import AutoTokenizer
 
-from deplot_ft.config import ImportConfig
-from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import drawn_prompt
-from deplot_ft.errors import BadInput
-from deplot_ft.files import atomic_folder, read_text, require_vacant, require_writable
 from deplot_ft.model.export import save_model
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
@@ -23,6 +19,10 @@ from deplot_ft.model.weights import Model, load_model, quiet_transformers, set_v
 from deplot_ft.report.model_card import write_model_card
 from deplot_ft.runtime.devices import claim_device
 from deplot_ft.runtime.ranks import Ranks
+from deplot_ft.settings.config import ImportConfig
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import atomic_folder, read_text, require_vacant, require_writable
 
 WEIGHT_KEYS = ("model", "model_state_dict", "state_dict")
 _WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")

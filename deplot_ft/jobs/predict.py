@@ -9,10 +9,7 @@ from contextlib import AbstractContextManager, ExitStack
 from itertools import chain, islice
 from pathlib import Path
 
-from deplot_ft.config import PredictConfig
-from deplot_ft.console import log, plural, printable, progress
 from deplot_ft.documents.found import Found
-from deplot_ft.errors import BadInput
 from deplot_ft.inference.reader import ChartReader
 from deplot_ft.reading.pipeline import OWN_READERS, Failure, ModelReader, read_without_model
 from deplot_ft.reading.search import Search
@@ -23,6 +20,9 @@ from deplot_ft.report.predictions import write_predictions_report
 from deplot_ft.results.chart import FLAGS, Chart
 from deplot_ft.results.folder import ResultsFolder, printed_line
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.config import PredictConfig
+from deplot_ft.support.console import log, plural, printable, progress
+from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 
 CHARTS_BETWEEN_GATHERS = 32

@@ -5,11 +5,11 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
-from deplot_ft.config import ReviewConfig
-from deplot_ft.console import log, plural
-from deplot_ft.errors import BadInput
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.review.server import serving
+from deplot_ft.settings.config import ReviewConfig
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput
 
 
 def run(config: ReviewConfig) -> None:

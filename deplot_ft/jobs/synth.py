@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from deplot_ft.config import SynthConfig
-from deplot_ft.console import log, plural, progress
 from deplot_ft.data.folders import list_files
-from deplot_ft.errors import BadInput
-from deplot_ft.files import atomic_file, filling, write_text
 from deplot_ft.runtime.pools import map_chunks
+from deplot_ft.settings.config import SynthConfig
+from deplot_ft.support.console import log, plural, progress
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import atomic_file, filling, write_text
 from deplot_ft.synth.charts import Chart, fault_in, kinds_for
 from deplot_ft.synth.drawing import Picture, draw_legibly
 from deplot_ft.synth.faces import Faces

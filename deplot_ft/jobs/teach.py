@@ -1,8 +1,8 @@
 """`teach`: `train`, under other names for its flags, and with no need for data."""
 
-from deplot_ft.config import TeachConfig
 from deplot_ft.jobs import train
 from deplot_ft.runtime.signals import Stop
+from deplot_ft.settings.config import TeachConfig
 from deplot_ft.training.result import Plan, TrainResult
 
 

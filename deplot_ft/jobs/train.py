@@ -9,15 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deplot_ft.config import TrainConfig
-from deplot_ft.console import log, plural
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadInput, BrokenRun
-from deplot_ft.files import free_bytes
 from deplot_ft.runtime.memory import out_of_memory_advice, return_freed_memory
 from deplot_ft.runtime.signals import Interrupted, Stop
 from deplot_ft.runtime.world import World
-from deplot_ft.settings import flag
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.fields import flag
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, BrokenRun
+from deplot_ft.support.files import free_bytes
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.result import Plan, TrainResult
@@ -29,8 +29,8 @@ from deplot_ft.training.split import changed_targets
 from deplot_ft.training.state import RunState
 
 if TYPE_CHECKING:
+    from deplot_ft.training.context import TrainingContext
     from deplot_ft.training.course import Course
-    from deplot_ft.training.learner import Learner
     from deplot_ft.training.trainer import Trainer
 
 TRIAL_STEPS = 100
@@ -115,21 +115,21 @@ class _Job:
         taught = folder.taught if schedule.start and (setup.config.lora or not is_resumed) else None
         if taught and not world.on_main(taught.exists):
             raise BadInput(f"{taught} is missing, and the adapters belong to its weights. Restore it.").on_every_rank()
-        learner, course = self.prepare(schedule, folder, state, taught)
+        context, course = self.prepare(schedule, folder, state, taught)
         # Checkpoints that come by the clock are counted once the pace is known.
         world.on_main(
-            lambda: require_room(folder.path, disk_bytes(learner, course, schedule.saves_after(schedule.start)))
+            lambda: require_room(folder.path, disk_bytes(context, course, schedule.saves_after(schedule.start)))
         )
         if is_resumed and has_checkpoint:
             log.info(f"Resuming from {checkpoint}")
-            course.restore(learner, checkpoint)
+            course.restore(context, checkpoint)
         elif is_resumed:
             log.warning(f"Resuming from {folder.final}. It holds no optimizer state, so the optimizer starts afresh.")
-            learner.load_weights(folder.final)
+            context.load_weights(folder.final)
         if warning := changed_targets(stored.arrays, self.arrays):
             log.warning(warning)
         world.on_main(lambda: folder.begin(setup.identity(), setup.settings(), self.arrays, state.log_bytes))
-        return Trainer(learner, course, self.validation, folder, state).run(None if state.step else self.sample)
+        return Trainer(context, course, self.validation, folder, state).run(None if state.step else self.sample)
 
     def plan(self, folder: RunFolder, stored: StoredRun) -> Plan:
         """For a run that is resumed, the time is what is left. The steps are taken on the base model's weights."""
@@ -169,36 +169,36 @@ class _Job:
         setup, state = replace(self.setup, config=replace(self.setup.config, tracker=(), gate="warn")), RunState(done)
         with tempfile.TemporaryDirectory(prefix="deplot-ft-plan-") as name, self.accelerated():
             scratch = RunFolder(Path(name))
-            learner, course = self.prepare(schedule, scratch, state, None, setup)
+            context, course = self.prepare(schedule, scratch, state, None, setup)
 
             def begin() -> None:
-                if saves and free_bytes(scratch.path) < course.state_bytes + 3 * learner.model_bytes:
+                if saves and free_bytes(scratch.path) < course.state_bytes + 3 * context.model_bytes:
                     raise BadInput(
                         f"--plan writes a trial checkpoint, which {scratch.path.parent} cannot hold. Set TMPDIR."
                     )
                 scratch.begin(setup.identity(), setup.settings(), {}, 0)
 
             self.world.on_main(begin)
-            yield Trainer(learner, course, self.validation, scratch, state)
+            yield Trainer(context, course, self.validation, scratch, state)
 
     def prepare(
         self, schedule: Schedule, folder: RunFolder, state: RunState, taught: Path | None, setup: Setup | None = None
-    ) -> tuple["Learner", "Course"]:
+    ) -> tuple["TrainingContext", "Course"]:
         """Loads the model, and checks it before a run's first step."""
+        from deplot_ft.training.context import TrainingContext
         from deplot_ft.training.course import teaching, tuning
         from deplot_ft.training.gate import Gate
-        from deplot_ft.training.learner import Learner
         from deplot_ft.training.trackers import require_trackers
 
         self.world.on_main(lambda: require_trackers(self.setup.config.tracker))
-        learner = self.world.together(lambda: Learner(setup or self.setup, self.world, self.stop))
+        context = self.world.together(lambda: TrainingContext(setup or self.setup, self.world, self.stop))
         if schedule.part == "teaching":
-            course = teaching(learner, schedule)
+            course = teaching(context, schedule)
         else:
-            course = self.world.together(lambda: tuning(learner, schedule, taught, folder.encoder_cache))
+            course = self.world.together(lambda: tuning(context, schedule, taught, folder.encoder_cache))
         if not state.step:
-            Gate(learner, course, state).check_pipeline(self.sample)
-        return learner, course
+            Gate(context, course, state).check_pipeline(self.sample)
+        return context, course
 
     @contextmanager
     def accelerated(self) -> Iterator[None]:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from statistics import fmean
 
-from deplot_ft.config import VocabConfig
-from deplot_ft.console import plural, progress
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import open_records
 from deplot_ft.data.vocab import propose_tokens
-from deplot_ft.errors import BadInput, first_of
-from deplot_ft.files import require_writable, write_text
 from deplot_ft.model.folder import ModelFolder
+from deplot_ft.settings.config import VocabConfig
+from deplot_ft.support.console import plural, progress
+from deplot_ft.support.errors import BadInput, first_of
+from deplot_ft.support.files import require_writable, write_text
 
 TARGETS_READ = 50_000  # A token that this many targets never use is not worth a row.
 HELD_OUT_EVERY = 10

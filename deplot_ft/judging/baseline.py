@@ -4,10 +4,10 @@ import statistics
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_json, require_version
 from deplot_ft.judging.evidence import Evidence, bootstrap_interval
 from deplot_ft.judging.findings import Finding
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_json, require_version
 
 EVALUATION_VERSION = 1
 CHARTS_NAMED = 10

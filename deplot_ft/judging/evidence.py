@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from deplot_ft import metrics
-from deplot_ft.accuracy import ERROR_KINDS, Accuracy, Label, compare
-from deplot_ft.config import Metric
 from deplot_ft.data.records import Record
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.symptoms import scripts_in, symptoms
 from deplot_ft.judging.training_data import TrainingData
+from deplot_ft.scores import metrics
+from deplot_ft.scores.accuracy import ERROR_KINDS, Accuracy, Label, compare
+from deplot_ft.settings.config import Metric
 from deplot_ft.tables import Table
 
 INVENTED = "invented-"  # How the names of the sources that we draw begin.

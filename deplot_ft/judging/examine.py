@@ -11,8 +11,6 @@ from typing import NamedTuple
 from rapidfuzz.distance import Prefix
 from torch import Tensor
 
-from deplot_ft.config import Metric
-from deplot_ft.console import progress
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.records import Records
@@ -22,8 +20,10 @@ from deplot_ft.inference.rereading import is_in_doubt
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.model.network import Encode
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.config import Metric
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import progress
 from deplot_ft.tables import Table
 
 

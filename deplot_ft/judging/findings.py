@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from deplot_ft.errors import BrokenRun
 from deplot_ft.judging.catalog import CATALOG
+from deplot_ft.support.errors import BrokenRun
 
 Verdict = Literal["pass", "immature", "inconclusive", "broken"]
 

@@ -20,8 +20,8 @@ from deplot_ft.judging.settings import recipe_findings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.weights import Model
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.recipe import Recipe
 
 
 def _failed(code: str, evidence: str, example: str | None = None) -> list[Finding]:

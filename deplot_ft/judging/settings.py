@@ -1,13 +1,11 @@
 """Settings that are known to do harm, and departures from a model's own recipe."""
 
-from deplot_ft.config import TrainConfig
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.recipe import Recipe
-from deplot_ft.settings import flag
-
-SPARSITY_COST = "At 3 the stock model, which was not trained with it either, falls from 92.4 to 81.0 RMS-F1."
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.fields import flag
+from deplot_ft.settings.recipe import Recipe
 
 
 def training_warnings(
@@ -30,12 +28,8 @@ def inference_findings(folder: ModelFolder, recipe: Recipe) -> list[Finding]:
 
 def recipe_findings(used: Recipe, saved: Recipe) -> list[Finding]:
     codes = {"prompt": "prompt_mismatch", "max_patches": "patches_mismatch"}
-    costs = {"sparsity": f" {SPARSITY_COST}" if saved.sparsity == 1 else ""}
     return [
-        Finding(
-            codes.get(name, "recipe_mismatch"),
-            f"{flag(name)} is {now!r}, and the model folder has {own!r}.{costs.get(name, '')}",
-        )
+        Finding(codes.get(name, "recipe_mismatch"), f"{flag(name)} is {now!r}, and the model folder has {own!r}.")
         for name, (now, own) in used.differences(saved).items()
     ]
 

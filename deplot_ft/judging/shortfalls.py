@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from deplot_ft.accuracy import Accuracy, Label
-from deplot_ft.console import plural
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, character_accuracy
 from deplot_ft.judging.findings import Finding
 from deplot_ft.judging.symptoms import script_of
+from deplot_ft.scores.accuracy import Accuracy, Label
+from deplot_ft.support.console import plural
 
 
 def shortfalls(evidence: Evidence) -> list[Finding]:

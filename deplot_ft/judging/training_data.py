@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deplot_ft.accuracy import labels_of
 from deplot_ft.data.images import fingerprint
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
+from deplot_ft.scores.accuracy import labels_of
 from deplot_ft.tables import Table
 
 RECORDS_READ = 10_000  # Seconds at any size. A label that so many lack is at least rare.

@@ -5,12 +5,12 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from deplot_ft.console import plural
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import Evidence, Outcome, SwapProbe
 from deplot_ft.judging.findings import Finding, Judgement, Verdict
 from deplot_ft.judging.shortfalls import shortfalls
 from deplot_ft.judging.symptoms import DESCRIPTIONS
+from deplot_ft.support.console import plural
 from deplot_ft.tables import Table
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deplot_ft.errors import BadInput
-from deplot_ft.flags import parse, parse_training, pick_command
 from deplot_ft.launch.sky import SkyLaunch
 from deplot_ft.launch.slurm import SlurmLaunch
 from deplot_ft.launch.ssh import SshLaunch
+from deplot_ft.settings.flags import parse, parse_training, pick_command
+from deplot_ft.support.errors import BadInput
 
 LAUNCHERS: dict[str, Any] = {"slurm": SlurmLaunch, "ssh": SshLaunch, "sky": SkyLaunch}
 

@@ -14,9 +14,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.config import PATH_SETTINGS, TrainConfig, local_path, storable, with_paths
-from deplot_ft.errors import BadInput
-from deplot_ft.settings import DATA_SETTINGS, flag, to_flags
+from deplot_ft.settings.config import PATH_SETTINGS, TrainConfig, local_path
+from deplot_ft.settings.config_file import storable, with_paths
+from deplot_ft.settings.fields import DATA_SETTINGS, flag, to_flags
+from deplot_ft.support.errors import BadInput
 
 OLDEST_PYTHON_MINOR = 11
 

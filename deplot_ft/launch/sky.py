@@ -10,10 +10,11 @@ from typing import Any
 
 import yaml
 
-from deplot_ft.config import TrainConfig, with_paths
-from deplot_ft.errors import BadInput
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
-from deplot_ft.settings import DATA_SETTINGS, Settings, setting
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.config_file import with_paths
+from deplot_ft.settings.fields import DATA_SETTINGS, Settings, setting
+from deplot_ft.support.errors import BadInput
 
 HOME = "~/deplot-ft"
 PORT = 29_500

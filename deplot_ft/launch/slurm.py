@@ -7,12 +7,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from deplot_ft.config import TrainConfig
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
-from deplot_ft.files import write_text
 from deplot_ft.launch.shipping import call, changed_settings, safe_name, train_words
-from deplot_ft.settings import Settings, flag, setting
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.fields import Settings, flag, setting
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import write_text
 from deplot_ft.training.run_folder import RunFolder
 
 BATCH_FILE = "train.sbatch"

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import tyro
 
-from deplot_ft.config import Location, TrainConfig
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput, BrokenRun
-from deplot_ft.files import read_versioned, write_versioned
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
-from deplot_ft.settings import Settings
+from deplot_ft.settings.config import Location, TrainConfig
+from deplot_ft.settings.fields import Settings
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput, BrokenRun
+from deplot_ft.support.files import read_versioned, write_versioned
 from deplot_ft.training.run_folder import OUR_ENTRIES
 
 SSH_FAILED = 255

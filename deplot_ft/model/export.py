@@ -9,11 +9,11 @@ from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2Stru
 
 from deplot_ft import __version__
 from deplot_ft.data.codec import EOS, PAD, UNK, Codec
-from deplot_ft.files import read_json, write_text, write_versioned
 from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION, weights_fingerprint
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.files import read_json, write_text, write_versioned
 
 LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "pillow")
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.console import log
 from deplot_ft.data.codec import Codec
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_json, read_versioned
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_json, read_versioned
 
 WEIGHTS_FILE = "model.safetensors"
 CARD_FILE = "README.md"

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 
 LINEAR_LAYERS = r".*\.(query|key|value|output|wi_0|wi_1|wo)"
 NEW_ROWS = "lora_new_rows"

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from deplot_ft.config import TrainConfig
 from deplot_ft.model.lora import NEW_ROWS
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import Model
+from deplot_ft.settings.config import TrainConfig
 
 
 class Rows:

@@ -9,9 +9,9 @@ from torch import nn
 from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 
 from deplot_ft.data.codec import SPACE, Codec
-from deplot_ft.errors import BadInput
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
+from deplot_ft.support.errors import BadInput
 
 Model: TypeAlias = Pix2StructForConditionalGeneration
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PIL.Image import Image
 
-from deplot_ft.config import ReaderSettings
-from deplot_ft.console import log
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
-from deplot_ft.errors import BadRecord, BrokenRun
 from deplot_ft.judging.settings import inference_findings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
 from deplot_ft.reading.search import letters_in, picture
 from deplot_ft.results.chart import Chart
+from deplot_ft.settings.config import ReaderSettings
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadRecord, BrokenRun
 from deplot_ft.synth.languages import name_of
 from deplot_ft.tables import Table
 

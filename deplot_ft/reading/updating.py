@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from deplot_ft.console import log, plural
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
-from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.reading.pipeline import OWN_READERS, pixels_key, table_key, without_model
 from deplot_ft.reading.search import Search
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import Entry, ResultsFolder, sha256_of
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, BadRecord
 
 
 def still_to_read(folder: ResultsFolder, search: Search, model_id: Callable[[], str]) -> list[Found]:

@@ -12,12 +12,12 @@ import xlsxwriter
 from rich.cells import cell_len
 from xlsxwriter.exceptions import FileCreateError
 
-from deplot_ft.console import log, printable
 from deplot_ft.data.images import load_image
-from deplot_ft.errors import BadRecord
-from deplot_ft.files import atomic_file
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.folder import Entry, ResultsFolder
+from deplot_ft.support.console import log, printable
+from deplot_ft.support.errors import BadRecord
+from deplot_ft.support.files import atomic_file
 from deplot_ft.tables import Table
 from deplot_ft.tables.values import typed_rows
 

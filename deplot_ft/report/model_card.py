@@ -6,10 +6,10 @@ from typing import Any
 import jinja2
 from huggingface_hub import EvalResult, ModelCardData
 
-from deplot_ft.console import printable
-from deplot_ft.files import write_text
 from deplot_ft.model.folder import CARD_FILE, ModelFolder
-from deplot_ft.recipe import FONT_FILE, FONT_LICENCE_FILE
+from deplot_ft.settings.recipe import FONT_FILE, FONT_LICENCE_FILE
+from deplot_ft.support.console import printable
+from deplot_ft.support.files import write_text
 from deplot_ft.tables.write import escape_markdown
 
 TASK = "image-to-text"

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup, escape
 
-from deplot_ft.accuracy import Accuracy
 from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadRecord
-from deplot_ft.files import write_text
 from deplot_ft.judging.baseline import Earlier
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Judgement
 from deplot_ft.judging.training_data import NO_UNSEEN_LABELS
 from deplot_ft.report.plots import plots
+from deplot_ft.scores.accuracy import Accuracy
+from deplot_ft.support.errors import BadRecord
+from deplot_ft.support.files import write_text
 from deplot_ft.tables import Table
 
 REPORT_FILE = "report.html"

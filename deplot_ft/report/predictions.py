@@ -3,11 +3,11 @@
 import heapq
 from contextlib import suppress
 
-from deplot_ft.console import plural
-from deplot_ft.errors import BadRecord
 from deplot_ft.report.page import CHARTS_SHOWN, Card, CardList, write_report
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.support.console import plural
+from deplot_ft.support.errors import BadRecord
 
 
 def write_predictions_report(folder: ResultsFolder) -> None:

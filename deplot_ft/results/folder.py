@@ -15,11 +15,11 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from deplot_ft.errors import BadInput, BadRecord
-from deplot_ft.files import atomic_file, locked, read_versioned, write_text, write_versioned
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.csv_files import csv_bytes, edited_table, is_as_written
 from deplot_ft.results.journal import Journal
+from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.support.files import atomic_file, locked, read_versioned, write_text, write_versioned
 from deplot_ft.tables import Table
 from deplot_ft.tables.write import to_markdown
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.errors import BadInput
-from deplot_ft.files import require_version, write_text
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import require_version, write_text
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 from typing import Self
 
-from deplot_ft.console import log
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.support.console import log
 
 QUIET_SECONDS = 0.5
 

@@ -16,14 +16,14 @@ import waitress
 from bottle import Bottle, HTTPResponse, request, response, static_file
 from PIL import ImageDraw
 
-from deplot_ft import limits
-from deplot_ft.console import printable
 from deplot_ft.data.images import load_image
-from deplot_ft.errors import BadInput, BadRecord
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.folder import Entry, ResultsFolder, Status
 from deplot_ft.review.refresher import Refresher
-from deplot_ft.settings import require_type
+from deplot_ft.settings.fields import require_type
+from deplot_ft.support import limits
+from deplot_ft.support.console import printable
+from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.tables import Table
 
 HOST = "127.0.0.1"

@@ -7,8 +7,8 @@ import subprocess
 
 import torch
 
-from deplot_ft.errors import BadInput
 from deplot_ft.runtime.ranks import Ranks
+from deplot_ft.support.errors import BadInput
 
 _INSTALL = "`pip install uv && uv pip install --reinstall-package torch torch --torch-backend={}`"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from deplot_ft.errors import BrokenRun
+from deplot_ft.support.errors import BrokenRun
 
 SHARED_MEMORY = Path("/dev/shm")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.

@@ -12,7 +12,7 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-from deplot_ft.errors import BrokenRun
+from deplot_ft.support.errors import BrokenRun
 
 T = TypeVar("T")
 

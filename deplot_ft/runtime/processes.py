@@ -23,9 +23,9 @@ from typing import IO, Any, TypeVar
 
 import cloudpickle
 
-from deplot_ft.errors import BadInput, BrokenRun
 from deplot_ft.runtime.ranks import Ranks, find_ranks, has_joined
 from deplot_ft.runtime.signals import STOP_SIGNALS, handling_stop_signals
+from deplot_ft.support.errors import BadInput, BrokenRun
 
 T = TypeVar("T")
 

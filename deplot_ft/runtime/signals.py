@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
-from deplot_ft.console import log
-from deplot_ft.errors import DeplotError
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import DeplotError
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGUSR1, signal.SIGINT)
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import cloudpickle
 
-from deplot_ft.errors import DeplotError
-from deplot_ft.files import atomic_file
 from deplot_ft.runtime.processes import ERROR_FILE, JOB_FILE, RENDEZVOUS_FILE, RESULT_FILE, collect_garbage_rarely
 from deplot_ft.runtime.ranks import find_ranks
+from deplot_ft.support.errors import DeplotError
+from deplot_ft.support.files import atomic_file
 
 
 def main(folder: Path) -> None:

@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
-from deplot_ft.console import log, plural
-from deplot_ft.errors import BadInput, DeplotError
 from deplot_ft.runtime.devices import claim_device, unexpected_cpu
 from deplot_ft.runtime.interfaces import follow_nccl
 from deplot_ft.runtime.memory import reuse_freed_memory
 from deplot_ft.runtime.pools import usable_cores
 from deplot_ft.runtime.ranks import Ranks, find_ranks
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, DeplotError
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from random import Random
 
 from babel.numbers import format_decimal
 
-from deplot_ft.config import ChartKind
+from deplot_ft.settings.config import ChartKind
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.delimited import with_point
 from deplot_ft.tables.table import NO_HEADER, Table, is_data_row

@@ -12,9 +12,9 @@ import matplotlib
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 
-from deplot_ft.console import plural
-from deplot_ft.errors import BadInput
 from deplot_ft.fonts import code_points, font_file
+from deplot_ft.support.console import plural
+from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.languages import NEEDS_EXTRA
 
 # The packages of the `languages` extra, each with a sans and a serif face.

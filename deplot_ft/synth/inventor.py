@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-from deplot_ft.config import ChartKind
-from deplot_ft.errors import BadInput
+from deplot_ft.settings.config import ChartKind
+from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.charts import Chart, invent, invent_simple
 from deplot_ft.synth.drawing import Picture, draw_legibly
 from deplot_ft.synth.faces import Faces

@@ -10,7 +10,7 @@ from typing import Any
 
 from babel import Locale
 
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.rude import without_rude
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.cells import clean_cell

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_text
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_text
 from deplot_ft.tables.cells import clean_cell
 
 FEWEST_WORDS, LONGEST_WORD = 4, 40

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 
 # Colour codes, control characters, soft hyphens, zero-width spaces and direction marks.
 # Joiners shape Persian and Hindi, and stay.
@@ -54,7 +54,7 @@ def cell_text(value: object) -> str:
 
 def _number_text(value: Real | Decimal) -> str:
     if isinstance(value, Decimal):
-        return f"{value:f}"
+        return f"{value:f}" if abs(value.adjusted()) < 100 else str(value)
     number: Any = value if isinstance(value, np.floating) and not isinstance(value, float) else float(value)
     if isinstance(number, float):
         # Arrow and pandas hand a float32 over as a float with a tail of noise. So does arithmetic, at the 17th digit.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.cells import Exact, clean_cell
 from deplot_ft.tables.table import Rows
 

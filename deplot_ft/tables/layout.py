@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.delimited import YEAR, Grid, holds_data, looks_numeric
 from deplot_ft.tables.table import NO_HEADER, TITLE, Rows, is_data_row, is_title_row
 

@@ -13,7 +13,7 @@ from fractions import Fraction
 
 from babel import Locale, UnknownLocaleError
 
-from deplot_ft.errors import BadRecord
+from deplot_ft.support.errors import BadRecord
 
 LONGEST_FORMAT = 255
 LOCAL_DATE, LOCAL_DATE_AND_TIME = "mm-dd-yy", "m/d/yy h:mm"  # They stand for the reader's own short date.

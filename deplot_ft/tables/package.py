@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from deplot_ft import limits
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _DAMAGE: tuple[type[Exception], ...] = (

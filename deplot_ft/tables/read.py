@@ -1,24 +1,23 @@
 """Table files, as people save them, to `Table`."""
 
 import codecs
-import html
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from deplot_ft import limits
-from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.tables.cells import cell_text, clean_cell
 from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delimited, with_decimal_points
 from deplot_ft.tables.layout import find_table
+from deplot_ft.tables.markdown import split_markdown
 from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, split_cells
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 _CODE_FENCE = re.compile(r"\A\s*+```\w*\n(.*\n)```\s*+\Z", re.DOTALL)  # Around a table copied from a chat.
 _MARKDOWN_START = re.compile(r"\s*\|.*\n\|( ?:?-{2,}:? ?\|)+ *\n")
-_MARKDOWN_RULE = re.compile(r"[ \t|:]*+-[ \t|:-]*+")
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,9 @@ def inspect_table(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table
 
 
 @contextmanager
-def _naming(path: Path, text_format: TextFormat) -> Iterator[None]:
+def _naming(
+    path: Path, text_format: TextFormat, cure: str = "Save it as UTF-8, or name its encoding with --encoding."
+) -> Iterator[None]:
     try:
         if (size := path.stat().st_size) > limits.MAX_TABLE_BYTES:
             raise BadRecord(
@@ -73,9 +74,7 @@ def _naming(path: Path, text_format: TextFormat) -> Iterator[None]:
     except BadRecord as error:
         raise BadRecord(f"{path} {error}", error.kind) from error
     except UnicodeError as error:
-        raise BadRecord(
-            f"{path} is not {text_format.encoding} text. Save it as UTF-8, or name its encoding with --encoding."
-        ) from error
+        raise BadRecord(f"{path} is not {text_format.encoding} text. {cure}") from error
     except OSError as error:
         raise BadRecord(f"{path} cannot be read ({error.strerror}). Restore or remove it.") from error
 
@@ -120,14 +119,11 @@ def require_scorable(table: Table) -> Table:
 
 
 def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
-    """By the rules of a reference. What they refuse for its shape is kept as it is, since a model may write that."""
+    """In UTF-8, by the rules of a reference. A shape that they refuse is kept, since a model may write it."""
     if path.suffix.lower() == ".xlsx":
         return read_table(path, text_format)
-    with _naming(path, text_format):
-        try:
-            text = _text(path, DEFAULT_FORMAT.encoding)  # Ours are UTF-8, whatever the references are.
-        except UnicodeError:
-            text = _text(path, text_format.encoding)
+    with _naming(path, DEFAULT_FORMAT, cure="Save it as UTF-8."):
+        text = _text(path, DEFAULT_FORMAT.encoding)
         try:
             grid, separator = _split(text, path.suffix.lower())
         except BadRecord:
@@ -156,7 +152,7 @@ def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
     text = _CODE_FENCE.sub(r"\1", text.removeprefix("\ufeff").rstrip("\x1a"))
     lines = ROW_BREAK.split(text)
     if suffix == ".md" or (suffix == ".txt" and _MARKDOWN_START.match(text)):
-        return _split_markdown(lines), None
+        return split_markdown(lines), None
     if suffix == ".txt" and "|" in text:
         spaced = " | " in text or any(SEPARATOR.search(line) and line.strip() != "|" for line in lines[:1])
         return [[*map(clean_cell, split_cells(line) if spaced else line.split("|"))] for line in lines], None
@@ -178,34 +174,6 @@ def _is_delimited(text: str) -> bool:
     has_numbers = any(looks_numeric(cell) for row in rows[1:] for cell in row[1:])
     is_prose = f"{separator} " in text and separator != "\t"  # There a space follows each comma.
     return len(rows) > 1 and (has_numbers or (not is_prose and len({len(row) for row in rows}) == 1))
-
-
-def _split_markdown(lines: list[str]) -> Grid:
-    # Only the line under a header is a rule: further down, dashes are missing values.
-    rules = [
-        number
-        for number, line in enumerate(lines)
-        if number and "|" in line and _MARKDOWN_RULE.fullmatch(line) and (number == 1 or "|" not in lines[number - 2])
-    ]
-    if len(rules) > 1:
-        raise BadRecord("holds several Markdown tables. Keep one.")
-    return [_markdown_cells(line.strip()) for number, line in enumerate(lines) if number not in rules]
-
-
-def _markdown_cells(line: str) -> list[str]:
-    cells = re.findall(r"((?:\\.|[^|\\]|\\$)*)(?:\||$)", line.removeprefix("|"))
-    cells = cells[:-1] if len(cells) > 1 else cells  # `findall` adds an empty match at the end of the line.
-    return [_without_markup(cell.strip()) for cell in cells]
-
-
-def _without_markup(cell: str) -> str:
-    if emphasis := re.fullmatch(r"(\*\*|__|\*|`)(.+)\1", cell):
-        cell = emphasis[2]
-
-    def plain(markup: re.Match[str]) -> str:
-        return markup[1] or (html.unescape(markup[0]) if markup[0].startswith("&") else " ")
-
-    return clean_cell(re.sub(r"\\([!-/:-@\[-`{-~])|<br ?/?>|&#?\w+;", plain, cell))
 
 
 def _assemble(grid: Grid, separator: str | None, text_format: TextFormat, pads: bool = True) -> TableFile:

@@ -19,8 +19,8 @@ from openpyxl.utils.cell import column_index_from_string, get_column_letter, ran
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 from openpyxl.utils.escape import unescape
 
-from deplot_ft import limits
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.cells import Exact, clean_cell
 from deplot_ft.tables.delimited import Grid
 from deplot_ft.tables.number_formats import shown

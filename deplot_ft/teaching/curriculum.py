@@ -7,13 +7,13 @@ from typing import get_args
 
 import torch
 
-from deplot_ft.accuracy import compare
-from deplot_ft.config import ChartKind, Language, ReaderSettings
-from deplot_ft.console import log
 from deplot_ft.data.records import Record, Records
 from deplot_ft.data.sources import open_records
 from deplot_ft.inference.reader import ChartReader
 from deplot_ft.judging.evidence import INVENTED, character_accuracy
+from deplot_ft.scores.accuracy import compare
+from deplot_ft.settings.config import ChartKind, Language, ReaderSettings
+from deplot_ft.support.console import log
 from deplot_ft.synth.inventor import Inventor, Side
 from deplot_ft.synth.languages import name_of, open_words
 from deplot_ft.synth.words import Words

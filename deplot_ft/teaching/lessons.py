@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from deplot_ft.config import ChartKind
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.collator import IGNORED, Batch
 from deplot_ft.data.dataset import Sample
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.config import ChartKind
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.synth.blocks import axis_title_block, draw_block, lines_of, table_block
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.tables.table import TITLE, Table

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from deplot_ft.data.patches import cut, has_detail, patch_grid, to_patches
 from deplot_ft.data.prompts import size_with_prompt
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.synth.blocks import Block
 from deplot_ft.synth.drawing import Picture
 

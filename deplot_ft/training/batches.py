@@ -12,14 +12,14 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
-from deplot_ft.console import log, plural, size
 from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import ChartDataset, Sample
-from deplot_ft.errors import BadRecord, RemovedRecord
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.pools import usable_cores
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log, plural, size
+from deplot_ft.support.errors import BadRecord, RemovedRecord
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.training.schedule import Draw, Schedule
 

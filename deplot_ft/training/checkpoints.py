@@ -11,10 +11,10 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
-from deplot_ft.files import NewerFormat, atomic_folder, read_versioned, write_versioned
 from deplot_ft.judging.trends import ranking
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import NewerFormat, atomic_folder, read_versioned, write_versioned
 from deplot_ft.training.state import RunState
 
 FORMAT_VERSION = 2

@@ -5,20 +5,20 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from deplot_ft.console import log
 from deplot_ft.data.dataset import ChartDataset
-from deplot_ft.defaults import defaults_for
 from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import ModuleNetwork, TokenLoss
 from deplot_ft.model.network import HEAD, Architecture, Network
 from deplot_ft.model.optim import Optimizer, tuning_groups
+from deplot_ft.settings.defaults import defaults_for
+from deplot_ft.support.console import log
 from deplot_ft.teaching.directions import ENCODED, Steering, free_directions
 from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.loss import LessonLoss, LetterHead
 from deplot_ft.teaching.optim import freeze_what_scripts_share, teaching_groups
 from deplot_ft.training.batches import Material, whole_charts, with_lessons
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.frozen import FrozenEncoder
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Schedule
 
 OPTIMIZER_FILES = {"teaching": "teaching-optimizer.safetensors", "tuning": "optimizer.safetensors"}
@@ -49,23 +49,23 @@ class Course:
         }
         return {OPTIMIZER_FILES[self.schedule.part]: self.optimizer.state_tensors(), **apart}
 
-    def restore(self, learner: Learner, checkpoint: Path) -> None:
+    def restore(self, context: TrainingContext, checkpoint: Path) -> None:
         if ADAPTERS_FILE not in self.trained_apart:
-            learner.load_weights(checkpoint)
+            context.load_weights(checkpoint)
         for file, tensors in self.trained_apart.items():
-            for name, saved in learner.read(checkpoint / file).items():
+            for name, saved in context.read(checkpoint / file).items():
                 tensors[name].detach().copy_(saved)
         state = checkpoint / OPTIMIZER_FILES[self.schedule.part]
-        if learner.world.on_main(state.exists):
-            self.optimizer.load_state_tensors(learner.read(state))
+        if context.world.on_main(state.exists):
+            self.optimizer.load_state_tensors(context.read(state))
         else:
             log.warning(f"{checkpoint} is from a release that taught otherwise, so the optimizer starts afresh.")
 
 
-def teaching(learner: Learner, schedule: Schedule) -> Course:
-    setup, model, world = learner.setup, learner.model, learner.world
+def teaching(context: TrainingContext, schedule: Schedule) -> Course:
+    setup, model, world = context.setup, context.model, context.world
     assert setup.curriculum
-    alphabet, stock = setup.curriculum.alphabet, _as_it_is(learner)
+    alphabet, stock = setup.curriculum.alphabet, _as_it_is(context)
     # Without the tokens of --vocab, which are left to fine-tuning.
     lessons = Lessons(setup.curriculum, alphabet.spelling(setup.base.codec), setup.recipe, setup.config.seed)
     ids = [setup.codec.ids[letter] for letter in alphabet.counts]
@@ -81,24 +81,24 @@ def teaching(learner: Learner, schedule: Schedule) -> Course:
     steering, levelled = Steering(model, matrices, directions), directions[ENCODED].to(world.device)
     return Course(
         with_lessons(lessons, None, LESSONS_A_CHART),
-        _lesson_loss(learner, stock, head, steering),
+        _lesson_loss(context, stock, head, steering),
         Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled)),
         schedule,
         {LETTER_HEAD_FILE: dict(head.named_parameters())},
     )
 
 
-def tuning(learner: Learner, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Course:
+def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Course:
     """`taught` has the weights that teaching ended with."""
-    setup, config, model = learner.setup, learner.setup.config, learner.model
-    stock = _as_it_is(learner) if setup.rehearses else None
+    setup, config, model = context.setup, context.setup.config, context.model
+    stock = _as_it_is(context) if setup.rehearses else None
     if taught:
-        learner.load_weights(taught)
+        context.load_weights(taught)
     charts = ChartDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
     frozen = None
     if config.freeze == "encoder":
         model.encoder.requires_grad_(False)
-        frozen = FrozenEncoder(learner, schedule, charts, cache_folder)
+        frozen = FrozenEncoder(context, schedule, charts, cache_folder)
     if config.lora:
         add_adapters(model, config.lora, config.freeze == "encoder", setup.first_new_row, config.seed)
     loss: nn.Module
@@ -106,25 +106,25 @@ def tuning(learner: Learner, schedule: Schedule, taught: Path | None, cache_fold
         thins = defaults_for(len(charts), rehearses=True).thins_charts
         lessons = Lessons(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
         material = with_lessons(lessons, charts, THINNED_CHARTS_A_CHART if thins else 1)
-        loss = _lesson_loss(learner, stock)
+        loss = _lesson_loss(context, stock)
     else:
         material, encode = whole_charts(charts), frozen.for_training if frozen else None
-        loss = TokenLoss(model, learner.autocast, config.gradient_checkpointing, encode, config.compile)
+        loss = TokenLoss(model, context.autocast, config.gradient_checkpointing, encode, config.compile)
     optimizer = Optimizer(tuning_groups(model, config, setup.first_new_row), config.optimizer, config.clip)
     adapters = {ADAPTERS_FILE: {str(n): tensor for n, tensor in enumerate(optimizer.trained)}} if config.lora else {}
     return Course(material, loss, optimizer, schedule, adapters, frozen)
 
 
-def _as_it_is(learner: Learner) -> Network:
+def _as_it_is(context: TrainingContext) -> Network:
     """A copy of the model, to compare with later."""
-    architecture = Architecture.of(learner.model.config.to_dict())
+    architecture = Architecture.of(context.model.config.to_dict())
     assert architecture
-    return Network(architecture, {name: weight.detach().clone() for name, weight in learner.model.named_parameters()})
+    return Network(architecture, {name: weight.detach().clone() for name, weight in context.model.named_parameters()})
 
 
 def _lesson_loss(
-    learner: Learner, stock: Network, head: LetterHead | None = None, steering: Steering | None = None
+    context: TrainingContext, stock: Network, head: LetterHead | None = None, steering: Steering | None = None
 ) -> LessonLoss:
-    config = learner.setup.config
-    network = ModuleNetwork(stock.architecture, learner.model, config.gradient_checkpointing, config.compile, steering)
-    return LessonLoss(learner.model, network, stock, head, learner.autocast, learner.world.size > 1)
+    config = context.setup.config
+    network = ModuleNetwork(stock.architecture, context.model, config.gradient_checkpointing, config.compile, steering)
+    return LessonLoss(context.model, network, stock, head, context.autocast, context.world.size > 1)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
-from deplot_ft.files import NewerFormat
 from deplot_ft.judging.trends import ScoreSummary, on_one_scale, ranking
 from deplot_ft.model.folder import PROVENANCE_FILE, WEIGHTS_FILE, ModelFolder
-from deplot_ft.recipe import FONT_FILE, RECIPE_FILE
+from deplot_ft.settings.recipe import FONT_FILE, RECIPE_FILE
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import NewerFormat
 
 _NEEDED = (WEIGHTS_FILE, PROVENANCE_FILE, RECIPE_FILE, FONT_FILE, "config.json", "generation_config.json")
 _NEEDED_BY_TRANSFORMERS = ("tokenizer.json", "tokenizer_config.json", "preprocessor_config.json")

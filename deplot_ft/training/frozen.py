@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from deplot_ft.console import log, size
 from deplot_ft.data.dataset import ChartDataset
-from deplot_ft.files import free_bytes
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.model.network import Encode
-from deplot_ft.training.learner import Learner
+from deplot_ft.support.console import log, size
+from deplot_ft.support.files import free_bytes
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.schedule import Schedule
 
 WORTH_CACHING_SHARE = 0.2  # Of the training charts. Fewer save too little to pay for hashing them all.
@@ -16,12 +16,12 @@ WORTH_CACHING_SHARE = 0.2  # Of the training charts. Fewer save too little to pa
 class FrozenEncoder:
     """Training charts are cached only where they come again and enough of them fit."""
 
-    def __init__(self, learner: Learner, schedule: Schedule, charts: ChartDataset, folder: Path) -> None:
-        setup, config, world, encode = learner.setup, learner.setup.config, learner.world, learner.runner().encode
+    def __init__(self, context: TrainingContext, schedule: Schedule, charts: ChartDataset, folder: Path) -> None:
+        setup, config, world, encode = context.setup, context.setup.config, context.world, context.runner().encode
         assert schedule.epochs
         self._batch_size, self._processes = schedule.batch_size, world.size
         self._training, self._validation = len(setup.training), len(setup.validation)
-        chart_bytes = setup.recipe.max_patches * learner.model.config.vision_config.hidden_size * 4
+        chart_bytes = setup.recipe.max_patches * context.model.config.vision_config.hidden_size * 4
         held = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
         budget = min(config.cache_gb * 1e9, (free_bytes(folder) + held) / 2)  # The other half is for checkpoints.
         self.cache = EncoderCache(encode, folder, (budget - held) / world.size, world.device)

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from deplot_ft.console import log
 from deplot_ft.data.collator import Collator
 from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadInput
 from deplot_ft.judging import invariants, thresholds
 from deplot_ft.judging.evidence import SwapProbe
 from deplot_ft.judging.findings import Finding, GateClosed
 from deplot_ft.judging.settings import tokenizer_findings
-from deplot_ft.limits import MAX_TOKENS
 from deplot_ft.model.loss import TokenLoss
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.limits import MAX_TOKENS
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
 
@@ -23,9 +23,9 @@ SUSPECTS_NAMED = 8
 
 
 class Gate:
-    def __init__(self, learner: Learner, course: Course, state: RunState) -> None:
-        self.learner, self.course, self.state = learner, course, state
-        self.setup, self.world, self.config = learner.setup, learner.world, learner.setup.config
+    def __init__(self, context: TrainingContext, course: Course, state: RunState) -> None:
+        self.context, self.course, self.state = context, course, state
+        self.setup, self.world, self.config = context.setup, context.world, context.setup.config
         self._warned: set[str] = set()
         self._skipped: set[str] = set()
 
@@ -49,7 +49,7 @@ class Gate:
                 log.warning(str(finding))
 
     def _pipeline_findings(self, records: Records) -> list[Finding]:
-        learner, codec = self.learner, self.setup.codec
+        context, codec = self.context, self.setup.codec
         # Invented charts need not fit --max-tokens, and the user's have been checked.
         recipe = self.setup.recipe.overridden(max_tokens=MAX_TOKENS)
         dataset = ChartDataset(records, codec, recipe, self.config.transform, self.config.seed)
@@ -62,8 +62,8 @@ class Gate:
         return tokenizer_findings(self.setup.base) + (
             invariants.check_labels(Collator()(samples), names, targets, codec)
             or invariants.check_images(samples, images)
-            or invariants.check_head(learner.model)
-            or invariants.check_decoder(TokenLoss(learner.model), learner.runner(exact=True), small, codec)
+            or invariants.check_head(context.model)
+            or invariants.check_decoder(TokenLoss(context.model), context.runner(exact=True), small, codec)
         )
 
     def check_pairing(self, sample: Records, probe: SwapProbe | None) -> None:
@@ -77,7 +77,7 @@ class Gate:
         ):
             return
         frozen = self.course.frozen_encoder
-        examiner = self.learner.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
+        examiner = self.context.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
         on_training = examiner.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
             evidence = (

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from deplot_ft.config import ReaderSettings, TrainConfig
-from deplot_ft.console import log
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadInput
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import Architecture
-from deplot_ft.recipe import FLAGS
+from deplot_ft.settings.config import ReaderSettings, TrainConfig
+from deplot_ft.settings.recipe import FLAGS
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.languages import name_of
 from deplot_ft.teaching.targets import Targets
 from deplot_ft.training.run_folder import StoredRun

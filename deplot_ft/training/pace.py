@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
-from deplot_ft.training.learner import Learner
 
 REMEMBERED = 2000  # Enough steps to hold the time left steady, and few enough to follow a lasting change.
 MEASURING_STEPS, MEASURING_SECONDS = 4, 5.0
@@ -34,10 +34,10 @@ class Forecast:
 
 
 class Pace:
-    def __init__(self, learner: Learner, course: Course, first_step: int, validation_count: int) -> None:
-        self.learner, self.course, self.schedule, self.config = learner, course, course.schedule, learner.setup.config
+    def __init__(self, context: TrainingContext, course: Course, first_step: int, validation_count: int) -> None:
+        self.context, self.course, self.schedule, self.config = context, course, course.schedule, context.setup.config
         self.first_step, self.validation_count = first_step, validation_count
-        self.started = learner.loaded_from if self.schedule.start else learner.stop.started
+        self.started = context.loaded_from if self.schedule.start else context.stop.started
         self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
         self._steps: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))  # By their stretch's end.
         self._first_examination = self._claimed = 0.0
@@ -87,7 +87,7 @@ class Pace:
 
     def left(self, step: int, cached: int | None = None) -> Forecast:
         """After this step and its evaluation, with so many charts in each process's share of the cache."""
-        schedule, config, learner = self.schedule, self.config, self.learner
+        schedule, config, context = self.schedule, self.config, self.context
         steps, evaluations = schedule.end - step, schedule.evaluations_after(step)
         stepping = sum(len(stretch) * self.step_seconds(stretch) for stretch in schedule.stretches(step))
         evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
@@ -98,7 +98,7 @@ class Pace:
 
         by_clock = (stepping + evaluating + encoding) / max(60 * config.save_minutes, 1e-9)
         saves = min(steps, max(schedule.saves_after(step), 1 + int(by_clock)) + min(config.keep_best, evaluations))
-        saving = self._mean("save") or self._mean("export") * (1 + self.course.state_bytes / learner.model_bytes)
+        saving = self._mean("save") or self._mean("export") * (1 + self.course.state_bytes / context.model_bytes)
         finishing = self._mean("export") + self._mean("verify")
         return Forecast(stepping + encoding, evaluating, saves * saving, finishing, saves)
 

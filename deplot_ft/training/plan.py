@@ -4,14 +4,14 @@ from pathlib import Path
 
 import torch
 
-from deplot_ft.console import duration, plural, size
-from deplot_ft.errors import BadInput
-from deplot_ft.files import free_bytes
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
 from deplot_ft.runtime.memory import peak_bytes
+from deplot_ft.support.console import duration, plural, size
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import free_bytes
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Forecast, Pace
 from deplot_ft.training.result import Plan
 from deplot_ft.training.schedule import Schedule
@@ -24,12 +24,12 @@ FEWEST_EPOCHS, MOST_EPOCHS = 0.5, 30
 
 def make_plan(pace: Pace, out: Path) -> Plan:
     """Called on every rank. The main process's clock and disk count for all."""
-    learner, world, schedule = pace.learner, pace.learner.world, pace.schedule
+    context, world, schedule = pace.context, pace.context.world, pace.schedule
     memory = max(world.gather(peak_bytes(world.device)))
 
     def on_main() -> Plan:
-        forecast, setup = pace.whole(), learner.setup
-        disk = disk_bytes(learner, pace.course, forecast.checkpoint_count)
+        forecast, setup = pace.whole(), context.setup
+        disk = disk_bytes(context, pace.course, forecast.checkpoint_count)
         is_teaching = schedule.part == "teaching"
         return Plan(
             steps=schedule.steps,
@@ -43,7 +43,7 @@ def make_plan(pace: Pace, out: Path) -> Plan:
             evaluations=(not schedule.start) + schedule.evaluations_after(schedule.start),
             device=world.hardware,
             processes=world.size,
-            findings=(*disk_findings(out, disk), *_unwise(learner, schedule, forecast, pace.validation_count)),
+            findings=(*disk_findings(out, disk), *_unwise(context, schedule, forecast, pace.validation_count)),
             languages=setup.curriculum.taught if setup.curriculum and is_teaching else (),
             teach_steps=schedule.steps if is_teaching else 0,
             teach_seconds=forecast.total if is_teaching else 0,
@@ -56,9 +56,9 @@ def _epochs(schedule: Schedule) -> float:
     return schedule.steps / schedule.epochs.steps if schedule.epochs else 1
 
 
-def disk_bytes(learner: Learner, course: Course, checkpoint_count: int) -> int:
+def disk_bytes(context: TrainingContext, course: Course, checkpoint_count: int) -> int:
     """At its fullest: an old checkpoint goes only once the new one is whole, and final/ comes after that."""
-    setup, config, model = learner.setup, learner.setup.config, learner.model_bytes
+    setup, config, model = context.setup, context.setup.config, context.model_bytes
     checkpoint, kept, taught = model + course.state_bytes, config.keep_last + config.keep_best, 0
     if len(setup.schedules) > 1:  # Then taught/ is kept, and the other part leaves a checkpoint too.
         taught, checkpoint_count = model, checkpoint_count + 1
@@ -84,9 +84,9 @@ def require_room(out: Path, needed: int) -> None:
         raise BadInput(str(findings[0]))
 
 
-def _unwise(learner: Learner, schedule: Schedule, forecast: Forecast, validation_count: int) -> list[Finding]:
-    world, total = learner.world, forecast.total
-    epochs, is_overfit = _epochs(schedule), bool(learner.setup.config.overfit)
+def _unwise(context: TrainingContext, schedule: Schedule, forecast: Forecast, validation_count: int) -> list[Finding]:
+    world, total = context.world, forecast.total
+    epochs, is_overfit = _epochs(schedule), bool(context.setup.config.overfit)
     gpus = torch.cuda.device_count() if world.device.type == "cuda" else 0
     overhead = max(OVERHEAD_SHARE * total, OVERHEAD_SHARE * WORTH_TUNING_SECONDS)
     checks = {

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from deplot_ft.console import log
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.trends import ScoreSummary
+from deplot_ft.support.console import log
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.run_folder import RunFolder

@@ -14,10 +14,13 @@ import tomli_w
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from deplot_ft.config import CONFIG_VERSION, TrainConfig, read_config
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
-from deplot_ft.files import (
+from deplot_ft.model.folder import PROVENANCE_FILE
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.config_file import CONFIG_VERSION, read_config
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import (
     LOCK_FILE,
     atomic_file,
     locked,
@@ -27,8 +30,6 @@ from deplot_ft.files import (
     write_text,
     write_versioned,
 )
-from deplot_ft.model.folder import PROVENANCE_FILE
-from deplot_ft.recipe import Recipe
 
 FORMAT_VERSION = 3
 # Not in every run.json.

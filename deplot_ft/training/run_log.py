@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 
-from deplot_ft.errors import BrokenRun
 from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.runtime.world import World
+from deplot_ft.support.errors import BrokenRun
 from deplot_ft.training import exports
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.schedule import Schedule

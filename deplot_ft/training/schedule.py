@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from deplot_ft.config import TrainConfig
-from deplot_ft.defaults import defaults_for
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.defaults import defaults_for
 from deplot_ft.teaching.mixes import REHEARSAL, TEACHING, Kind, Mix
 from deplot_ft.training.order import Epochs
 

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from deplot_ft.config import PATH_SETTINGS, TeachConfig, TrainConfig, local_path, storable, with_paths
-from deplot_ft.console import log, plural
 from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import drawn_prompt
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.vocab import read_tokens
-from deplot_ft.errors import BadInput, BadRecord, RemovedRecord, first_of
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.evidence import INVENTED
 from deplot_ft.judging.findings import Finding
 from deplot_ft.judging.settings import training_warnings
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
-from deplot_ft.settings import flag
+from deplot_ft.settings.config import PATH_SETTINGS, TeachConfig, TrainConfig, local_path
+from deplot_ft.settings.config_file import storable, with_paths
+from deplot_ft.settings.fields import flag
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, BadRecord, RemovedRecord, first_of
 from deplot_ft.synth.languages import name_of
 from deplot_ft.training.languages import choose_curriculum
 from deplot_ft.training.run_folder import SETTINGS_FILE, RunFolder, StoredRun
@@ -61,7 +62,7 @@ class Setup:
             has_data = config.data is not None or command == "train"
             split = Split.of(config, run.arrays) if has_data else Split({}, {}, config.val_size or 0)
             base = ModelFolder.open(config.model, revision=config.revision)
-            recipe = config.recipe(base.recipe)
+            recipe = config.recipe(base.recipe).overridden(sparsity=run.identity.get("sparsity"))
             drawn_prompt(recipe.prompt, recipe.font)  # Refuses a font that cannot draw it.
             return cls(config, base, recipe, base.codec, split, None, run.first_new_row, command)
 

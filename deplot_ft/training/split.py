@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from deplot_ft.config import TrainConfig
-from deplot_ft.console import log, plural
 from deplot_ft.data.images import fingerprint
 from deplot_ft.data.records import Record, Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.sources import find_sources
-from deplot_ft.defaults import defaults_for
-from deplot_ft.errors import BadInput, RemovedRecord, first_of
+from deplot_ft.settings.config import TrainConfig
+from deplot_ft.settings.defaults import defaults_for
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput, RemovedRecord, first_of
 
 MOST_REMOVED_SHARE = 0.5  # With more gone, it is another data set.
 TARGETS_WATCHED = 400

@@ -19,13 +19,13 @@ from accelerate.utils import (
 )
 from torch import Tensor
 
-from deplot_ft.console import log, plural
-from deplot_ft.errors import BadInput
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadInput
 from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_micro_batch, fitting_workers, make_loader
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Draw
 from deplot_ft.training.state import RunState
 
@@ -90,9 +90,9 @@ class StepStats:
 class Stepper:
     """Owns the loader. Close it to end the loader's workers."""
 
-    def __init__(self, learner: Learner, course: Course, state: RunState) -> None:
+    def __init__(self, context: TrainingContext, course: Course, state: RunState) -> None:
         self.course = course
-        self.learner, self.state, self.world, self.setup = learner, state, learner.world, learner.setup
+        self.context, self.state, self.world, self.setup = context, state, context.world, context.setup
         self.sampler = MicroBatchSampler(self.course.schedule, state.step + 1, self.world.size, self._micro_batch())
         self.workers = fitting_workers(
             self.setup.config.workers, self.setup.recipe, self.sampler.micro_batch, self.world
@@ -118,7 +118,7 @@ class Stepper:
 
     def step(self, step: int) -> StepStats:
         """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
-        state, is_scaled = self.state, self.learner.precision == "fp16"
+        state, is_scaled = self.state, self.context.precision == "fp16"
         scale = state.loss_scale if is_scaled else 1.0
         while True:
             stats = self._attempt(step, scale)
@@ -142,7 +142,7 @@ class Stepper:
     def _attempt(self, step: int, scale: float) -> StepStats:
         started, schedule, world = time.monotonic(), self.course.schedule, self.world
         rounds = self.sampler.rounds(len(schedule.global_batch(step)))
-        self.learner.model.train()
+        self.context.model.train()
         batches = islice(self._batches_from(step), rounds)
         # The random state is a function of the step and the rank, so a checkpoint need not hold it.
         torch.manual_seed(int(np.random.SeedSequence([self.setup.config.seed, step, world.rank]).generate_state(1)[0]))
@@ -152,7 +152,7 @@ class Stepper:
         skipped: list[str] = []
         for number, batch in enumerate(batches, start=1):
             if number > 1:  # A step can outlast a launcher's patience; weights change only at its end.
-                world.together(self.learner.stop.check)
+                world.together(self.context.stop.check)
             sample_losses = self._backward(batch, scale, exchanges=number == rounds)
             if sample_losses is None:
                 sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
@@ -166,7 +166,7 @@ class Stepper:
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
         if not schedule.stage(step).trains_decoder:
-            self.learner.model.decoder.zero_grad()  # On several processes it is zero, which would count as a step.
+            self.context.model.decoder.zero_grad()  # On several processes it is zero, which would count as a step.
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
         norm = self.course.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
 
@@ -212,7 +212,7 @@ class Stepper:
         """The same on every rank, since they must take the same number of passes."""
         config, world = self.setup.config, self.world
         fitting = fitting_micro_batch(
-            self.learner.model, self.setup.recipe, world.device, config.gradient_checkpointing
+            self.context.model, self.setup.recipe, world.device, config.gradient_checkpointing
         )
         asked = world.gather(config.micro_batch or fitting * self.course.material.samples_a_chart)
         return min(*asked, math.ceil(self.course.schedule.batch_size / world.size))
@@ -237,4 +237,4 @@ class Stepper:
             plural(self.sampler.rounds(schedule.batch_size), "pass", "passes"),
         )
         length = plural(schedule.steps, "step") + (f", {schedule.epochs.steps:,} an epoch" if schedule.epochs else "")
-        log.info(f"A batch of {schedule.batch_size} is {' × '.join(split)}, in {self.learner.precision}; {length}")
+        log.info(f"A batch of {schedule.batch_size} is {' × '.join(split)}, in {self.context.precision}; {length}")

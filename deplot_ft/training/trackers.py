@@ -8,11 +8,11 @@ from typing import Any
 
 from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 
-from deplot_ft.console import log
-from deplot_ft.errors import BadInput
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadInput
 
 PROJECT = "deplot-ft"
-_RUN_ID = {"wandb": "id", "mlflow": "info.run_id", "clearml": "id", "trackio": "name"}
+_RUN_ID = {"wandb": "id", "mlflow": "info.run_id"}
 
 
 def require_trackers(names: Sequence[str]) -> None:
@@ -39,10 +39,6 @@ class Trackers:
                 "tensorboard": {"run_name": "tensorboard", "logging_dir": run, "purge_step": first_step},
                 "wandb": {"run_name": PROJECT, "name": run.name, "dir": str(run), "id": known, "resume": "allow"},
                 "mlflow": {"experiment_name": PROJECT, "run_name": run.name, "run_id": known},
-                # 0 continues the task without shifting its step numbers.
-                "clearml": {"run_name": PROJECT, "task_name": run.name}
-                | {"reuse_last_task_id": known or False, "continue_last_task": 0 if known else False},
-                "trackio": {"run_name": PROJECT, "name": known or run.name, "resume": "allow" if known else "never"},
             }
             self._live[name] = LOGGER_TYPE_TO_CLASS[name](**options[name])
             self._live[name].start()
@@ -62,12 +58,10 @@ class Trackers:
     def samples(self, step: int, text: str) -> None:
         def send(name: str) -> None:
             tracker = self._live[name]
-            if name == "mlflow":  # These two take only numbers through `log`.
+            if name == "mlflow":  # It takes only numbers through `log`.
                 import mlflow
 
                 mlflow.log_text(text, f"samples/step-{step}.txt")
-            elif name == "clearml":
-                tracker.tracker.get_logger().report_text(text, print_console=False)
             else:  # Indented, so that Markdown shows it as it is.
                 tracker.log({"samples": textwrap.indent(text, "    ")}, step=step)
 

@@ -7,18 +7,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from deplot_ft.console import log, progress
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadInput
-from deplot_ft.files import atomic_folder
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.signals import Interrupted
+from deplot_ft.support.console import log, progress
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import atomic_folder
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
 from deplot_ft.training.gate import Gate
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
@@ -33,17 +33,17 @@ class Trainer:
     """Runs one part of a run."""
 
     def __init__(
-        self, learner: Learner, course: Course, validation: Records, folder: RunFolder, state: RunState
+        self, context: TrainingContext, course: Course, validation: Records, folder: RunFolder, state: RunState
     ) -> None:
-        self.learner, self.course, self.folder, self.state = learner, course, folder, state
-        self.config, self.schedule = learner.setup.config, course.schedule
-        self.world, self.stop = learner.world, learner.stop
-        self.pace = Pace(learner, course, state.step, len(validation))
-        self.stepper = Stepper(learner, course, state)
-        self.validator = Validator(learner, course, validation, state, self.pace)
-        self.gate = Gate(learner, course, state)
+        self.context, self.course, self.folder, self.state = context, course, folder, state
+        self.config, self.schedule = context.setup.config, course.schedule
+        self.world, self.stop = context.world, context.stop
+        self.pace = Pace(context, course, state.step, len(validation))
+        self.stepper = Stepper(context, course, state)
+        self.validator = Validator(context, course, validation, state, self.pace)
+        self.gate = Gate(context, course, state)
         self.checkpoints = Checkpoints(folder.checkpoints)
-        self.log = RunLog(learner.setup, self.schedule, self.world, folder, state)
+        self.log = RunLog(context.setup, self.schedule, self.world, folder, state)
         self.last_save, self.saved_step = time.monotonic(), state.step
 
     def train(self) -> None:
@@ -64,7 +64,7 @@ class Trainer:
             self.begin(sample)
             with closing(self.stepper):
                 self.train()
-            if self.schedule.end == self.learner.setup.last_step:
+            if self.schedule.end == self.context.setup.last_step:
                 return self.finish()
             self.hand_over()
             return None
@@ -155,7 +155,7 @@ class Trainer:
     def save(self) -> None:
         def write() -> None:
             self.state.log_bytes = self.folder.flushed_log_length()
-            self.checkpoints.save(self.state, self.learner.save, self.course.state_files())
+            self.checkpoints.save(self.state, self.context.save, self.course.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
 
         if self.state.step != self.saved_step:
@@ -193,7 +193,7 @@ class Trainer:
     def close_for_good(self, error: GateClosed) -> GateClosed:
         best = self.folder.best
         kept = f"The best model so far is kept in {best}. " if self.log.write(best.exists) else ""
-        restart = self.learner.setup.restart_command(self.folder, self.state.step)
+        restart = self.context.setup.restart_command(self.folder, self.state.step)
         message = f"{error}\n{kept}To start again:\n  {restart}"
         result = {"status": "broken", "message": message, "findings": [each.to_json() for each in error.findings]}
         self.log.write(lambda: self.folder.update(result=result))

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from deplot_ft.config import FEWEST_TEACHING_STEPS
-from deplot_ft.console import duration, log
 from deplot_ft.data.records import Records
+from deplot_ft.settings.config import FEWEST_TEACHING_STEPS
+from deplot_ft.support.console import duration, log
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import Plan
 from deplot_ft.training.schedule import Schedule
@@ -46,18 +46,18 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
     trainer.export(trainer.folder.best, verify=True)
     made, findings = make_plan(pace, out), validated.judgement.findings
     unread = [
-        finding for finding in findings if finding.code == "unreadable_script" and not trainer.learner.setup.teaches
+        finding for finding in findings if finding.code == "unreadable_script" and not trainer.context.setup.teaches
     ]
     return replace(made, findings=(*made.findings, *unread))
 
 
 def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
     """The main process's clock counts for all."""
-    learner, pace, setup = trainer.learner, trainer.pace, trainer.learner.setup
+    context, pace, setup = trainer.context, trainer.pace, trainer.context.setup
     few = trainer.validator.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
     # A model that cannot read the script rambles, and would seem slower than it will be.
     usual_length = fmean(len(setup.codec.encode(few[n].references()[0].to_text())) for n in range(len(few)))
-    examiner = replace(learner.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
+    examiner = replace(context.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
     with pace.timing("examine"):
         examiner.examine(few)
     examining = pace.seconds["examine"][-1] * pace.validation_count / len(few)

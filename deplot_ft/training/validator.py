@@ -7,9 +7,7 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from deplot_ft.console import log
 from deplot_ft.data.records import Records
-from deplot_ft.errors import BadRecord
 from deplot_ft.judging import invariants
 from deplot_ft.judging.evidence import Evidence
 from deplot_ft.judging.findings import Finding, Judgement, shortened
@@ -17,8 +15,10 @@ from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
 from deplot_ft.judging.trends import ScoreSummary, follow
 from deplot_ft.judging.verdict import judge, unmemorised
 from deplot_ft.runtime.memory import out_of_memory_advice
+from deplot_ft.support.console import log
+from deplot_ft.support.errors import BadRecord
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import Course
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.pace import Pace
 from deplot_ft.training.state import RunState
 
@@ -39,12 +39,12 @@ class Validation:
 
 
 class Validator:
-    def __init__(self, learner: Learner, course: Course, records: Records, state: RunState, pace: Pace) -> None:
+    def __init__(self, context: TrainingContext, course: Course, records: Records, state: RunState, pace: Pace) -> None:
         self.course = course
-        self.learner, self.records, self.state, self.pace = learner, records, state, pace
-        self.setup, self.config = learner.setup, learner.setup.config
+        self.context, self.records, self.state, self.pace = context, records, state, pace
+        self.setup, self.config = context.setup, context.setup.config
         self.last: Validation | None = None
-        self.training = learner.world.on_main(lambda: TrainingData.survey(self.setup.training, records))
+        self.training = context.world.on_main(lambda: TrainingData.survey(self.setup.training, records))
         self._explained: set[str] = set()
 
     @property
@@ -59,14 +59,14 @@ class Validator:
     def validate(self) -> Validation:
         """Adds the result to the run's history. Acting on the verdict is the caller's part."""
         state, is_last = self.state, self.state.step == self.setup.last_step
-        diverged = invariants.check_weights_agree(self.learner.model, self.learner.world)
+        diverged = invariants.check_weights_agree(self.context.model, self.context.world)
         try:
             evidence = self._examine()
         except BadRecord:  # One has gone bad since the start.
-            self.records = self.setup.usable_validation(self.learner.world)
+            self.records = self.setup.usable_validation(self.context.world)
             evidence = self._examine()
 
-        references = self.learner.world.on_main(lambda: _digest(self.records))
+        references = self.context.world.on_main(lambda: _digest(self.records))
         targets_changed = state.references not in (None, references)
         if targets_changed:
             log.warning(
@@ -97,15 +97,15 @@ class Validator:
             "reading": asdict(self.last.summary),
             "references": self.state.references,
         }
-        self.learner.save(folder, self.state.step, evaluation)
+        self.context.save(folder, self.state.step, evaluation)
 
     def check_saved(self, folder: Path) -> list[Finding]:
-        runner, image = self.learner.runner(exact=True), self.records[0].load_image()
+        runner, image = self.context.runner(exact=True), self.records[0].load_image()
         return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
 
     def _examine(self) -> Evidence:
         frozen, codec = self.course.frozen_encoder, self.setup.codec
-        examiner = self.learner.examiner(frozen.cache.encode if frozen else None)
+        examiner = self.context.examiner(frozen.cache.encode if frozen else None)
         with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
             evidence = examiner.examine(self.records, self.config.metric)
         written = sum(len(codec.encode(outcome.text)) for outcome in evidence.outcomes)

@@ -7,16 +7,12 @@ import tyro
 from scipy.stats import mannwhitneyu
 
 import deplot_ft
-from deplot_ft.inference import reader
-from deplot_ft.metrics import rms
+from deplot_ft.scores.metrics import rms
 
 
-def main(data: str, model: str = "google/deplot", sparsity: int | None = None, fast: bool = False) -> None:
-    # Without bf16 instructions oneDNN emulates them, slowly. Falling back to fp32 would give the wrong figure.
-    if fast:
-        reader.has_bf16 = lambda _: True
+def main(data: str, model: str = "google/deplot", fast: bool = False) -> None:
     with cProfile.Profile() as profile:
-        result = deplot_ft.evaluate(data, model, sparsity=sparsity, fast=fast)
+        result = deplot_ft.evaluate(data, model, fast=fast)
     print(result)
     calls = pstats.Stats(profile).get_stats_profile().func_profiles
     print(f"The swap probe took {calls['log_probs'].cumtime:.0f} s of {calls['examine'].cumtime:.0f} s")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import platform
 import shutil
@@ -21,13 +22,13 @@ import train_step
 import twins
 import tyro
 
-from deplot_ft.console import log, size
 from deplot_ft.runtime.devices import has_usable_gpu, why_no_gpu
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.world import World
+from deplot_ft.support.console import log, size
 
 DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
-STEPS, KILLED_AFTER = 10, 5
+STEPS, KILLED_AFTER, TEACHING_STEPS = 10, 5, 8
 LOSS_TOLERANCE = 0.01  # Relative. bf16 sums round differently on another number of GPUs.
 TYPICAL_TOKENS = 170  # A random model never stops, so it is cut off where a real table ends.
 COMMAND_SECONDS = 300
@@ -92,6 +93,22 @@ class Check:
             yield Row("All devices against one", "skipped", "there is one GPU")
         yield checked("Killed and resumed", is_resumed and after < LOSS_TOLERANCE, f"losses differ by {after:.1e}")
 
+    def teaching(self) -> Iterator[Row]:
+        flags = ["teach", "--language", "ko", "--model", self.model, "--steps", TEACHING_STEPS, "--val-size", 2]
+        flags += ["--gate", "warn", "--log-every", 1, "--resume"]
+        one, parts = self.home / "taught", self.home / "taught-in-parts"
+        self.run(*flags, "--out", one)
+        expected = losses(one)
+        shutil.rmtree(one)
+        is_whole = len(expected) == TEACHING_STEPS and all(map(math.isfinite, expected))
+        yield checked("Teaching on one device", is_whole, f"the losses were {expected[0]:.3f} to {expected[-1]:.3f}")
+
+        self.run(*flags, "--out", parts, "--processes", self.processes, "--stop-after", TEACHING_STEPS // 2)
+        self.run(*flags, "--out", parts)
+        gap = max(abs(ours / theirs - 1) for ours, theirs in zip(losses(parts), expected, strict=True))
+        shutil.rmtree(parts)
+        yield checked("Teaching on all devices, resumed on one", gap < LOSS_TOLERANCE, f"losses differ by {gap:.1e}")
+
     def reading(self) -> Iterator[Row]:
         flags = ["--model", self.home / "run", "--max-tokens", self.tokens]
         # Status 1 is the verdict `broken`, which a random model deserves.
@@ -121,7 +138,9 @@ class Check:
 
     def prediction_speed(self) -> Iterator[Row]:
         images = tuple(self.images)
-        benchmark = predict.Benchmark(images, str(self.model), (32,), self.tokens, self.precision, 2, drafts=False)
+        benchmark = predict.Benchmark(
+            images, str(self.model), (32,), self.tokens, self.precision, 2, drafts=False, ways=("fast",)
+        )
         plain, ours = benchmark.timings().values()
         name = f"Reading {len(images)} charts without drafts, against `generate` in {self.precision}"
         yield goal(name, plain.reading_seconds, ours.reading_seconds, 5)
@@ -164,7 +183,8 @@ def main(report: Path = Path("runs/gpu-check.md"), tiny: bool = False) -> int:
     started, rows = time.monotonic(), []
     with tempfile.TemporaryDirectory(dir=report.parent) as home:
         check = Check(Path(home), tiny)
-        for stage in (check.training, check.reading, check.fast_paths, check.training_speed, check.prediction_speed):
+        soundness = (check.training, check.teaching, check.reading, check.fast_paths)
+        for stage in (*soundness, check.training_speed, check.prediction_speed):
             for row in rows_of(stage):
                 print(f"{row.result:8} {row.name}: {row.detail}", flush=True)
                 rows.append(row._replace(detail=row.detail.replace(home, "")))

@@ -7,11 +7,13 @@ import time
 from deplot_ft import ChartReader
 from deplot_ft.inference import drafts
 
+WAYS = {"exact": {"precision": "fp32"}, "fast": {"fast": True}, "default": {}}
 
-def main(images: list[str], model: str, max_tokens: int, precision: str, rounds: int, use_drafts: bool) -> None:
+
+def main(images: list[str], model: str, max_tokens: int, rounds: int, way: str, use_drafts: bool) -> None:
     if not use_drafts:
         drafts.LONGEST_DRAFT = 0
-    reader, written = ChartReader.from_pretrained(model, max_tokens=max_tokens, precision=precision), {}
+    reader, written = ChartReader.from_pretrained(model, max_tokens=max_tokens, **WAYS[way]), {}
     generate = reader.runner.generate
 
     def noting_tokens(*arguments):
@@ -19,11 +21,13 @@ def main(images: list[str], model: str, max_tokens: int, precision: str, rounds:
             written[position] = generation.tokens
             yield position, generation
 
-    reader.runner.generate = noting_tokens
+    if not reader.rereads:
+        reader.runner.generate = noting_tokens
     for _ in range(rounds):
         started = time.perf_counter()
-        reader.read(images)
-    print(json.dumps([time.perf_counter() - started, [written[position] for position in range(len(images))]]))
+        tables = reader.read(images)
+    tokens = [written.get(position, []) for position in range(len(images))]
+    print(json.dumps([time.perf_counter() - started, tokens, [*map(str, tables)]]))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ ROUNDS = 3
 
 
 def decoding_seconds() -> float:
-    reader, seconds = ChartReader.from_pretrained(), []
+    reader, seconds = ChartReader.from_pretrained(precision="fp32"), []
     encoded = list(reader.runner.encode([to_patches(load_image(sys.argv[1]), reader.recipe)]))
     for _ in range(ROUNDS):
         started = time.perf_counter()

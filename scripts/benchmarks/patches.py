@@ -10,8 +10,8 @@ from transformers.image_utils import SizeDict
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
 from deplot_ft.fonts import font_file
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.memory import reuse_freed_memory
+from deplot_ft.settings.recipe import Recipe
 
 ROUNDS = 5
 

@@ -14,7 +14,7 @@ import tyro
 from floor import decoder_flops, encoder_flops, peak_flops
 
 from deplot_ft import ModelFolder, Table
-from deplot_ft.metrics import score
+from deplot_ft.scores.metrics import score
 from deplot_ft.tables.read import read_table
 
 PATCHES = 2048
@@ -29,6 +29,9 @@ class Timing:
     reading_seconds: float
     """Of the last round, from image files to tokens."""
     tokens: list[list[int]]
+    """Empty where charts may be read twice."""
+    texts: list[str] | None = None
+    """The tables that we keep, which may come from a second reading."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Benchmark:
     batch_sizes: tuple[int, ...] = (1, 4, 8, 16)
     max_tokens: int = 1024
     precision: Literal["fp32", "bf16"] = "fp32"
+    """Of the baselines."""
+    ways: tuple[Literal["exact", "fast", "default"], ...] = ("exact", "fast", "default")
+    """Ours: `--precision fp32`, `--fast`, and no flag."""
     rounds: int = 1
     """Times that each process reads the images. With 2, the reading time is that of a warm process."""
     repeats: int = 1
@@ -55,14 +61,16 @@ class Benchmark:
 
     def _turn(self) -> dict[str, Timing]:
         plain = {
-            f"{runtime}, batch {size}": self._time("plain_predict.py", batch_size=size, runtime=runtime)
+            f"{runtime}, batch {size}": self._time(
+                "plain_predict.py", batch_size=size, runtime=runtime, precision=self.precision
+            )
             for runtime in self.runtimes
             for size in self.batch_sizes
         }
-        return {**plain, "deplot-ft": self._time("our_predict.py", use_drafts=self.drafts)}
+        return plain | {way: self._time("our_predict.py", way=way, use_drafts=self.drafts) for way in self.ways}
 
     def _time(self, script: str, **more: object) -> Timing:
-        job = {name: getattr(self, name) for name in ("images", "model", "max_tokens", "precision", "rounds")}
+        job = {name: getattr(self, name) for name in ("images", "model", "max_tokens", "rounds")}
         environment = dict(os.environ)
         if (runtime := more.get("runtime")) in ("onnx", "openvino"):
             job["model"] = str(PEER_MODELS / runtime)
@@ -75,12 +83,12 @@ class Benchmark:
     def _rms_f1(self, run: Timing) -> float:
         codec = ModelFolder.open(self.model, weights=False).codec
         references = (read_table(self.targets / f"{Path(image).stem}.csv") for image in self.images)
-        tables = (Table.from_text(codec.decode(tokens)) for tokens in run.tokens)
+        tables = map(Table.from_text, run.texts or map(codec.decode, run.tokens))
         return fmean(score([reference], table)["rms_f1"] for reference, table in zip(references, tables, strict=True))
 
     def run(self) -> None:
         runs = self.timings()
-        best = min(list(runs.values())[:-1], key=lambda run: run.process_seconds)
+        best = min((run for way, run in runs.items() if way not in self.ways), key=lambda run: run.process_seconds)
         flops = sum(encoder_flops(PATCHES) + decoder_flops(PATCHES, len(row)) for row in best.tokens)
         peak = peak_flops()
         print(f"{flops / 1e9:.0f} GFLOP at {peak / 1e9:.0f} GFLOP/s are a floor of {flops / peak:.1f} s")
@@ -88,7 +96,8 @@ class Benchmark:
             same = sum(ours == theirs for ours, theirs in zip(run.tokens, best.tokens, strict=True))
             print(
                 f"{name:24} {run.process_seconds:6.1f} s  {best.process_seconds / run.process_seconds:.2f}×  "
-                f"without loading {run.reading_seconds:6.1f} s  same tokens: {same}/{len(self.images)}"
+                f"without loading {run.reading_seconds:6.1f} s"
+                + (f"  same tokens: {same}/{len(self.images)}" if any(run.tokens) else "")
                 + (f"  RMS-F1 {self._rms_f1(run):.1f}" if self.targets else "")
             )
 

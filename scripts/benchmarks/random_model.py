@@ -9,7 +9,7 @@ from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 from deplot_ft.data.codec import BYTE_PIECES, EOS, PAD, SPACE, UNK, Codec
 from deplot_ft.model.export import save_model
 from deplot_ft.model.weights import quiet_transformers
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
 
 
 def write(out: Path, tiny: bool = False) -> Path:

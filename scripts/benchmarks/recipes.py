@@ -11,16 +11,16 @@ from pathlib import Path
 import tyro
 
 from deplot_ft.cli import run
-from deplot_ft.config import TrainConfig
 from deplot_ft.data.sources import open_records
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.runners import runner_for
 from deplot_ft.judging.examine import Examiner
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.config import TrainConfig
 from deplot_ft.synth.languages import own_words
+from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.course import tuning
-from deplot_ft.training.learner import Learner
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
@@ -43,9 +43,9 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
     files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
     config = TrainConfig(**{**SETTINGS, **files, "steps": TICKS, "language": "none", **WAYS[way]})
     setup = Setup.resolve(config, world := World.join())
-    learner, warmup = Learner(setup, world, Stop(None)), setup.tuning.stages[0].warmup_steps
+    context, warmup = TrainingContext(setup, world, Stop(None)), setup.tuning.stages[0].warmup_steps
     stepper, rate_share = (
-        Stepper(learner, tuning(learner, setup.tuning, None, home / way), RunState()),
+        Stepper(context, tuning(context, setup.tuning, None, home / way), RunState()),
         Schedule.rate_share,
     )
     Schedule.rate_share = lambda own, _: rate_share(own, max(round(TICKS * spent / seconds), warmup // 2))
@@ -63,7 +63,7 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
         (setup.validation, setup.recipe),
         (open_records(real_charts), replace(setup.base.recipe, max_tokens=512)),
     ):
-        runner = runner_for(learner.model.eval(), setup.codec, recipe)
+        runner = runner_for(context.model.eval(), setup.codec, recipe)
         shared = EncoderCache(runner.encode, home / "stock-encoder", 1e9, world.device)
         encode = shared.encode if config.freeze == "encoder" else None
         scores.append(Examiner(runner, setup.codec, recipe, world, encode).examine(records).score)

@@ -19,7 +19,7 @@ from floor import decoder_flops, encoder_flops, now, peak_flops
 from PIL import Image
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record, Table, TrainConfig
-from deplot_ft.settings import to_flags
+from deplot_ft.settings.fields import to_flags
 
 NAIVE_LABEL_LENGTH, UNTIMED_STEPS = 512, 2
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -104,8 +104,8 @@ class Benchmark:
     def ours(self, **settings: object) -> list[float]:
         from deplot_ft.runtime.signals import Stop
         from deplot_ft.runtime.world import World
+        from deplot_ft.training.context import TrainingContext
         from deplot_ft.training.course import tuning
-        from deplot_ft.training.learner import Learner
         from deplot_ft.training.setup import Setup
         from deplot_ft.training.state import RunState
         from deplot_ft.training.step import Stepper
@@ -118,10 +118,10 @@ class Benchmark:
                 language="none", data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings
             )
             setup = Setup.resolve(config, world := World.join())
-            course = tuning(learner := Learner(setup, world, Stop(None)), setup.tuning, None, Path(out))
+            course = tuning(context := TrainingContext(setup, world, Stop(None)), setup.tuning, None, Path(out))
             # Ready-made, as the baselines' are.
             course = replace(course, material=replace(course.material, sample=lambda draw: samples[draw.number]))
-            with closing(Stepper(learner, course, state)) as stepper:
+            with closing(Stepper(context, course, state)) as stepper:
                 return self.repeat(lambda: stepper.step(state.step + 1))
 
     def frozen(self) -> list[float]:

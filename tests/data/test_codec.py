@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from deplot_ft.data.vocab import propose_tokens, read_tokens
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 
 TRICKY = [

@@ -7,9 +7,9 @@ import torch
 import torch.nn.functional as F
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record
-from deplot_ft.errors import BadRecord
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.weights import load_model
+from deplot_ft.support.errors import BadRecord
 from tests import tiny
 
 IMAGE = tiny.draw((1, 2, 3))

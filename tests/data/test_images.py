@@ -8,9 +8,9 @@ from transformers import Pix2StructImageProcessorPil
 
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
-from deplot_ft.errors import BadRecord
 from deplot_ft.fonts import font_file
-from deplot_ft.recipe import DEPLOT_PROMPT, Recipe
+from deplot_ft.settings.recipe import DEPLOT_PROMPT, Recipe
+from deplot_ft.support.errors import BadRecord
 
 
 def chart():

@@ -12,7 +12,7 @@ from PIL import Image
 from deplot_ft import Record, Table
 from deplot_ft.data import index
 from deplot_ft.data.sources import open_records
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 from tests import tiny
 
 DIGITS = tiny.all_digits()[:5]

@@ -18,9 +18,9 @@ from PIL import Image
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from deplot_ft import limits
 from deplot_ft.documents.pdf import crop, find_charts, text_in
 from deplot_ft.documents.regions import why_no_chart
+from deplot_ft.support import limits
 from tests import tiny
 from tests.helpers import DEPLOT_FT, run
 from tests.pages import PROSE, Figure, add_prose, add_table, png_of

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from deplot_ft import ChartDataset, Collator, ModelFolder, Record
+from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record
 from deplot_ft.inference.network import _attend_head_by_head
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
@@ -63,12 +63,13 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
 
 
 @pytest.mark.parametrize(
-    ("has_avx512", "rounding", "most"), [(False, None, 1e-4), (True, None, 1e-4), (True, torch.bfloat16, 0.1)]
+    ("has_avx512", "rounding", "most"),
+    [(False, None, 1e-4), (True, None, 1e-4), (False, torch.float16, 0.01), (True, torch.bfloat16, 0.1)],
 )
 def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx512, rounding, most):
     monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD", "avx2": True, "avx512_f": has_avx512})
     assert kernels.onednn_works()
-    if rounding and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+    if rounding == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("oneDNN cannot even emulate bf16 on this processor")
     patches = [SAMPLES[0].patches, SAMPLES[1].patches[:-3], SAMPLES[0].patches[:5]]
     runner, twin = runner_for(model, tiny.CODEC, tiny.RECIPE, 2, rounding), PlainRunner(model, tiny.CODEC, 1)
@@ -76,13 +77,26 @@ def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx5
     assert distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)) < most
     with torch.profiler.profile() as profile:
         written = dict(runner.generate(expected, 12))
-    assert any("_convolution_pointwise" in event.key for event in profile.key_averages()) == has_avx512
+    assert any("linear_dynamic_fp16" in event.key for event in profile.key_averages()) == (rounding == torch.float16)
     for position, image in enumerate(expected):
         forced = twin.log_probs(image, [written[position].tokens])[0]
         assert distance(torch.tensor(written[position].log_probs), torch.tensor(forced)) < most
 
 
-def test_rounded_attention_head_by_head_agrees_with_torchs():
+def test_the_default_rounds_and_fp32_does_not(model, tmp_path, capsys):
+    def confidence(**settings):
+        reader = ChartReader.from_pretrained(tmp_path / "wide", max_tokens=12, fast=True, **settings)
+        return next(reader.runner.generate(reader.runner.encode([SAMPLES[0].patches]), 1))[1].log_probs[0]
+
+    assert confidence() != confidence(precision="fp32") == pytest.approx(confidence(), abs=0.01)
+    assert capsys.readouterr().err == ""
+    assert confidence(precision="bf16") == confidence()
+    assert "no bf16" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("bias", [None, torch.arange(1.0, 51).log()], ids=["plain", "biased"])
+def test_rounded_attention_head_by_head_agrees_with_torchs(bias):
     parts = (0.4 * torch.randn(3, 50, 4, 16, generator=torch.manual_seed(0))).bfloat16()
-    plain = torch.nn.functional.scaled_dot_product_attention(*parts.float().transpose(1, 2), scale=1)
-    assert distance(_attend_head_by_head(*parts).float(), plain.transpose(0, 1)) < 0.01
+    mask = None if bias is None else bias[None]
+    plain = torch.nn.functional.scaled_dot_product_attention(*parts.float().transpose(1, 2), mask, scale=1)
+    assert distance(_attend_head_by_head(*parts, bias).float(), plain.transpose(0, 1)) < 0.01

@@ -11,7 +11,6 @@ from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.generation import Generation
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
-from deplot_ft.model import kernels
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.model.optim import Optimizer, tuning_groups
@@ -51,7 +50,7 @@ def test_the_engine_writes_what_generate_writes(model, slots, max_tokens):
 def test_the_engine_agrees_on_long_loops_where_drafts_are_accepted_and_the_cache_grows(model):
     with torch.no_grad():
         model.decoder.lm_head.weight[tiny.CODEC.eos_id] = 0
-    engine, passes = Engine(Network(Architecture.of(model.config.to_dict()), model.state_dict()), tiny.CODEC, 4, 9), []
+    engine, passes = Engine(Network(Architecture.of(model.config.to_dict()), model.state_dict()), tiny.CODEC, 4), []
     ours = dict(engine.generate(engine.encode([SAMPLES[0].patches]), 200, lambda: passes.append(1)))
     assert len(passes) < 0.7 * len(ours[0].tokens)
     assert_same(generated(engine, 200), generated(PlainRunner(model, tiny.CODEC, 11), 200))
@@ -64,16 +63,6 @@ def test_cached_generation_equals_uncached_after_training_with_gradient_checkpoi
     batch = Collator()(SAMPLES[:1])
     uncached = model.generate(batch["flattened_patches"], use_cache=False, max_new_tokens=64)
     assert generated(runner_for(model, tiny.CODEC, tiny.RECIPE), 64)[0].tokens == uncached[0, 1:].tolist()
-
-
-@pytest.mark.parametrize("has_bf16", [True, False])
-def test_fast_rounds_where_the_processor_has_bf16_and_says_so_where_not(trained, monkeypatch, capsys, has_bf16):
-    monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": has_bf16})
-    images = list(map(tiny.draw, DIGITS))
-    fast, exact = (ChartReader.from_pretrained(trained, fast=fast).read(images) for fast in (True, False))
-    assert fast == exact
-    assert ([table.confidence for table in fast] != [table.confidence for table in exact]) == has_bf16
-    assert ("no bf16" in capsys.readouterr().err) != has_bf16
 
 
 def test_teacher_forcing_agrees(model):

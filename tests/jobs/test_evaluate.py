@@ -68,10 +68,11 @@ def test_a_baseline_fails_on_a_real_drop_and_not_on_noise(cli, unseen, few_chart
 
     files[0].write_text("k,v\na,99")
     assert [chart["name"] for chart in cli(*command).succeeded().json["baseline"]["worse"]] == [files[0].stem]
-    for number, file in enumerate(files[:8]):
-        file.write_text(f"k,v\na,9{number}")
+    for file in files[:8]:
+        header, first, *rest = (unseen / "targets" / file.name).read_text().splitlines()
+        file.write_text("\n".join([header, f"{first}9", *rest]))
     dropped = cli(*command)
-    assert (dropped.status, codes(dropped.json["findings"])[0]) == (1, "regression")
+    assert (dropped.status, codes(dropped.json["findings"])) == (1, ["regression"])
     assert len(dropped.json["baseline"]["worse"]) == 8
     cli(*command, "--data", few_charts).refused("other charts")
 
@@ -93,12 +94,9 @@ def test_a_bad_reference_or_an_occupied_out_is_refused(cli, trained, unseen, tmp
     cli("evaluate", "--data", data, "--model", trained).refused("ragged")
 
 
-def test_another_font_or_sparsity_than_the_models_is_named(trained, unseen):
-    found = evaluate(unseen, trained, prompt="A", font="nanum-gothic", sparsity=2, max_tokens=30).findings
-    assert [finding.evidence.split()[0] for finding in found if finding.code == "recipe_mismatch"] == [
-        "--font",
-        "--sparsity",
-    ]
+def test_another_font_than_the_models_is_named(trained, unseen):
+    found = evaluate(unseen, trained, prompt="A", font="nanum-gothic", max_tokens=30).findings
+    assert [finding.evidence.split()[0] for finding in found if finding.code == "recipe_mismatch"] == ["--font"]
 
 
 def test_saved_predictions_that_were_cut_off_count_as_such_until_they_are_corrected(cli, trained, unseen, tmp_path):

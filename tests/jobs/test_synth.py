@@ -11,14 +11,16 @@ import pytest
 from fontTools.ttLib import TTCollection, TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.path import Path as Outline
+from matplotlib.transforms import Affine2D
 from PIL import Image
 from scipy import ndimage
 
 from deplot_ft import Table
-from deplot_ft.config import SynthConfig
 from deplot_ft.data.sources import open_records
 from deplot_ft.fonts import font_file
 from deplot_ft.jobs.synth import _OwnTables
+from deplot_ft.settings.config import SynthConfig
 from deplot_ft.synth import drawing
 from deplot_ft.synth.charts import Chart, invent
 from deplot_ft.synth.faces import Faces, font_of
@@ -68,6 +70,20 @@ def test_invented_tables_vary_and_are_read_back_as_they_were_written(language, t
     assert len({row[0] for chart in charts for row in chart.table.rows[1:]}) > 1200
 
 
+def without_spaces(text):
+    return "".join(text.split())
+
+
+def outline(text):
+    """The rectangle that a text fills, turned as the text is."""
+    middle, degrees = text.get_window_extent().get_points().mean(0), text.get_rotation()
+    text.set_rotation(0)
+    width, height = text.get_window_extent().size
+    text.set_rotation(degrees)
+    placing = Affine2D().translate(-0.5, -0.5).scale(width, height).rotate_deg(degrees).translate(*middle)
+    return Outline.unit_rectangle().transformed(placing)
+
+
 @pytest.mark.parametrize("seed", range(32))
 @pytest.mark.filterwarnings("error:Glyph")
 def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkeypatch):
@@ -78,16 +94,19 @@ def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkey
     monkeypatch.setattr(drawing, "draw", lambda *both: drawn.append(draw(*both)) or drawn[-1])
     while True:
         chart = invent(KINDS[seed % 8], words, rng)
-        if drawing.draw_legibly(chart, varied_look(chart, faces.pick(chart.text, rng), rng), 4):
+        if drawing.draw_legibly(chart, look := varied_look(chart, faces.pick(chart.text, rng), rng), 4):
             break
     figure, texts = drawn[-1]
-    shown = ["".join(text.get_text().split()) for text in texts]
-    header, *rows = chart.target.rows
+    shown = {without_spaces(text.get_text()) for text in texts}
+    (corner, *series), *rows = chart.target.rows
     values = [chart.shown(cell) for row in rows for cell in row[1:] if chart.is_printed]
-    cells = ["".join(cell.split()) for cell in (chart.target.title or "", *header, *(row[0] for row in rows), *values)]
-    assert [cell for cell in cells if not any(cell in text for text in shown)] == []
-    upright = [text.get_window_extent() for text in texts if text.get_rotation() % 90 == 0]
-    assert not any(one.overlaps(other) for one, other in combinations(upright, 2))
+    title = chart.target.title and look.title_pattern.format(chart.target.title)
+    cells = [title, corner, *series, *(row[0] for row in rows), *values]
+    # A slice's name and value may share a text, each on its own line.
+    shown |= {without_spaces(part) for text in texts for part in text.get_text().rpartition("\n")}
+    assert [cell for cell in cells if cell and without_spaces(cell) not in shown] == []
+    outlines = [outline(text) for text in texts]
+    assert not any(one.intersects_path(other) for one, other in combinations(outlines, 2))
     boxes = [text.get_window_extent() for text in texts]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
 

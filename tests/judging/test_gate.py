@@ -164,7 +164,8 @@ SOUND_RUNS += ["korean tokens", "slow warm-up", "from scratch", "three validatio
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "seed"), [(name, number % 3) for number, name in enumerate(SOUND_RUNS)])
+@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("name", SOUND_RUNS)
 def test_a_sound_run_is_never_called_broken(fine_tune, untrained, tmp_path, name, seed):
     settings = {"steps": 64, "lr": 1e-3, "seed": seed, "eval_every": 8, **sound_run(name, untrained, tmp_path)}
     assert fine_tune(**settings).status == "finished"

@@ -72,7 +72,7 @@ def test_train_joins_processes_that_another_program_started(cli, quick_run, buil
     plain = built_once("plain-run", lambda out: cli("train", *quick_run, "--out", out).succeeded())
     script = f"""
 from deplot_ft import train
-from deplot_ft.flags import parse_training
+from deplot_ft.settings.flags import parse_training
 PORT = {free_port()}
 def work(name):
     assert train(parse_training({list(map(str, quick_run))!r} + ["--out", name])).status == "finished"

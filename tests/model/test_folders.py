@@ -11,13 +11,13 @@ from safetensors.torch import save_file
 from transformers import AutoTokenizer, Pix2StructForConditionalGeneration, Pix2StructProcessor
 
 from deplot_ft import ChartReader, ModelFolder, TrainConfig, __version__
-from deplot_ft.errors import BadInput
 from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import grow_vocabulary, load_model
-from deplot_ft.recipe import Recipe
 from deplot_ft.report.model_card import write_model_card
+from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.errors import BadInput
 from tests import tiny
 from tests.helpers import DEPLOT_FT, edit_json, environment, run, weights
 
@@ -166,9 +166,17 @@ def test_a_revision_picks_a_hub_models_commit(cli, trained, untrained, quick_run
     cli("train", *quick_run, "--out", tmp_path / "other", "--revision", "v2").refused("--revision is for hub models")
 
 
-def test_sparsity_warns_of_its_cost(cli, trained, tmp_path):
-    tiny.draw((4, 2, 7)).save(tmp_path / "chart.png")
-    assert "81.0 RMS-F1" in cli("predict", tmp_path / "chart.png", "--model", trained, "--sparsity", 3).succeeded().err
+def test_a_stored_sparse_recipe_is_read_and_trained_with_and_old_settings_open(cli, quick_run, trained, tmp_path):
+    sparse = shutil.copytree(trained, tmp_path / "sparse")
+    edit_json(sparse / "recipe.json", lambda recipe: recipe.update(sparsity=3))
+    image = [tiny.draw((4, 4))]
+    (dense,), (thin,) = (ChartReader.from_pretrained(model, fast=True).read(image) for model in (trained, sparse))
+    assert dense.confidence != thin.confidence
+    with (tmp_path / "quick.toml").open("a") as settings:
+        settings.write("sparsity = 3\ntracker = ['clearml']\n")
+    said = cli("train", *quick_run, "--model", sparse, "--gate", "warn").succeeded().err
+    assert "sets sparsity" in said and "clearml" in said
+    assert ModelFolder.open(tmp_path / "run").recipe.sparsity == 3
 
 
 def test_a_folder_with_only_a_sentencepiece_model_loads(trained, tmp_path):

@@ -110,4 +110,5 @@ def test_gpu_checks_logic_holds_on_a_tiny_model(tmp_path):
     assert finished.status == 0, report
     for row in ("2 devices against one", "Killed and resumed", "Prediction", "Gradients in bf16", "Decoding in fp32"):
         assert f"| {row} | ok |" in report
+    assert "| Teaching on all devices, resumed on one | ok |" in report
     assert len(re.findall(r"\| (met|missed) \| [\d.]+×", report)) == 3

@@ -4,8 +4,8 @@ import unicodedata
 import openpyxl
 import pytest
 
-from deplot_ft import limits
-from deplot_ft.errors import BadInput, BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat, inspect_table, read_prediction, read_table, table_of_values
 
@@ -161,9 +161,8 @@ def test_a_malformed_prediction_is_kept_as_it_is(saved):
 
 def test_a_prediction_that_cannot_be_read_is_refused_and_not_scored(saved):
     path = saved("k,é", encoding="cp1252")
-    with pytest.raises(BadRecord, match="--encoding"):
-        read_prediction(path)
-    assert read_prediction(path, TextFormat("cp1252")).rows == (("k", "é"),)
+    with pytest.raises(BadRecord, match=r"Save it as UTF-8\.$"):
+        read_prediction(path, TextFormat("cp1252"))
     with pytest.raises(BadRecord, match="--decimal"):
         read_prediction(saved("k;v\na;1,234"))
 

@@ -9,13 +9,13 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft import ChartReader, ModelFolder, Table
-from deplot_ft.config import TeachConfig
 from deplot_ft.fonts import font_file
 from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.model.weights import load_model
-from deplot_ft.recipe import Recipe
 from deplot_ft.runtime.world import World
+from deplot_ft.settings.config import TeachConfig
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.synth.blocks import Block, draw_block, lines_of
 from deplot_ft.synth.drawing import Picture
 from deplot_ft.synth.inventor import Inventor

@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 
-from deplot_ft.recipe import Recipe
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.training.batches import fitting_micro_batch
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from deplot_ft import TrainConfig
-from deplot_ft.defaults import defaults_for
+from deplot_ft.settings.defaults import defaults_for
 from deplot_ft.training.schedule import Schedule
 from tests.helpers import codes, evaluations, snapshot
 

@@ -12,11 +12,11 @@ from transformers import Pix2StructForConditionalGeneration
 
 import deplot_ft
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
-from deplot_ft.flags import parse_training
 from deplot_ft.model.lora import add_adapters, merged_weights
 from deplot_ft.model.loss import TokenLoss
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import load_model
+from deplot_ft.settings.flags import parse_training
 from deplot_ft.training.order import epoch_order
 from tests import tiny
 from tests.helpers import DEPLOT_FT, column, evaluations, run, weight_gap, weights

@@ -138,14 +138,14 @@ def test_a_signal_to_the_whole_group_gives_a_checkpoint_and_a_clean_exit(cli, qu
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("processes", "dropout", "kills"), [(1, 0, 8), (2, 0.1, 4)])
-def test_a_run_killed_again_and_again_ends_on_bit_identical_weights(quick_run, tmp_path, processes, dropout, kills):
+@pytest.mark.parametrize(("processes", "dropout"), [(1, 0.1), (2, 0), (2, 0.1)])
+def test_a_run_killed_again_and_again_ends_on_bit_identical_weights(quick_run, tmp_path, processes, dropout):
     settings = ["--steps", 90, "--lr", 5e-4, "--save-every", 2, "--eval-every", 20, "--micro-batch", 3, "--resume"]
     command = [*DEPLOT_FT, "train", *quick_run, *settings, "--processes", processes, "--dropout", dropout]
     run(*command, "--out", tmp_path / "unbroken").succeeded()
 
     rng, folder, cut_saves = random.Random(processes + dropout), tmp_path / "run", 0
-    for kill, step in enumerate(sorted(rng.sample(range(1, 75), kills))):
+    for kill, step in enumerate(sorted(rng.sample(range(1, 75), 8))):
         with started(*command, log=tmp_path / "log") as process:
             wait_until(lambda: (tmp_path / "log").read_text().count("A batch of") > kill)  # noqa: B023
             wait_until(lambda: len(training_rows(folder)) >= step)  # noqa: B023
@@ -155,6 +155,6 @@ def test_a_run_killed_again_and_again_ends_on_bit_identical_weights(quick_run, t
             assert process.poll() is None
         cut_saves += any(folder.glob("checkpoints/.*.partial"))
     run(*command).succeeded()
-    assert cut_saves >= kills // 4
+    assert cut_saves >= 2
     assert_same_run(folder, tmp_path / "unbroken")
     assert "damaged" not in (tmp_path / "log").read_text()

@@ -9,8 +9,8 @@ from openpyxl.formula import Tokenizer
 from openpyxl.formula.tokenizer import Token, TokenizerError
 from openpyxl.utils.cell import range_boundaries
 
-from deplot_ft import limits
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.workbook import Cell, Sheet, Workbook
 
 MOST_NESTED_NAMES = 8

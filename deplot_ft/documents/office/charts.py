@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 
 from openpyxl.styles.numbers import is_date_format
 
-from deplot_ft import limits
 from deplot_ft.documents.office.cells import Points
 from deplot_ft.documents.office.numbers import Numbers, is_set
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.number_formats import shown
 from deplot_ft.tables.package import Package, is_on

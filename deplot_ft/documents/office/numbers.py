@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from deplot_ft import limits
 from deplot_ft.documents.office.cells import Points, Unresolved, points_of
-from deplot_ft.errors import BadRecord
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.package import Package, is_on, link_id
 from deplot_ft.tables.workbook import Cell, Workbook
 

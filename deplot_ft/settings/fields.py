@@ -8,7 +8,7 @@ from typing import Any
 
 from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 
 DATA_SETTINGS = ("data", "val_data", "train_data")
 PYTHON_ONLY = ("transform", "metric")

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from deplot_ft.errors import BadInput
+from deplot_ft.support.errors import BadInput
 
 LOCK_FILE = ".lock"
 

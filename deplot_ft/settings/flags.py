@@ -8,25 +8,37 @@ from typing import Any, TypeVar
 import tyro
 
 import deplot_ft
-from deplot_ft import config as configs
-from deplot_ft.errors import BadInput
 from deplot_ft.runtime.ranks import find_ranks
-from deplot_ft.settings import DATA_SETTINGS, flag, to_flags
+from deplot_ft.settings import config as configs
+from deplot_ft.settings.config_file import read_config
+from deplot_ft.settings.fields import DATA_SETTINGS, flag, to_flags
+from deplot_ft.support.errors import BadInput
 
 T = TypeVar("T")
 
+MOST_NEEDED = (
+    *("images", "data", "out", "model", "predictions", "val_data", "language", "teach_minutes", "minutes"),
+    *("pages", "fast", "epochs", "batch_size", "lr", "processes", "resume", "plan"),
+)
 _LISTS = (*DATA_SETTINGS, "tracker", "kinds", "weights")
 
 
 def parse(settings: type[T], command: str, words: Sequence[str], description: str | None = None) -> T:
     return tyro.cli(
-        settings,
+        _in_order_of_need(settings) if {"-h", "--help"} & {*words} else settings,
         prog=f"deplot-ft {command}",
         args=_with_lists_joined(words),
         description=description,
         console_outputs=find_ranks().rank == 0,
         config=(tyro.conf.DisallowNone, tyro.conf.OmitArgPrefixes),
     )
+
+
+def _in_order_of_need(settings: Any) -> Any:
+    """tyro lists flags in the order of the fields, which follows inheritance."""
+    declared = settings.__dataclass_fields__
+    first = {name: declared[name] for name in MOST_NEEDED if name in declared}
+    return type(settings.__name__, (settings,), {"__dataclass_fields__": first | declared, "__doc__": settings.__doc__})
 
 
 def _with_lists_joined(words: Sequence[str]) -> list[str]:
@@ -67,7 +79,7 @@ def parse_training(words: Sequence[str], command: str = "train") -> Any:
     finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
     finder.add_argument("--config", type=Path)
     found, flags = finder.parse_known_args(words)
-    from_file = configs.read_config(found.config, settings) if found.config else {}
+    from_file = read_config(found.config, settings) if found.config else {}
     given = {
         word[2:].partition("=")[0].removeprefix("no-").replace("-", "_") for word in flags if word.startswith("--")
     }
@@ -75,5 +87,8 @@ def parse_training(words: Sequence[str], command: str = "train") -> Any:
     for pair in ({"steps", "epochs"}, {"steps", "minutes"}, {"teach_steps", "teach_minutes"}):
         given |= pair if given & pair else set()
     kept = {name: value for name, value in from_file.items() if name not in given and value != ()}
-    description = f"{settings.__doc__} With --config FILE.toml, settings come from that file, and flags override it."
+    description = (
+        f"{settings.__doc__} The first dozen flags are all that most runs need. With --config FILE.toml, settings "
+        "come from that file, and flags override it."
+    )
     return parse(settings, command, [*to_flags(kept), *flags], description)

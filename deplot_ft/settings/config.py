@@ -1,9 +1,7 @@
 """Every setting of every command, declared once: a field here is a flag, a Python argument and a config-file key."""
 
-import difflib
 import math
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -11,15 +9,13 @@ from typing import Annotated, Any, Literal, get_args
 
 import tyro
 
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_text, require_version
-from deplot_ft.recipe import RecipeSettings
-from deplot_ft.settings import DATA_SETTINGS, PYTHON_ONLY, Settings, require_type, setting
+from deplot_ft.settings.fields import DATA_SETTINGS, Settings, setting
+from deplot_ft.settings.recipe import RecipeSettings
+from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 from deplot_ft.tables.read import TextFormat
 
 DEFAULT_MODEL = "google/deplot"
-CONFIG_VERSION = 1
 FEWEST_TEACHING_STEPS = 6
 
 _ONE_PATH = tyro.constructors.PrimitiveConstructorSpec[Any](
@@ -41,7 +37,7 @@ PATH_SETTINGS = (*DATA_SETTINGS, "model", "vocab", "font")
 Metric = Callable[[Table, Table], float]
 ChartKind = Literal["bar", "horizontal", "grouped", "stacked", "line", "pie", "doughnut", "combo"]
 Language = Literal["ko", "zh", "ja", "ru", "ar", "hi", "th"]
-Tracker = Literal["tensorboard", "wandb", "mlflow", "clearml", "trackio"]
+Tracker = Literal["tensorboard", "wandb", "mlflow"]
 
 
 def paths_in(value: object) -> tuple[str, ...]:
@@ -405,45 +401,3 @@ class ImportConfig(RevisionSettings, DeviceSettings):
     """The prompt that it was trained with; '' for none. Default: the base's."""
     row_break: Literal["newline", "unk"] | None = None
     """`unk` if the targets held raw newlines, which the stock tokenizer turns into <unk>."""
-
-
-def read_config(path: Path, settings_of: type[RunSettings] = TrainConfig) -> dict[str, Any]:
-    """The training settings in a TOML file. Keys may be spelt as flags or as fields."""
-    try:
-        content = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(
-            f'{path} is not valid TOML ({error}). Write lines like `lr = 5e-5` or `data = "charts"`.'
-        ) from error
-    require_version(path, content.pop("format_version", CONFIG_VERSION), CONFIG_VERSION)
-    types = {declared.name: declared.type for declared in fields(settings_of) if declared.name not in PYTHON_ONLY}
-    settings: dict[str, Any] = {}
-    for key, value in content.items():
-        name = key.lower().replace("-", "_")
-        if name not in types:
-            close = difflib.get_close_matches(name, types, n=1)
-            cure = f"Did you mean {close[0]}?" if close else "--help lists them; none goes in a [section]."
-            raise BadInput(f"{path} has the unknown setting {key!r}. {cure}")
-        if name in settings:
-            raise BadInput(f"{path} sets {name} twice. Keep one.")
-        if isinstance(value, list) or name in ("tracker", "weights"):
-            value = tuple(value) if isinstance(value, list) else (value,)
-        require_type(f"{key} in {path}", value, str | tuple[str, ...] if name in DATA_SETTINGS else types[name])
-        settings[name] = value
-    return settings
-
-
-def storable(config: Settings) -> dict[str, Any]:
-    """The settings that a file or a command line can hold."""
-    settings: dict[str, Any] = {}
-    for declared in fields(config):
-        value = getattr(config, declared.name)
-        if isinstance(value, str | int | float | Path):
-            settings[declared.name] = str(value) if isinstance(value, Path) else value
-        elif several := paths_in(value) if declared.name in DATA_SETTINGS else isinstance(value, tuple) and value:
-            settings[declared.name] = several
-    return settings
-
-
-def with_paths(value: str | tuple[str, ...], change: Callable[[str], str]) -> str | tuple[str, ...]:
-    return change(value) if isinstance(value, str) else tuple(map(change, value))

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from deplot_ft import limits
-from deplot_ft.errors import BadInput
-from deplot_ft.files import read_json, read_versioned, write_text, write_versioned
 from deplot_ft.fonts import font_file, font_terms
-from deplot_ft.settings import Settings, setting
+from deplot_ft.settings.fields import Settings, setting
+from deplot_ft.support import limits
+from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import read_json, read_versioned, write_text, write_versioned
 
 DEPLOT_PROMPT = "Generate underlying data table of the figure below:"
 RECIPE_FILE = "recipe.json"
@@ -24,8 +24,6 @@ class RecipeSettings(Settings):
 
     max_patches: int | None = setting(None, least=1, below=limits.MAX_PATCHES + 1)
     """The most patches of 16×16 pixels that an image is scaled to. Default: the model's own count."""
-    sparsity: int | None = setting(None, least=1, below=limits.MAX_SPARSITY + 1)
-    """Drop duplicate patches within each square of N×N. Faster, but lowers accuracy. Default: the model's own."""
     prompt: str | None = None
     """Text drawn above the image; '' for none. Default: the model's own."""
     font: str | None = None
@@ -49,13 +47,15 @@ class Recipe:
     max_patches: int = 2048
     patch_size: int = 16
     sparsity: int = 1
-    """Within each square of this many patches a side, equal patches are kept once. 1 keeps them all."""
+    """Above 1, duplicate patches are dropped within each square of this side. Only stored recipes have that."""
     row_break: Literal["newline", "unk"] = "newline"
     """The target format's token between rows. Models tuned on raw newlines have learnt `<unk>` for it."""
     max_tokens: int = limits.DEFAULT_MAX_TOKENS
 
     def __post_init__(self) -> None:
         RecipeSettings(**self.flags())  # Checks their ranges.
+        if self.sparsity not in range(1, limits.MAX_SPARSITY + 1):
+            raise BadInput(f"The recipe has a sparsity of {self.sparsity!r}. Restore {RECIPE_FILE} from a good copy.")
 
     def prompt_for(self, own_prompt: str | None) -> str:
         return self.prompt if own_prompt is None else own_prompt

@@ -16,8 +16,8 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.optimize import linear_sum_assignment
 
-from deplot_ft.limits import MAX_TABLE_CELLS
-from deplot_ft.metrics import RELAXED_TOLERANCE, CellIndex, without_thousands_marks
+from deplot_ft.scores.metrics import RELAXED_TOLERANCE, CellIndex, without_thousands_marks
+from deplot_ft.support.limits import MAX_TABLE_CELLS
 from deplot_ft.tables import Table
 
 ERROR_KINDS = ("wrong_label", "wrong_value", "missing_row", "extra_row", "missing_column", "extra_column", "cut_off")

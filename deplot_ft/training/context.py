@@ -1,4 +1,4 @@
-"""The model in training: on its device, in its precision, and ready to be run or saved."""
+"""What every part of a run shares: its setup, its processes, and the model on its device."""
 
 import time
 from pathlib import Path
@@ -27,7 +27,7 @@ TOKENIZER_BYTES_A_TOKEN = 66
 _AUTOCAST = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
-class Learner:
+class TrainingContext:
     def __init__(self, setup: Setup, world: World, stop: Stop) -> None:
         self.setup, self.world, self.stop = setup, world, stop
         self.loaded_from = time.monotonic()

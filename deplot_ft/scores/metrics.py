@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.optimize import linear_sum_assignment
 
-from deplot_ft.limits import MAX_LABEL_CHARACTERS, MAX_TABLE_CELLS
+from deplot_ft.support.limits import MAX_LABEL_CHARACTERS, MAX_TABLE_CELLS
 from deplot_ft.tables import Table
 
 TEXT_TOLERANCE = 0.5

@@ -1,0 +1,1 @@
+"""A reference and a prediction to scores."""

@@ -1,0 +1,1 @@
+"""Flags, config files, defaults and the recipe."""

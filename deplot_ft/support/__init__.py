@@ -1,0 +1,1 @@
+"""What every layer uses: errors, logging, safe writes and size limits."""
