@@ -146,7 +146,7 @@ def _json_items(file: TextIO, path: Path) -> NumberedRows:
         if is_list and path.stat().st_size < STREAMED_BYTES:  # Unlike ijson, json takes the NaN that Python writes.
             items = json.load(file, parse_float=Exact)
         else:
-            as_utf8 = codecs.EncodedFile(file.buffer, "utf-8", file.encoding)  # type: ignore[arg-type]
+            as_utf8 = codecs.EncodedFile(file.buffer, "utf-8", file.encoding)
             items = ijson.items(as_utf8, "item" if is_list else "", multiple_values=True)
         for number, item in enumerate(items, start=1):
             if not isinstance(item, dict):

@@ -1,6 +1,6 @@
 """Scores of one prediction against its reference, from 0 to 100.
 
-RMS and RNSS follow the published scorer of DePlot (Liu et al., 2023), oddities included: see docs/evaluation.md.
+RMS and RNSS follow the published scorer of DePlot (Liu et al., 2023), oddities included: see docs/judging.md.
 """
 
 import re

@@ -225,5 +225,5 @@ def test_harmful_settings_are_warned_of_before_training(cli, quick_run):
 
 
 def test_the_troubleshooting_page_covers_every_finding():
-    page = "".join((ROOT / "docs" / name).read_text() for name in ("troubleshooting.md", "data.md"))
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("judging.md", "data.md"))
     assert [code for code in CATALOG if f"`{code}`" not in page] == []

@@ -59,7 +59,7 @@ def test_transformers_4_tokenizes_and_generates_as_5_does(cli, trained, deplot, 
 
 
 def test_the_docs_onnx_export_reads_a_chart(trained, tmp_path):
-    docs, chart, onnx = (ROOT / "docs" / "deploying.md").read_text(), tmp_path / "chart.png", tmp_path / "onnx"
+    docs, chart, onnx = (ROOT / "docs" / "machines.md").read_text(), tmp_path / "chart.png", tmp_path / "onnx"
     words = re.search(r"optimum-cli (export .*)", docs)[1].split()
     places = {"runs/first/best": trained, "first-onnx": onnx}
     in_transformers_4("-m", "optimum.commands.optimum_cli", *(places.get(word, word) for word in words))

@@ -1,4 +1,4 @@
-"""Teaching on the tiny model. What it does for the real one is measured, not tested: see docs/teach.md."""
+"""Teaching on the tiny model. What it does for the real one is measured, not tested: see docs/results.md."""
 
 import math
 from random import Random
