@@ -46,7 +46,7 @@ class InferenceNetwork(Network):
         if self.rounding == torch.float16 and weight.is_cpu:
             if not _READS_PATCHES.match(name):
                 return kernels.half_linear(weight)
-        elif self.rounding and name != HEAD:  # Rounded logits would tie.
+        elif self.rounding and name != HEAD:  # In bf16, close logits would be equal.
             rounded = weight.to(self.rounding)
             return lambda inputs: F.linear(inputs.to(rounded.dtype), rounded)
         if kernels.gains_from_packing(weight) and not _READS_PATCHES.match(name):

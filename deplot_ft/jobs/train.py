@@ -30,7 +30,7 @@ from deplot_ft.training.state import RunState
 
 if TYPE_CHECKING:
     from deplot_ft.training.context import TrainingContext
-    from deplot_ft.training.course import Course
+    from deplot_ft.training.phase import Phase
     from deplot_ft.training.trainer import Trainer
 
 TRIAL_STEPS = 100
@@ -115,21 +115,21 @@ class _Job:
         taught = folder.taught if schedule.start and (setup.config.lora or not is_resumed) else None
         if taught and not world.on_main(taught.exists):
             raise BadInput(f"{taught} is missing, and the adapters belong to its weights. Restore it.").on_every_rank()
-        context, course = self.prepare(schedule, folder, state, taught)
+        context, phase = self.prepare(schedule, folder, state, taught)
         # Checkpoints that come by the clock are counted once the pace is known.
         world.on_main(
-            lambda: require_room(folder.path, disk_bytes(context, course, schedule.saves_after(schedule.start)))
+            lambda: require_room(folder.path, disk_bytes(context, phase, schedule.saves_after(schedule.start)))
         )
         if is_resumed and has_checkpoint:
             log.info(f"Resuming from {checkpoint}")
-            course.restore(context, checkpoint)
+            phase.restore(context, checkpoint)
         elif is_resumed:
             log.warning(f"Resuming from {folder.final}. It holds no optimizer state, so the optimizer starts afresh.")
             context.load_weights(folder.final)
         if warning := changed_targets(stored.arrays, self.arrays):
             log.warning(warning)
         world.on_main(lambda: folder.begin(setup.identity(), setup.settings(), self.arrays, state.log_bytes))
-        return Trainer(context, course, self.validation, folder, state).run(None if state.step else self.sample)
+        return Trainer(context, phase, self.validation, folder, state).run(None if state.step else self.sample)
 
     def plan(self, folder: RunFolder, stored: StoredRun) -> Plan:
         """For a run that is resumed, the time is what is left. The steps are taken on the base model's weights."""
@@ -169,36 +169,36 @@ class _Job:
         setup, state = replace(self.setup, config=replace(self.setup.config, tracker=(), gate="warn")), RunState(done)
         with tempfile.TemporaryDirectory(prefix="deplot-ft-plan-") as name, self.accelerated():
             scratch = RunFolder(Path(name))
-            context, course = self.prepare(schedule, scratch, state, None, setup)
+            context, phase = self.prepare(schedule, scratch, state, None, setup)
 
             def begin() -> None:
-                if saves and free_bytes(scratch.path) < course.state_bytes + 3 * context.model_bytes:
+                if saves and free_bytes(scratch.path) < phase.state_bytes + 3 * context.model_bytes:
                     raise BadInput(
                         f"--plan writes a trial checkpoint, which {scratch.path.parent} cannot hold. Set TMPDIR."
                     )
                 scratch.begin(setup.identity(), setup.settings(), {}, 0)
 
             self.world.on_main(begin)
-            yield Trainer(context, course, self.validation, scratch, state)
+            yield Trainer(context, phase, self.validation, scratch, state)
 
     def prepare(
         self, schedule: Schedule, folder: RunFolder, state: RunState, taught: Path | None, setup: Setup | None = None
-    ) -> tuple["TrainingContext", "Course"]:
+    ) -> tuple["TrainingContext", "Phase"]:
         """Loads the model, and checks it before a run's first step."""
         from deplot_ft.training.context import TrainingContext
-        from deplot_ft.training.course import teaching, tuning
         from deplot_ft.training.gate import Gate
+        from deplot_ft.training.phase import teaching, tuning
         from deplot_ft.training.trackers import require_trackers
 
         self.world.on_main(lambda: require_trackers(self.setup.config.tracker))
         context = self.world.together(lambda: TrainingContext(setup or self.setup, self.world, self.stop))
         if schedule.part == "teaching":
-            course = teaching(context, schedule)
+            phase = teaching(context, schedule)
         else:
-            course = self.world.together(lambda: tuning(context, schedule, taught, folder.encoder_cache))
+            phase = self.world.together(lambda: tuning(context, schedule, taught, folder.encoder_cache))
         if not state.step:
-            Gate(context, course, state).check_pipeline(self.sample)
-        return context, course
+            Gate(context, phase, state).check_pipeline(self.sample)
+        return context, phase
 
     @contextmanager
     def accelerated(self) -> Iterator[None]:

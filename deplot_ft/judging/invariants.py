@@ -72,7 +72,7 @@ def check_decoder(loss: TokenLoss, runner: Runner, sample: Sample, codec: Codec)
     plain, changed, forced = loss.token_losses(batch).cpu()
     if not plain.isfinite().all():
         return _failed("non_finite", f"The loss on {sample.name} is not finite before any training.")
-    # The same arithmetic on the same numbers: any difference at all has come from the future.
+    # The same arithmetic on the same numbers: any difference at all has leaked from later tokens.
     if (leak := (plain - changed)[:half].abs().max()) > thresholds.LOG_PROB_TOLERANCE / 20:
         return _failed("not_causal", f"Changing later labels moved the loss of earlier ones by {leak:.3f}.")
     # transformers hides a padding token from the tokens after it, so the comparison ends there.

@@ -3,7 +3,7 @@
 # --- When there is enough to judge
 # With fewer different references, one hard chart moves the score by ten points and equal outputs prove little.
 MIN_DISTINCT_REFERENCES = 10
-# Garbage needs no variety to be recognised, only repetition: the sound model loops on 2 real charts in 120.
+# A few bad outputs are enough to show gibberish: the sound model loops on 2 real charts in 120.
 MIN_GIBBERISH_OUTPUTS = 4
 
 # --- Symptoms of one output, against its reference
@@ -53,19 +53,19 @@ CLEAR_GAIN = 0.5
 OWN_WEIGHT = 4
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
-# In a source of under ten charts the score jumps by half, so there next to nothing may be left.
+# In a source of under ten charts the score can halve by chance, so only a far larger fall counts.
 SMALL_SOURCE_RATIO = 0.15
 # A source that loses this many points from its own best is named.
 NOTABLE_FALL = 20
-# Sight is lost when under a fifth of the best gain is left, if the model clearly saw before.
+# The model has stopped using the image when under a fifth of its best gain is left, if that gain was clear.
 BLIND_RATIO, BLIND_FROM_GAIN = 0.2, 0.1
-# A model that never saw has diverged when its loss is this many times that of step 0.
+# A model that never used the image has diverged when its loss is this many times that of step 0.
 DIVERGED_RATIO = 2
 # Rises that show a model to be on its way back, in points of score and in gain.
 RECOVERY_POINTS, RECOVERY_GAIN = 5, 0.02
 # A dip is normal while new tokens settle, so trouble must last over two evaluations and this many steps.
 LASTING_STEPS = 8
-# A skipped step does no harm. This many among the last so many will not mend itself.
+# A skipped step does no harm. This many within the last few steps show a lasting fault.
 NON_FINITE_STEPS, NON_FINITE_WINDOW = 5, 20
 
 # --- Invariants

@@ -10,7 +10,7 @@ from deplot_ft.data.scan import scan
 from deplot_ft.scores.accuracy import labels_of
 from deplot_ft.tables import Table
 
-RECORDS_READ = 10_000  # Seconds at any size. A label that so many lack is at least rare.
+RECORDS_READ = 10_000  # Takes seconds at any data size. A label that none of these records has is at least rare.
 
 NO_UNSEEN_LABELS = (
     "Every validation label is also in the training data, so these scores cannot show whether the model reads new "

@@ -75,7 +75,7 @@ def tuning_groups(model: Model, config: TrainConfig, first_new_row: int) -> list
         if name.endswith(NEW_ROWS):
             new_rows.append(weight)
         elif name in (EMBEDDING, HEAD) and first_new_row < len(weight):
-            # Old rows are large, so at a rate that suits the model new ones would hardly move.
+            # Embedding rows are large, so new ones would hardly move at the model's learning rate.
             others.append(Rows(weight, slice(first_new_row)))
             new_rows.append(Rows(weight, slice(first_new_row, None)))
         elif weight.ndim > 1 and name not in (EMBEDDING, HEAD):

@@ -1,4 +1,4 @@
-"""The transformers model: loading it sound, and growing its vocabulary."""
+"""The transformers model: loading it with a repaired config, and growing its vocabulary."""
 
 import copy
 from typing import Any, TypeAlias
@@ -43,7 +43,7 @@ def load_model(folder: ModelFolder, dropout: float = 0.0) -> Model:
             config=sound_config(folder.config, dropout),
             dtype=torch.float32,
             output_loading_info=True,
-            use_kernels=False,  # Or the first `train()` on a GPU would download kernels from the hub.
+            use_kernels=False,  # Otherwise the first `train()` on a GPU would download kernels from the hub.
         )
     except Exception as error:  # safetensors, torch and transformers each have their own.
         raise BadInput(

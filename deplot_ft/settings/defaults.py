@@ -7,8 +7,8 @@ class Defaults(NamedTuple):
     batch_size: int
     epochs: int
     val_size: int
-    lessons_a_chart: float = 0
-    """How many lessons are rehearsed for each of the user's charts."""
+    synthetic_per_chart: float = 0
+    """How many synthetic samples are mixed in for each of the user's charts."""
     thins_charts: bool = False
     """Whether training keeps only a sample of a chart's empty patches, which takes under half the time."""
 
@@ -16,9 +16,9 @@ class Defaults(NamedTuple):
 def defaults_for(records: int, rehearses: bool = False) -> Defaults:
     """Never from the hardware, because the weights must not depend on it."""
     if rehearses and records < 500:
-        return Defaults(batch_size=2, epochs=3, val_size=128, lessons_a_chart=2, thins_charts=True)
+        return Defaults(batch_size=2, epochs=3, val_size=128, synthetic_per_chart=2, thins_charts=True)
     if records < 50_000:
-        return Defaults(batch_size=8, epochs=3, val_size=128, lessons_a_chart=1 * rehearses)
+        return Defaults(batch_size=8, epochs=3, val_size=128, synthetic_per_chart=1 * rehearses)
     if records < 500_000:
-        return Defaults(batch_size=16, epochs=2, val_size=256, lessons_a_chart=0.5 * rehearses)
-    return Defaults(batch_size=32, epochs=1, val_size=512, lessons_a_chart=0.5 * rehearses)
+        return Defaults(batch_size=16, epochs=2, val_size=256, synthetic_per_chart=0.5 * rehearses)
+    return Defaults(batch_size=32, epochs=1, val_size=512, synthetic_per_chart=0.5 * rehearses)

@@ -1,1 +1,1 @@
-"""What a script is taught from, and how: lessons, their loss, and how the weights move."""
+"""Teaching a new script: its samples, its loss, and which weights may change."""

@@ -21,7 +21,7 @@ from deplot_ft.tables.table import NO_HEADER, Table
 from deplot_ft.teaching.alphabet import Alphabet
 from deplot_ft.teaching.targets import Targets
 
-OWN_WORDS_SHARE = 0.15  # Of the words in lessons. They show which letters matter, but are too few to learn from.
+OWN_WORDS_SHARE = 0.15  # Of the words in samples. They show which letters matter, but are too few to learn from.
 MOST_REPEATS = 40  # As often as the commonest word comes.
 READING_TEST_CHARTS, READING_TEST_TOKENS = 3, 96
 READS_FROM = 70  # Percent of the letters. Guessing gets under 20.
@@ -53,7 +53,7 @@ class Curriculum:
         return Alphabet.of({language: _inventor(language, "train") for language in self.taught})
 
     def validation(self, count: int) -> dict[str, Records]:
-        """So many charts in each language, of words that no lesson has, and two thirds as many in English."""
+        """So many charts in each language, of words that no sample has, and two thirds as many in English."""
         sizes = [*((language, count) for language in self.languages), ("en", max(1, 2 * count // 3))]
         return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes}
 

@@ -15,15 +15,15 @@ from torch import Tensor, nn
 from deplot_ft.model.network import Network
 from deplot_ft.model.optim import Move
 from deplot_ft.model.weights import Model
-from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.mixes import Kind
+from deplot_ft.teaching.samples import TeachingSamples
 
 ENCODED = "encoded"
-SCRIPT_LESSONS: tuple[Kind, ...] = ("letters",) * 90
-ENGLISH_LESSONS: tuple[Kind, ...] = ("phrases",) * 50 + ("english",) * 8
-LESSONS_AT_ONCE = 8
+SCRIPT_KINDS: tuple[Kind, ...] = ("letters",) * 90
+ENGLISH_KINDS: tuple[Kind, ...] = ("phrases",) * 50 + ("english",) * 8
+SAMPLES_AT_ONCE = 8
 SHARE_OF_DIRECTIONS = 0.25
-# Added to English's moments, so that a direction which the few lessons happen to miss does not pass for unused.
+# Added to English's moments, so that a direction which the few samples happen to miss does not pass for unused.
 SCRIPT_SHARE, DAMPING = 0.1, 0.3
 
 
@@ -33,10 +33,10 @@ def input_of(matrix: str) -> str:
 
 
 @torch.no_grad()
-def free_directions(network: Network, lessons: Lessons, matrices: Sequence[str]) -> dict[str, Tensor]:
+def free_directions(network: Network, samples: TeachingSamples, matrices: Sequence[str]) -> dict[str, Tensor]:
     """Each is (directions, inputs), scaled so that the script's inputs keep their length. And one for `ENCODED`."""
     inputs = set(map(input_of, matrices))
-    script, english = (_second_moments(network, lessons, kinds, inputs) for kinds in (SCRIPT_LESSONS, ENGLISH_LESSONS))
+    script, english = (_second_moments(network, samples, kinds, inputs) for kinds in (SCRIPT_KINDS, ENGLISH_KINDS))
     directions = {name: _directions(script.pop(name), english.pop(name)) for name in sorted(inputs)}
     return directions | {ENCODED: _levelling(script[ENCODED])}
 
@@ -59,11 +59,13 @@ def _directions(script: Tensor, english: Tensor) -> Tensor:
     return (directions * (script.trace() / ratios[-count:].sum()).sqrt()).float().contiguous()
 
 
-def _second_moments(network: Network, lessons: Lessons, kinds: Sequence[Kind], inputs: set[str]) -> dict[str, Tensor]:
+def _second_moments(
+    network: Network, samples: TeachingSamples, kinds: Sequence[Kind], inputs: set[str]
+) -> dict[str, Tensor]:
     watched, count = _Watched(network, inputs), 0
-    for start in range(0, len(kinds), LESSONS_AT_ONCE):
-        some = enumerate(kinds[start : start + LESSONS_AT_ONCE], start)
-        batch, _ = lessons.collate([lessons.invented(kind, Random(f"survey/{n}"), "") for n, kind in some])
+    for start in range(0, len(kinds), SAMPLES_AT_ONCE):
+        some = enumerate(kinds[start : start + SAMPLES_AT_ONCE], start)
+        batch, _ = samples.collate([samples.invented(kind, Random(f"survey/{n}"), "") for n, kind in some])
         patches, bias = (batch[name].to(network.device) for name in ("patches", "bias"))
         encoded = watched.encode(patches, batch["counts"].tolist(), bias)
         watched.note(ENCODED, F.rms_norm(encoded, encoded.shape[-1:]))

@@ -1,4 +1,4 @@
-"""A lesson's loss: the letters that its patches show, the text to write, and how far English has moved."""
+"""A sample's loss: the letters that its patches show, the text to write, and how far English has moved."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Network
 from deplot_ft.model.weights import Model
 from deplot_ft.teaching.alphabet import Alphabet
-from deplot_ft.teaching.lessons import KINDS
+from deplot_ft.teaching.samples import KINDS
 from deplot_ft.teaching.sheets import CELLS
 
 LETTER_WEIGHT, TOKEN_WEIGHT = 0.01, 0.03
-ANCHOR_WEIGHTS = {"crop": 0.2, "phrases": 0.2, "english": 0.1}  # For each patch.
+DRIFT_WEIGHTS = {"crop": 0.2, "phrases": 0.2, "english": 0.1}  # For each patch.
 SHARPNESS = 3.0
 
 
@@ -43,21 +43,21 @@ class LetterHead(nn.Module):
         return losses.view_as(letters).sum(1)
 
 
-class LessonLoss(nn.Module):
-    """Takes a batch that is still on the CPU, and gives each lesson's loss."""
+class TeachingLoss(nn.Module):
+    """Takes a batch that is still on the CPU, and gives each sample's loss."""
 
     def __init__(
         self,
         model: Model,
         network: ModuleNetwork,
-        first_model: Network,
+        base_model: Network,
         letter_head: LetterHead | None,
         autocast: torch.dtype | None,
         is_shared: bool,
     ) -> None:
-        """English is kept as `first_model` reads it."""
+        """On English samples the target is what `base_model` gives."""
         super().__init__()
-        self.model, self.network, self.first_model, self.letter_head = model, network, first_model, letter_head
+        self.model, self.network, self.base_model, self.letter_head = model, network, base_model, letter_head
         self.autocast, self.is_shared = autocast, is_shared
         self.steering = network.after_linear  # So that its gradients are exchanged too.
 
@@ -75,11 +75,11 @@ class LessonLoss(nn.Module):
             if self.letter_head:
                 of_letters = self.letter_head(encoded, letters).split(counts)
                 losses = losses + LETTER_WEIGHT * torch.stack([part.sum() for part in of_letters])
-            # Lessons of one kind are about equally long, so they need little padding.
+            # Samples of one kind are about equally long, so they need little padding.
             for kind in dict.fromkeys(kinds):
                 chosen = [number for number, other in enumerate(kinds) if other == kind]
                 group = _Group.of(chosen, counts, batch["labels"], patches, encoded, bias)
-                of_kind = self._drift(group, ANCHOR_WEIGHTS[kind]) if kind in ANCHOR_WEIGHTS else self._writing(group)
+                of_kind = self._drift(group, DRIFT_WEIGHTS[kind]) if kind in DRIFT_WEIGHTS else self._writing(group)
                 losses = losses.index_add(0, torch.tensor(chosen).to(device, non_blocking=True), of_kind)
         return losses
 
@@ -87,20 +87,20 @@ class LessonLoss(nn.Module):
         if not len(group.real):
             return group.bias.new_zeros(len(group.counts))
         logits = group.logits(self.network, group.encoded)
-        return group.by_lesson(F.cross_entropy(logits, group.labels.flatten()[group.real], reduction="none"))
+        return group.by_sample(F.cross_entropy(logits, group.labels.flatten()[group.real], reduction="none"))
 
     def _drift(self, group: "_Group", weight: float) -> Tensor:
-        """From the model as it was. Its habits on English are worth more than our own targets."""
+        """Distance from the base model's encoding and token distribution, a better English target than our tables."""
         with torch.no_grad():
-            was = self.first_model.encode(group.patches, group.counts, group.bias)
+            was = self.base_model.encode(group.patches, group.counts, group.bias)
         distance = (group.encoded.float() - was).square().mean(1) / was.float().square().mean(1)
         drift = weight * torch.stack([part.sum() for part in distance.split(group.counts)])
         if not len(group.real):
             return drift
         with torch.no_grad():
-            wrote = group.logits(self.first_model, was).log_softmax(1)
+            wrote = group.logits(self.base_model, was).log_softmax(1)
         writes = group.logits(self.network, group.encoded).log_softmax(1)
-        return drift + group.by_lesson(F.kl_div(writes, wrote, reduction="none", log_target=True).sum(1))
+        return drift + group.by_sample(F.kl_div(writes, wrote, reduction="none", log_target=True).sum(1))
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,6 @@ class _Group:
     def logits(self, network: Network, encoded: Tensor) -> Tensor:
         return network.logits(network.decode(self.labels, encoded, self.counts, self.bias).flatten(0, 1)[self.real])
 
-    def by_lesson(self, token_losses: Tensor) -> Tensor:
+    def by_sample(self, token_losses: Tensor) -> Tensor:
         padded = token_losses.new_zeros(self.labels.numel()).index_put((self.real,), token_losses)
         return TOKEN_WEIGHT * padded.view_as(self.labels).sum(1)

@@ -1,4 +1,4 @@
-"""Which kinds of lesson come when, and how often."""
+"""Which kinds of sample come when, and how often."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple

@@ -20,7 +20,7 @@ from deplot_ft.runtime.world import World
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log, plural, size
 from deplot_ft.support.errors import BadRecord, RemovedRecord
-from deplot_ft.teaching.lessons import Lessons
+from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.training.schedule import Draw, Schedule
 
 MOST_DEFAULT_WORKERS = 8
@@ -31,32 +31,32 @@ TYPICAL_LONG_TARGET = 512
 
 
 @dataclass(frozen=True)
-class Material:
-    """What a part of a run learns from."""
+class SampleSource:
+    """How a phase gets its samples and batches them."""
 
     sample: Callable[[Draw], Sample]
     collate: Callable[[Sequence[Any]], tuple[Batch, int]]
     """Of no samples, a batch that adds nothing to the loss, yet lets its rank join the gradient exchange."""
-    samples_a_chart: int = 1
+    samples_per_chart: int = 1
     """How many take the memory of one whole chart."""
 
 
-def whole_charts(charts: ChartDataset) -> Material:
+def whole_charts(charts: ChartDataset) -> SampleSource:
     def collate(samples: Sequence[Sample]) -> tuple[Batch, int]:
         weightless = Sample("", torch.ones(1, 2 + 3 * charts.recipe.patch_size**2), torch.tensor([IGNORED]))
         batch = Collator()(samples or [weightless])
         return batch, int((batch["labels"] != IGNORED).sum())
 
-    return Material(lambda draw: charts.sample(draw.number, draw.lap), collate)
+    return SampleSource(lambda draw: charts.sample(draw.number, draw.lap), collate)
 
 
-def with_lessons(lessons: Lessons, charts: ChartDataset | None, samples_a_chart: int) -> Material:
+def with_synthetic(samples: TeachingSamples, charts: ChartDataset | None, samples_per_chart: int) -> SampleSource:
     def sample(draw: Draw) -> Sample:
         if charts and draw.kind == "own":
-            return lessons.of_own(charts.sample(draw.number, draw.lap), draw.number, draw.lap)
-        return lessons.numbered(draw.kind, draw.number)
+            return samples.of_own(charts.sample(draw.number, draw.lap), draw.number, draw.lap)
+        return samples.numbered(draw.kind, draw.number)
 
-    return Material(sample, lessons.collate, samples_a_chart)
+    return SampleSource(sample, samples.collate, samples_per_chart)
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,13 @@ class MicroBatchSampler:
 
 @dataclass(frozen=True)
 class _Tolerant(torch.utils.data.Dataset):
-    """Hands a bad record on as its message, so that one rank's fault never puts it out of step."""
+    """Gives a bad record's message in place of raising, so that all ranks still take the same number of passes."""
 
-    material: Material
+    source: SampleSource
 
     def __getitem__(self, draw: Draw) -> tuple[Draw, Sample | str | None]:
         try:
-            return draw, self.material.sample(draw)
+            return draw, self.source.sample(draw)
         except RemovedRecord:
             return draw, None
         except BadRecord as error:
@@ -111,15 +111,15 @@ class _Tolerant(torch.utils.data.Dataset):
     def collate(self, items: list[tuple[Draw, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
-            *self.material.collate(samples),
+            *self.source.collate(samples),
             [draw for draw, _ in items],
             [sample.name for sample in samples],
             [item for _, item in items if isinstance(item, str)],
         )
 
 
-def make_loader(material: Material, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
-    tolerant = _Tolerant(material)
+def make_loader(source: SampleSource, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
+    tolerant = _Tolerant(source)
     return DataLoader(
         tolerant,
         batch_sampler=sampler,
@@ -129,7 +129,7 @@ def make_loader(material: Material, sampler: MicroBatchSampler, world: World, wo
         # Python 3.14's default would pickle the data and the transform, and run the user's script again.
         multiprocessing_context="fork" if workers else None,
         worker_init_fn=_leave_signals_to_the_trainer,
-        generator=torch.Generator(),  # Or starting the loader would draw from the stream that dropout uses.
+        generator=torch.Generator(),  # Without this, starting the loader would draw from the stream that dropout uses.
     )
 
 

@@ -46,7 +46,7 @@ class TrainingContext:
         return _AUTOCAST[self.precision]
 
     def runner(self, exact: bool = False) -> Runner:
-        """On today's weights, and on a GPU in the run's precision. Turns dropout off until the next step."""
+        """With the current weights, and on a GPU in the run's precision. Turns dropout off until the next step."""
         self.model.eval()
         rounding = None if exact or self.world.device.type == "cpu" else self.autocast
         return runner_for(self.model, self.setup.codec, self.setup.recipe, rounding=rounding)

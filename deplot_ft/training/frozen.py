@@ -48,7 +48,7 @@ class FrozenEncoder:
         )
 
     def misses_to_come(self, steps: int, evaluations: int, cached: int | None) -> float:
-        """Charts that each process has yet to encode for the cache, or in spite of it."""
+        """Charts that each process must still encode: first sightings, and those that do not fit in the cache."""
         cached = self._found_cached + (self.cache.misses * self._processes if cached is None else cached)
         misses = max(0.0, self.cached_validation + self.cached_training - cached)
         misses += evaluations * (self._validation - self.cached_validation)

@@ -15,7 +15,7 @@ from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.limits import MAX_TOKENS
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
 
@@ -23,8 +23,8 @@ SUSPECTS_NAMED = 8
 
 
 class Gate:
-    def __init__(self, context: TrainingContext, course: Course, state: RunState) -> None:
-        self.context, self.course, self.state = context, course, state
+    def __init__(self, context: TrainingContext, phase: Phase, state: RunState) -> None:
+        self.context, self.phase, self.state = context, phase, state
         self.setup, self.world, self.config = context.setup, context.world, context.setup.config
         self._warned: set[str] = set()
         self._skipped: set[str] = set()
@@ -76,7 +76,7 @@ class Gate:
             or probe.gain < thresholds.CLEAR_GAIN
         ):
             return
-        frozen = self.course.frozen_encoder
+        frozen = self.phase.frozen_encoder
         examiner = self.context.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
         on_training = examiner.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
@@ -86,7 +86,7 @@ class Gate:
             log.warning(str(Finding("mispaired", evidence)))
 
     def check_step(self, stats: StepStats) -> None:
-        state, schedule = self.state, self.course.schedule
+        state, schedule = self.state, self.phase.schedule
         self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.draws, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
             state.skipped_this_epoch, self._skipped = 0, set()
@@ -109,7 +109,7 @@ class Gate:
         recent = [step for step in state.non_finite_steps if step > state.step - thresholds.NON_FINITE_WINDOW]
         state.non_finite_steps = [*recent, state.step]
         log.warning(f"Step {state.step:,} was not applied: its loss or gradient is not finite. Samples: {suspects}")
-        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.course.schedule.steps):
+        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.phase.schedule.steps):
             steps = ", ".join(map(str, state.non_finite_steps))
             evidence = f"Steps {steps} were not finite; none reached the weights. The last one's samples: {suspects}."
             self.enforce([Finding("non_finite", evidence, fatal=True)], always=True)

@@ -17,7 +17,7 @@ class Epochs:
 
     @property
     def steps(self) -> int:
-        """In each."""
+        """Steps in an epoch."""
         return math.ceil(sum(self.sizes) / self.batch_size)
 
     def batch(self, step: int) -> list[tuple[int, int]]:

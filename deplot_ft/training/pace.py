@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Literal
 
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
+from deplot_ft.training.phase import Phase
 
 REMEMBERED = 2000  # Enough steps to hold the time left steady, and few enough to follow a lasting change.
 MEASURING_STEPS, MEASURING_SECONDS = 4, 5.0
@@ -34,8 +34,8 @@ class Forecast:
 
 
 class Pace:
-    def __init__(self, context: TrainingContext, course: Course, first_step: int, validation_count: int) -> None:
-        self.context, self.course, self.schedule, self.config = context, course, course.schedule, context.setup.config
+    def __init__(self, context: TrainingContext, phase: Phase, first_step: int, validation_count: int) -> None:
+        self.context, self.phase, self.schedule, self.config = context, phase, phase.schedule, context.setup.config
         self.first_step, self.validation_count = first_step, validation_count
         self.started = context.loaded_from if self.schedule.start else context.stop.started
         self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
@@ -65,7 +65,9 @@ class Pace:
         if not self._first_examination and self.first_step == 0:
             self._first_examination = scale * measured
         elif len(self.seconds["report"]) == 1:
-            self.seconds["examine"].clear()  # A model that has trained says more about what is to come.
+            self.seconds[
+                "examine"
+            ].clear()  # An evaluation after training predicts later ones better than that of step 0.
         self.seconds["examine"].append(scale * (measured + decoding_seconds * (min(growth, MOST_GROWTH) - 1)))
 
     def has_measured(self, stretch: range) -> bool:
@@ -77,7 +79,7 @@ class Pace:
         return any(map(self.has_measured, self.schedule.stretches(self.first_step)))
 
     def step_seconds(self, stretch: range) -> float:
-        """For a stretch that has not begun, from the first one and the two's usual costs."""
+        """A stage that has not begun is estimated from the first stage, by the ratio of their usual costs."""
         if timed := self._steps[stretch.stop]:
             # The first step also starts the loader and the optimizer.
             return (sum(timed) - timed[0]) / (len(timed) - 1) if len(timed) > 1 else timed[0]
@@ -92,13 +94,13 @@ class Pace:
         stepping = sum(len(stretch) * self.step_seconds(stretch) for stretch in schedule.stretches(step))
         evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
         encoding = 0.0
-        if (frozen := self.course.frozen_encoder) and frozen.cache.misses:
+        if (frozen := self.phase.frozen_encoder) and frozen.cache.misses:
             misses = frozen.misses_to_come(steps, evaluations, cached)
             encoding = misses * frozen.cache.seconds_on_misses / frozen.cache.misses
 
         by_clock = (stepping + evaluating + encoding) / max(60 * config.save_minutes, 1e-9)
         saves = min(steps, max(schedule.saves_after(step), 1 + int(by_clock)) + min(config.keep_best, evaluations))
-        saving = self._mean("save") or self._mean("export") * (1 + self.course.state_bytes / context.model_bytes)
+        saving = self._mean("save") or self._mean("export") * (1 + self.phase.state_bytes / context.model_bytes)
         finishing = self._mean("export") + self._mean("verify")
         return Forecast(stepping + encoding, evaluating, saves * saving, finishing, saves)
 
@@ -117,5 +119,5 @@ class Pace:
         return fmean(self.seconds[work] or [0.0])
 
     def _unclaimed_time(self) -> float:
-        frozen = self.course.frozen_encoder
+        frozen = self.phase.frozen_encoder
         return time.monotonic() - self._claimed - (frozen.cache.seconds_on_misses if frozen else 0.0)

@@ -11,8 +11,8 @@ from deplot_ft.support.console import duration, plural, size
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import free_bytes
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
 from deplot_ft.training.pace import Forecast, Pace
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.result import Plan
 from deplot_ft.training.schedule import Schedule
 
@@ -29,7 +29,7 @@ def make_plan(pace: Pace, out: Path) -> Plan:
 
     def on_main() -> Plan:
         forecast, setup = pace.whole(), context.setup
-        disk = disk_bytes(context, pace.course, forecast.checkpoint_count)
+        disk = disk_bytes(context, pace.phase, forecast.checkpoint_count)
         is_teaching = schedule.part == "teaching"
         return Plan(
             steps=schedule.steps,
@@ -56,16 +56,16 @@ def _epochs(schedule: Schedule) -> float:
     return schedule.steps / schedule.epochs.steps if schedule.epochs else 1
 
 
-def disk_bytes(context: TrainingContext, course: Course, checkpoint_count: int) -> int:
+def disk_bytes(context: TrainingContext, phase: Phase, checkpoint_count: int) -> int:
     """At its fullest: an old checkpoint goes only once the new one is whole, and final/ comes after that."""
     setup, config, model = context.setup, context.setup.config, context.model_bytes
-    checkpoint, kept, taught = model + course.state_bytes, config.keep_last + config.keep_best, 0
+    checkpoint, kept, taught = model + phase.state_bytes, config.keep_last + config.keep_best, 0
     if len(setup.schedules) > 1:  # Then taught/ is kept, and the other part leaves a checkpoint too.
         taught, checkpoint_count = model, checkpoint_count + 1
     while_saving = model + min(checkpoint_count, kept + 1) * checkpoint
     at_the_end = 2 * model + min(checkpoint_count, kept) * checkpoint
     log = LOG_ROW_BYTES * (setup.last_step // config.log_every)
-    cache = course.frozen_encoder.disk_bytes if course.frozen_encoder else 0
+    cache = phase.frozen_encoder.disk_bytes if phase.frozen_encoder else 0
     return max(while_saving, at_the_end) + taught + cache + log + 8 * len(setup.training)
 
 

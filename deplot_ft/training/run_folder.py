@@ -112,7 +112,7 @@ class RunFolder:
         ):
             try:
                 if not resume:
-                    self._require_no_run()  # One may have come and gone while we waited.
+                    self._require_no_run()  # Another run may have written here while we waited for the lock.
                 for model in self.models:
                     recover_folder(model)
                 yield

@@ -14,9 +14,9 @@ from deplot_ft.training.order import Epochs
 OVERFIT_STEPS, OVERFIT_EVALUATION_GAP = 500, 32
 WARMUP_SHARE, LONGEST_DEFAULT_WARMUP, TEACHING_WARMUP = 0.05, 1000, 8
 FINAL_RATE_SHARE = 0.1
-FIRST_EVALUATION, FIRST_EVALUATION_WITH_LESSONS, LONGEST_EVALUATION_GAP = 16, 64, 2048
-FEWEST_LESSONS = 8
-_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, so that any few lessons in a row have their mix's shares.
+FIRST_EVALUATION, FIRST_EVALUATION_IF_REHEARSING, LONGEST_EVALUATION_GAP = 16, 64, 2048
+FEWEST_SYNTHETIC = 8
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, so that any few samples in a row have their mix's shares.
 
 
 class Draw(NamedTuple):
@@ -24,20 +24,20 @@ class Draw(NamedTuple):
 
     kind: Kind
     number: int
-    """Of the user's chart, or of the lesson."""
+    """Of the user's chart, or of the synthetic sample."""
     lap: int = 0
     """How often it was seen before."""
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Steps that draw on the same material, and so cost about the same."""
+    """Steps with the same mix of samples, and so cost about the same."""
 
     steps: range
     warmup_steps: int
     rates: tuple[float, float]
     """As shares of the peak: a cosine leads from the one to the other."""
-    lessons: int = 0
+    synthetic_count: int = 0
     """In each step, beside the user's charts."""
     mix: Mix = field(default_factory=dict)
     cost: float = 1
@@ -54,7 +54,7 @@ class Stage:
 
     def draws(self, step: int) -> list[Draw]:
         kinds, bounds = list(self.mix), list(accumulate(self.mix.values()))
-        numbers = range(step * self.lessons, (step + 1) * self.lessons)
+        numbers = range(step * self.synthetic_count, (step + 1) * self.synthetic_count)
         return [Draw(kinds[bisect(bounds, number * _GOLDEN % 1 * bounds[-1])], number) for number in numbers]
 
 
@@ -73,17 +73,17 @@ class Schedule:
     log_every: int
 
     @classmethod
-    def teaching(cls, config: TrainConfig, steps: int, lessons: int) -> "Schedule":
-        """Each matrix has a rate of its own, so the log shows the share of them."""
+    def teaching(cls, config: TrainConfig, steps: int, synthetic_count: int) -> "Schedule":
+        """Each matrix has its own learning rate, so the log shows the share of the peak."""
         later = [math.ceil(stage.share * steps) for stage in TEACHING[1:]]
         stages, start = [], 1
         for length, (_, cost, rates, mix) in zip((steps - sum(later), *later), TEACHING, strict=True):
             own_steps, warmup = range(start, start + length), min(TEACHING_WARMUP, length // 3)
-            stages.append(Stage(own_steps, warmup, rates, lessons, mix, cost, trains_decoder="words" in mix))
+            stages.append(Stage(own_steps, warmup, rates, synthetic_count, mix, cost, trains_decoder="words" in mix))
             start += length
         # The decoder writes no letter until the second stage, so an earlier evaluation would show nothing.
         extra = frozenset({steps} if config.eval_every else {stages[1].steps[-1], steps})
-        gap = config.eval_every or LONGEST_EVALUATION_GAP * lessons // FEWEST_LESSONS
+        gap = config.eval_every or LONGEST_EVALUATION_GAP * synthetic_count // FEWEST_SYNTHETIC
         return cls("teaching", tuple(stages), None, 1, gap, extra, config.save_every, config.log_every)
 
     @classmethod
@@ -100,12 +100,12 @@ class Schedule:
         warmup = config.warmup_steps
         if warmup is None:
             warmup = min(math.ceil(WARMUP_SHARE * steps), LONGEST_DEFAULT_WARMUP)
-        lessons = math.ceil(defaults.lessons_a_chart * epochs.batch_size)
-        stage = Stage(range(after + 1, after + steps + 1), warmup, (1, FINAL_RATE_SHARE), lessons, REHEARSAL)
+        synthetic_count = math.ceil(defaults.synthetic_per_chart * epochs.batch_size)
+        stage = Stage(range(after + 1, after + steps + 1), warmup, (1, FINAL_RATE_SHARE), synthetic_count, REHEARSAL)
 
         gap = config.eval_every or (OVERFIT_EVALUATION_GAP if config.overfit else LONGEST_EVALUATION_GAP)
-        # A doomed run shows it in its first steps.
-        first = FIRST_EVALUATION_WITH_LESSONS if rehearses else FIRST_EVALUATION
+        # A run that will break usually does so early.
+        first = FIRST_EVALUATION_IF_REHEARSING if rehearses else FIRST_EVALUATION
         early = () if config.eval_every else (n for n in range(first, min(gap, steps)) if n.bit_count() == 1)
         extra = frozenset(after + step for step in (*early, steps))
         return cls("tuning", (stage,), epochs, config.lr, gap, extra, config.save_every, config.log_every)
@@ -125,8 +125,8 @@ class Schedule:
 
     @property
     def batch_size(self) -> int:
-        """With the lessons."""
-        return self.stages[0].lessons + (self.epochs.batch_size if self.epochs else 0)
+        """Including the synthetic samples."""
+        return self.stages[0].synthetic_count + (self.epochs.batch_size if self.epochs else 0)
 
     def stage(self, step: int) -> Stage:
         return next(stage for stage in self.stages if step in stage.steps)

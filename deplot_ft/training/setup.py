@@ -28,7 +28,7 @@ from deplot_ft.support.errors import BadInput, BadRecord, RemovedRecord, first_o
 from deplot_ft.synth.languages import name_of
 from deplot_ft.training.languages import choose_curriculum
 from deplot_ft.training.run_folder import SETTINGS_FILE, RunFolder, StoredRun
-from deplot_ft.training.schedule import FEWEST_LESSONS, Schedule
+from deplot_ft.training.schedule import FEWEST_SYNTHETIC, Schedule
 from deplot_ft.training.split import Split
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Setup:
         curriculum = world.on_main(lambda: choose_curriculum(config, setup.base, setup.split, run, world.device))
         setup = replace(setup, curriculum=curriculum)
         setup = replace(setup, codec=world.together(lambda: setup.taught_codec).extended(tokens))
-        # Or the run would shrink with its data.
+        # Otherwise removing records would shorten the run.
         if config.epochs and run.identity and run.may_have_lost_records(setup.identity()):
             steps = max(setup.tuning_steps, run.identity["steps"])
             return replace(setup, config=replace(config, steps=steps, epochs=None))
@@ -86,7 +86,7 @@ class Setup:
 
     @property
     def rehearses(self) -> bool:
-        """Lessons run on our own network, which has no dropout; and a frozen encoder forgets no letter."""
+        """Synthetic samples need our own network, which has no dropout. A frozen encoder needs no rehearsal."""
         return bool(self.curriculum) and self.config.freeze == "none" and not self.config.dropout
 
     @property
@@ -111,15 +111,15 @@ class Setup:
 
     @property
     def batch_size(self) -> int:
-        """As --batch-size counts: the user's charts in a step or, without any, the lessons."""
+        """As --batch-size counts: the user's charts in a step or, without any, the synthetic samples."""
         epochs = self.tuning and self.tuning.epochs
-        return epochs.batch_size if epochs else self.config.batch_size or FEWEST_LESSONS
+        return epochs.batch_size if epochs else self.config.batch_size or FEWEST_SYNTHETIC
 
     @cached_property
     def schedules(self) -> list[Schedule]:
         """Of teaching and of fine-tuning, where the run has them."""
-        lessons = max(FEWEST_LESSONS, self.batch_size)
-        teaching = Schedule.teaching(self.config, self.teaching_steps, lessons) if self.teaches else None
+        synthetic_count = max(FEWEST_SYNTHETIC, self.batch_size)
+        teaching = Schedule.teaching(self.config, self.teaching_steps, synthetic_count) if self.teaches else None
         return [schedule for schedule in (teaching, self.tuning) if schedule]
 
     @property
@@ -209,8 +209,11 @@ class Setup:
         """What a model that is saved at this step says of its origin."""
         inherited = self.base.as_base()
         taught = self.curriculum.taught if self.curriculum else ()
-        lessons = self.teaching_steps * self.schedules[0].batch_size
-        data = [{"name": f"{INVENTED}{code}", "count": lessons // len(taught), "is_invented": True} for code in taught]
+        synthetic_count = self.teaching_steps * self.schedules[0].batch_size
+        data = [
+            {"name": f"{INVENTED}{code}", "count": synthetic_count // len(taught), "is_invented": True}
+            for code in taught
+        ]
         if has_tuned := step > self.teaching_steps or not taught:
             data += [{"name": Path(name).name, "count": len(part)} for name, part in self.split.training.items()]
         learnt = taught if step >= self.teaching_steps else ()
@@ -221,7 +224,7 @@ class Setup:
             "data": [*inherited["data"], *data],
             "step": step,
             "steps": self.last_step,
-            "train_count": len(self.training) if has_tuned else lessons,
+            "train_count": len(self.training) if has_tuned else synthetic_count,
             "first_new_row": self.first_new_row,
             "lora": self.config.lora if has_tuned else None,
         }

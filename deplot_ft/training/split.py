@@ -55,7 +55,7 @@ class Split:
         return cls(training, validation, val_size)._without_copies()
 
     def _without_copies(self) -> "Split":
-        """Training passes over a validation image, under any name. It finds out as it goes, so a start stays quick."""
+        """Training skips copies of validation images. They are found as they are read, so that starting stays quick."""
         held_out = Records.joined(self.validation)
         records = filter(None, (scan(held_out, index).record for index in range(len(held_out))))
         images = frozenset(fingerprint(record.image) for record in records) - {(0, "")}

@@ -25,7 +25,7 @@ from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput
 from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_micro_batch, fitting_workers, make_loader
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.schedule import Draw
 from deplot_ft.training.state import RunState
 
@@ -90,10 +90,10 @@ class StepStats:
 class Stepper:
     """Owns the loader. Close it to end the loader's workers."""
 
-    def __init__(self, context: TrainingContext, course: Course, state: RunState) -> None:
-        self.course = course
+    def __init__(self, context: TrainingContext, phase: Phase, state: RunState) -> None:
+        self.phase = phase
         self.context, self.state, self.world, self.setup = context, state, context.world, context.setup
-        self.sampler = MicroBatchSampler(self.course.schedule, state.step + 1, self.world.size, self._micro_batch())
+        self.sampler = MicroBatchSampler(self.phase.schedule, state.step + 1, self.world.size, self._micro_batch())
         self.workers = fitting_workers(
             self.setup.config.workers, self.setup.recipe, self.sampler.micro_batch, self.world
         )
@@ -104,7 +104,7 @@ class Stepper:
         # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
         with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
             # The model is in place. Accelerate's move to "cpu:0" would copy it, away from the views of its new rows.
-            self.prepared = self.accelerator.prepare(course.loss, device_placement=[False])
+            self.prepared = self.accelerator.prepare(phase.loss, device_placement=[False])
         self._has_gradient: set[Tensor] = set()
         if self.world.size > 1:
             # Ours are constants, and a rank that repeats a pass would broadcast them while the others reduce.
@@ -112,9 +112,9 @@ class Stepper:
             for weight in self._trained_weights():
                 weight.register_post_accumulate_grad_hook(self._has_gradient.add)
             # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
-            # Spending that exchange on nothing makes a resumed run's first step round like an unbroken run's.
+            # A dummy first exchange makes a resumed run's first step round like an unbroken run's.
             self._exchange_nothing()
-            course.optimizer.discard_gradients()
+            phase.optimizer.discard_gradients()
 
     def step(self, step: int) -> StepStats:
         """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
@@ -140,7 +140,7 @@ class Stepper:
         self._batches = None
 
     def _attempt(self, step: int, scale: float) -> StepStats:
-        started, schedule, world = time.monotonic(), self.course.schedule, self.world
+        started, schedule, world = time.monotonic(), self.phase.schedule, self.world
         rounds = self.sampler.rounds(len(schedule.global_batch(step)))
         self.context.model.train()
         batches = islice(self._batches_from(step), rounds)
@@ -168,7 +168,7 @@ class Stepper:
         if not schedule.stage(step).trains_decoder:
             self.context.model.decoder.zero_grad()  # On several processes it is zero, which would count as a step.
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.course.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
+        norm = self.phase.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
@@ -203,10 +203,10 @@ class Stepper:
         return None
 
     def _exchange_nothing(self) -> None:
-        self.accelerator.backward(self.prepared(self.course.material.collate([])[0]).sum())
+        self.accelerator.backward(self.prepared(self.phase.source.collate([])[0]).sum())
 
     def _trained_weights(self) -> list[Tensor]:
-        return [weight for weight in self.course.loss.parameters() if weight.requires_grad]
+        return [weight for weight in self.phase.loss.parameters() if weight.requires_grad]
 
     def _micro_batch(self) -> int:
         """The same on every rank, since they must take the same number of passes."""
@@ -214,8 +214,8 @@ class Stepper:
         fitting = fitting_micro_batch(
             self.context.model, self.setup.recipe, world.device, config.gradient_checkpointing
         )
-        asked = world.gather(config.micro_batch or fitting * self.course.material.samples_a_chart)
-        return min(*asked, math.ceil(self.course.schedule.batch_size / world.size))
+        asked = world.gather(config.micro_batch or fitting * self.phase.source.samples_per_chart)
+        return min(*asked, math.ceil(self.phase.schedule.batch_size / world.size))
 
     def _halve_micro_batch(self) -> None:
         if self.setup.config.micro_batch or self.sampler.micro_batch == 1:
@@ -225,12 +225,12 @@ class Stepper:
 
     def _batches_from(self, step: int) -> Iterator[MicroBatch]:
         if self._batches is None:
-            loader = make_loader(self.course.material, replace(self.sampler, first_step=step), self.world, self.workers)
+            loader = make_loader(self.phase.source, replace(self.sampler, first_step=step), self.world, self.workers)
             self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
         return self._batches
 
     def announce(self) -> None:
-        schedule = self.course.schedule
+        schedule = self.phase.schedule
         split = (
             plural(self.world.size, "process", "processes"),
             f"up to {plural(self.sampler.micro_batch, 'sample')}",

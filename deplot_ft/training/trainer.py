@@ -17,9 +17,9 @@ from deplot_ft.support.files import atomic_folder
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
 from deplot_ft.training.gate import Gate
 from deplot_ft.training.pace import Pace
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
@@ -33,15 +33,15 @@ class Trainer:
     """Runs one part of a run."""
 
     def __init__(
-        self, context: TrainingContext, course: Course, validation: Records, folder: RunFolder, state: RunState
+        self, context: TrainingContext, phase: Phase, validation: Records, folder: RunFolder, state: RunState
     ) -> None:
-        self.context, self.course, self.folder, self.state = context, course, folder, state
-        self.config, self.schedule = context.setup.config, course.schedule
+        self.context, self.phase, self.folder, self.state = context, phase, folder, state
+        self.config, self.schedule = context.setup.config, phase.schedule
         self.world, self.stop = context.world, context.stop
-        self.pace = Pace(context, course, state.step, len(validation))
-        self.stepper = Stepper(context, course, state)
-        self.validator = Validator(context, course, validation, state, self.pace)
-        self.gate = Gate(context, course, state)
+        self.pace = Pace(context, phase, state.step, len(validation))
+        self.stepper = Stepper(context, phase, state)
+        self.validator = Validator(context, phase, validation, state, self.pace)
+        self.gate = Gate(context, phase, state)
         self.checkpoints = Checkpoints(folder.checkpoints)
         self.log = RunLog(context.setup, self.schedule, self.world, folder, state)
         self.last_save, self.saved_step = time.monotonic(), state.step
@@ -69,7 +69,7 @@ class Trainer:
             self.hand_over()
             return None
         except Interrupted as reason:
-            self.course.optimizer.discard_gradients()
+            self.phase.optimizer.discard_gradients()
             self.save()
             log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
             return self.result("stopped")
@@ -155,7 +155,7 @@ class Trainer:
     def save(self) -> None:
         def write() -> None:
             self.state.log_bytes = self.folder.flushed_log_length()
-            self.checkpoints.save(self.state, self.context.save, self.course.state_files())
+            self.checkpoints.save(self.state, self.context.save, self.phase.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
 
         if self.state.step != self.saved_step:

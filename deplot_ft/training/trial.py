@@ -55,7 +55,7 @@ def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
     """The main process's clock counts for all."""
     context, pace, setup = trainer.context, trainer.pace, trainer.context.setup
     few = trainer.validator.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
-    # A model that cannot read the script rambles, and would seem slower than it will be.
+    # An untaught model writes until the length limit, which would overstate the time of later evaluations.
     usual_length = fmean(len(setup.codec.encode(few[n].references()[0].to_text())) for n in range(len(few)))
     examiner = replace(context.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
     with pace.timing("examine"):
@@ -70,9 +70,9 @@ def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
         )
         left = 60 * minutes - trainer.stop.seconds_passed
         longest = Schedule.teaching(
-            setup.config, max(int(left / step_seconds), FEWEST_TEACHING_STEPS), stages[0].lessons
+            setup.config, max(int(left / step_seconds), FEWEST_TEACHING_STEPS), stages[0].synthetic_count
         )
-        # One evaluation's time more stands for loading, checking and saving the model.
+        # Loading, checking and saving the model are counted as one more evaluation.
         fixed = (2 + longest.evaluations_after(0)) * examining
         steps = int((left - fixed) / step_seconds)
         if steps < FEWEST_TEACHING_STEPS:

@@ -18,8 +18,8 @@ from deplot_ft.runtime.memory import out_of_memory_advice
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import Course
 from deplot_ft.training.pace import Pace
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.state import RunState
 
 SAMPLES_SHOWN, ROWS_SHOWN, COLUMN_WIDTH = 2, 6, 48
@@ -39,8 +39,8 @@ class Validation:
 
 
 class Validator:
-    def __init__(self, context: TrainingContext, course: Course, records: Records, state: RunState, pace: Pace) -> None:
-        self.course = course
+    def __init__(self, context: TrainingContext, phase: Phase, records: Records, state: RunState, pace: Pace) -> None:
+        self.phase = phase
         self.context, self.records, self.state, self.pace = context, records, state, pace
         self.setup, self.config = context.setup, context.setup.config
         self.last: Validation | None = None
@@ -50,7 +50,7 @@ class Validator:
     @property
     def patience(self) -> tuple[int | None, int]:
         """How many evaluations may bring no gain, counted after which step. Teaching never ends early."""
-        schedule = self.course.schedule
+        schedule = self.phase.schedule
         return self.config.patience if schedule.part == "tuning" else None, max(self.state.extended_at, schedule.start)
 
     def have_targets_changed(self) -> bool:
@@ -62,7 +62,7 @@ class Validator:
         diverged = invariants.check_weights_agree(self.context.model, self.context.world)
         try:
             evidence = self._examine()
-        except BadRecord:  # One has gone bad since the start.
+        except BadRecord:  # A record has become unreadable since the start.
             self.records = self.setup.usable_validation(self.context.world)
             evidence = self._examine()
 
@@ -104,7 +104,7 @@ class Validator:
         return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
 
     def _examine(self) -> Evidence:
-        frozen, codec = self.course.frozen_encoder, self.setup.codec
+        frozen, codec = self.phase.frozen_encoder, self.setup.codec
         examiner = self.context.examiner(frozen.cache.encode if frozen else None)
         with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
             evidence = examiner.examine(self.records, self.config.metric)
@@ -119,7 +119,7 @@ class Validator:
         if self.last is None and evidence.words and not evidence.unseen_words and not self.config.overfit:
             log.info(f"  {NO_UNSEEN_LABELS}")
         for finding in judgement.findings:
-            if not finding.fatal:  # In full the first time, since a young model keeps its findings for a while.
+            if not finding.fatal:  # In full the first time, since early findings usually last for several evaluations.
                 is_known = finding.code in self._explained
                 log.info(f"  [{finding.code}] {finding.evidence}" if is_known else f"  {finding}")
                 self._explained.add(finding.code)

@@ -13,10 +13,10 @@ from deplot_ft.model.folder import WEIGHTS_FILE
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.synth.languages import open_words
 from deplot_ft.teaching.curriculum import Curriculum
-from deplot_ft.teaching.lessons import Lessons
 from deplot_ft.teaching.loss import LetterHead
+from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.teaching.targets import Targets
-from deplot_ft.training.course import LETTER_HEAD_FILE
+from deplot_ft.training.phase import LETTER_HEAD_FILE
 
 BLOCKS = 24
 
@@ -25,8 +25,8 @@ BLOCKS = 24
 def measure(language: str, checkpoint: Path) -> str:
     folder, curriculum = ModelFolder.open(checkpoint), Curriculum((language,), (), Targets(have_titles=False))
     curriculum.inventors[0] = replace(curriculum.inventors[0], words=open_words(language).split("test"))
-    lessons = Lessons(curriculum, folder.codec, folder.recipe, seed=0)
-    batch, _ = lessons.collate([lessons.numbered("words", number) for number in range(BLOCKS)])
+    samples = TeachingSamples(curriculum, folder.codec, folder.recipe, seed=0)
+    batch, _ = samples.collate([samples.numbered("words", number) for number in range(BLOCKS)])
     counts, labels = batch["counts"].tolist(), batch["labels"]
     is_letter = torch.isin(labels, torch.tensor([folder.codec.ids[letter] for letter in curriculum.alphabet.counts]))
 

@@ -20,7 +20,7 @@ from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.synth.languages import own_words
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.course import tuning
+from deplot_ft.training.phase import tuning
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState

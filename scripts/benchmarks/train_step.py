@@ -105,7 +105,7 @@ class Benchmark:
         from deplot_ft.runtime.signals import Stop
         from deplot_ft.runtime.world import World
         from deplot_ft.training.context import TrainingContext
-        from deplot_ft.training.course import tuning
+        from deplot_ft.training.phase import tuning
         from deplot_ft.training.setup import Setup
         from deplot_ft.training.state import RunState
         from deplot_ft.training.step import Stepper
@@ -118,10 +118,10 @@ class Benchmark:
                 language="none", data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings
             )
             setup = Setup.resolve(config, world := World.join())
-            course = tuning(context := TrainingContext(setup, world, Stop(None)), setup.tuning, None, Path(out))
+            phase = tuning(context := TrainingContext(setup, world, Stop(None)), setup.tuning, None, Path(out))
             # Ready-made, as the baselines' are.
-            course = replace(course, material=replace(course.material, sample=lambda draw: samples[draw.number]))
-            with closing(Stepper(context, course, state)) as stepper:
+            phase = replace(phase, source=replace(phase.source, sample=lambda draw: samples[draw.number]))
+            with closing(Stepper(context, phase, state)) as stepper:
                 return self.repeat(lambda: stepper.step(state.step + 1))
 
     def frozen(self) -> list[float]:

@@ -62,7 +62,7 @@ def test_the_tables_show_their_languages(labels, languages):
 def test_one_command_teaches_then_fine_tunes_in_one_folder(unbroken):
     assert column(unbroken, "step") == list(range(1, 15))
     assert column(unbroken, "part") == ["teaching"] * 8 + ["tuning"] * 6
-    assert column(unbroken, "samples")[-1] == 2 + 4, "two of the user's charts, and four lessons"
+    assert column(unbroken, "samples")[-1] == 2 + 4, "two of the user's charts, and four synthetic samples"
     assert [row["step"] for row in evaluations(unbroken)] == [0, 7, 8, 14]
     assert set(evaluations(unbroken)[-1]["sources"]) == {"russian", "invented-ru", "invented-en"}
     taught, final = (ModelFolder.open(unbroken / name) for name in ("taught", "final"))

@@ -21,10 +21,10 @@ from deplot_ft.synth.drawing import Picture
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.synth.languages import open_words
 from deplot_ft.synth.placing import Placed
-from deplot_ft.teaching import directions, lessons, optim, sheets
+from deplot_ft.teaching import directions, grids, optim, samples
 from deplot_ft.teaching.directions import _directions
 from deplot_ft.teaching.mixes import TEACHING
-from deplot_ft.training import course, schedule
+from deplot_ft.training import phase, schedule
 from deplot_ft.training.setup import Setup
 from tests.helpers import evaluations, weight_gap, weights
 
@@ -50,14 +50,14 @@ def test_the_letters_are_marked_where_their_ink_is(kind):
         if kind == "block":
             lines = lines_of(inventor.words, rng)
             block = draw_block(lines, inventor.faces, {0: 1, 45: 1, 90: 1}, rng)
-            sheet, text = sheets.Sheet.of_block(block, 24, Recipe(), rng), "".join(lines)
+            grid, text = grids.PatchGrid.of_block(block, 24, Recipe(), rng), "".join(lines)
         else:
             chart, picture = inventor.chart(kind, rng)
-            sheet, text = sheets.Sheet.of_chart(picture, Recipe()), chart.text
-        is_hangul = sheet.code_points >= ord("가")
-        halves = sheet.patches[..., 2:].unflatten(-1, (16, 2, 8, 3)).mean(-1).std((2, 4))
+            grid, text = grids.PatchGrid.of_chart(picture, Recipe()), chart.text
+        is_hangul = grid.code_points >= ord("가")
+        halves = grid.patches[..., 2:].unflatten(-1, (16, 2, 8, 3)).mean(-1).std((2, 4))
         assert (halves[is_hangul] > 0.1).float().mean() > 0.93
-        marked, drawn = set(map(chr, sheet.code_points[is_hangul].tolist())), {char for char in text if char >= "가"}
+        marked, drawn = set(map(chr, grid.code_points[is_hangul].tolist())), {char for char in text if char >= "가"}
         assert marked <= drawn
         assert len(marked) > 0.8 * len(drawn)
 
@@ -78,8 +78,8 @@ def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
 def test_a_real_chart_keeps_its_text_when_it_is_thinned():
     inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(0)
     for kind in ("bar", "pie", "line"):
-        marked = sheets.Sheet.of_chart(inventor.chart(kind, rng)[1], Recipe())
-        unmarked = sheets.Sheet.of_unmarked(marked.patches.flatten(0, 1))
+        marked = grids.PatchGrid.of_chart(inventor.chart(kind, rng)[1], Recipe())
+        unmarked = grids.PatchGrid.of_unmarked(marked.patches.flatten(0, 1))
         assert unmarked.around_text()[marked.has_text].float().mean() > 0.98
         thinned = unmarked.thinned(unmarked.around_text(), 64, rng)
         assert len(thinned.patches) < 0.75 * marked.has_text.numel()
@@ -169,16 +169,16 @@ def test_a_tiny_model_reads_words_that_it_never_saw(cli, teach, tmp_path, monkey
         return [text]
 
     unseen = [word for word in open_words("ru").split("test").dictionary if len(word) == 3][:40]
-    monkeypatch.setattr(lessons, "lines_of", one_word)
-    monkeypatch.setattr(lessons, "table_block", lambda words, _, rng: (Table([lines := one_word(words, rng)]), lines))
-    monkeypatch.setattr(sheets, "SQUEEZES", (1, 1, 1))
-    monkeypatch.setattr(lessons, "draw_block", lambda lines, *_: Block(square(lines[0]), 16))
-    monkeypatch.setattr(lessons, "NEW_LETTERING", lessons.Lettering({}, (16, 16, 16)))
-    monkeypatch.setattr(lessons, "BLOCK_STAND_INS", 6)
-    monkeypatch.setattr(sheets, "patch_grid", lambda *_: (3, 3))
-    monkeypatch.setattr(directions, "ENGLISH_LESSONS", ("letters",))
+    monkeypatch.setattr(samples, "lines_of", one_word)
+    monkeypatch.setattr(samples, "table_block", lambda words, _, rng: (Table([lines := one_word(words, rng)]), lines))
+    monkeypatch.setattr(grids, "SQUEEZES", (1, 1, 1))
+    monkeypatch.setattr(samples, "draw_block", lambda lines, *_: Block(square(lines[0]), 16))
+    monkeypatch.setattr(samples, "NEW_LETTERING", samples.Lettering({}, (16, 16, 16)))
+    monkeypatch.setattr(samples, "BLOCK_STAND_INS", 6)
+    monkeypatch.setattr(grids, "patch_grid", lambda *_: (3, 3))
+    monkeypatch.setattr(directions, "ENGLISH_KINDS", ("letters",))
     monkeypatch.setattr(directions, "SHARE_OF_DIRECTIONS", 1)
-    monkeypatch.setattr(course, "freeze_what_scripts_share", only_the_encoder)
+    monkeypatch.setattr(phase, "freeze_what_scripts_share", only_the_encoder)
     monkeypatch.setattr(schedule, "TEACHING", [stage._replace(mix={next(iter(stage.mix)): 1}) for stage in TEACHING])
     for rate in ("ENCODER_RATE", "DECODER_RATE", "READING_RATE"):
         monkeypatch.setattr(optim, rate, 0.04)

@@ -32,7 +32,7 @@ class Thinned(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PatchGrid:
     patches: Tensor
     """(rows, columns, a patch)"""
     code_points: Tensor
@@ -41,22 +41,22 @@ class Sheet:
     """(rows, columns)"""
 
     @classmethod
-    def of_chart(cls, picture: Picture, recipe: Recipe) -> "Sheet":
+    def of_chart(cls, picture: Picture, recipe: Recipe) -> "PatchGrid":
         image = picture.image
-        width, height = size_with_prompt(image.size, recipe.prompt, recipe.font, "a lesson")
+        width, height = size_with_prompt(image.size, recipe.prompt, recipe.font, "a sample")
         rows, columns = patch_grid((width, height), recipe)
         share = image.height * width / image.width / height  # The rest is the prompt.
         patches = to_patches(image, recipe.overridden(sparsity=1)).unflatten(0, (rows, columns))
         return cls._marked(patches, picture, (columns, rows * share), (0, rows * (1 - share)))
 
     @classmethod
-    def of_unmarked(cls, patches: Tensor) -> "Sheet":
+    def of_unmarked(cls, patches: Tensor) -> "PatchGrid":
         """A real chart, where any fine detail may be text."""
         grid = patches.unflatten(0, (int(patches[-1, 0]), -1))
         return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), has_detail(grid, _DETAIL, stride=2))
 
     @classmethod
-    def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "Sheet":
+    def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "PatchGrid":
         """As it would lie somewhere in a chart, at `em` pixels, where the other parts decide the contrast."""
         image, scale = block.picture.image, em / block.em / recipe.patch_size
         rows, columns = round(image.height * scale), round(image.width * scale * rng.triangular(*SQUEEZES))
@@ -77,7 +77,7 @@ class Sheet:
     @classmethod
     def _marked(
         cls, patches: Tensor, picture: Picture, size: tuple[float, float], corner: tuple[float, float]
-    ) -> "Sheet":
+    ) -> "PatchGrid":
         rows, columns, _ = patches.shape
         owners = Image.new("I", (columns * _DOTS, rows * _DOTS))
         pen = ImageDraw.Draw(owners)
@@ -97,7 +97,7 @@ class Sheet:
         return F.max_pool2d(self.has_text[None].float(), 3, 1, 1)[0].bool()
 
     def window(self, rng: Random) -> Tensor:
-        """A part of the sheet around some text, or around any ink."""
+        """A part of the grid around some text, or around any ink."""
         is_inked = self.patches[..., 2:].unflatten(-1, (-1, 3)).std(2).amax(-1) > _FLAT
         centres = (self.has_text if rng.random() < 0.6 else is_inked).nonzero().tolist() or [[0, 0]]
         top, left = (max(0, place - side // 2) for place, side in zip(rng.choice(centres), WINDOW, strict=True))

@@ -1,4 +1,4 @@
-"""Lessons, drawn as the run goes. Each depends on the seed and its number alone."""
+"""The samples that teach a script, drawn as the run goes. Each depends on the seed and its number alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,15 +19,15 @@ from deplot_ft.synth.blocks import axis_title_block, draw_block, lines_of, table
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.tables.table import TITLE, Table
 from deplot_ft.teaching.curriculum import Curriculum
+from deplot_ft.teaching.grids import CELLS, PatchGrid, Thinned
 from deplot_ft.teaching.mixes import Kind
-from deplot_ft.teaching.sheets import CELLS, Sheet, Thinned
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-# Real charts are mostly bars, and the others' lessons cost more.
+# Real charts are mostly bars, and the others' samples cost more.
 CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), "bar", "bar", "horizontal", "horizontal", "grouped", "pie")
 BLOCK_STAND_INS, WINDOW_STAND_INS, CHART_STAND_INS = 4, 12, 64
 WINDOW_CHANCE = 0.3
-ENGLISH_TOKENS = 96  # The rest of a long table is more of the same.
+ENGLISH_TOKENS = 96  # Later rows of a long table add little.
 FIRST_COLUMNS = ("Characteristic", "Characteristic", "Country", "Entity", "Year")  # DePlot's, where a chart names none.
 
 
@@ -44,7 +44,7 @@ ENGLISH_LETTERING, ENGLISH_ROOMINESS = Lettering({0: 25, 30: 3, 45: 17, 90: 55},
 
 
 @dataclass(frozen=True)
-class Lesson(Sample):
+class TeachingSample(Sample):
     kind: Kind
     letters: Tensor
     """(patches, CELLS): places in the alphabet, or IGNORED."""
@@ -52,49 +52,49 @@ class Lesson(Sample):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TeachingSamples:
     curriculum: Curriculum
     codec: Codec
     recipe: Recipe
     seed: int
     thins_own: bool = False
 
-    def numbered(self, kind: Kind, number: int) -> Lesson:
-        return self.invented(kind, Random(f"{self.seed}/lesson/{number}"), f"lesson {number:,}")
+    def numbered(self, kind: Kind, number: int) -> TeachingSample:
+        return self.invented(kind, Random(f"{self.seed}/lesson/{number}"), f"sample {number:,}")
 
-    def of_own(self, chart: Sample, number: int, lap: int) -> Lesson:
+    def of_own(self, chart: Sample, number: int, lap: int) -> TeachingSample:
         count = len(chart.patches)
         thinned = Thinned(chart.patches, torch.zeros(count, CELLS).long(), torch.zeros(count))
         if self.thins_own and self.recipe.sparsity == 1:
-            sheet = Sheet.of_unmarked(chart.patches)
-            thinned = sheet.thinned(sheet.around_text(), CHART_STAND_INS, Random(f"{self.seed}/own/{number}/{lap}"))
-        return self._lesson(chart.name, "own", thinned, chart.labels.tolist())
+            grid = PatchGrid.of_unmarked(chart.patches)
+            thinned = grid.thinned(grid.around_text(), CHART_STAND_INS, Random(f"{self.seed}/own/{number}/{lap}"))
+        return self._sample(chart.name, "own", thinned, chart.labels.tolist())
 
-    def invented(self, kind: Kind, rng: Random, name: str) -> Lesson:
+    def invented(self, kind: Kind, rng: Random, name: str) -> TeachingSample:
         is_english, is_written = kind in ("crop", "phrases", "english"), kind not in ("letters", "crop")
         inventor = self.curriculum.english if is_english else rng.choice(self.curriculum.inventors)
         if kind in ("chart", "english") or (kind == "crop" and rng.random() < WINDOW_CHANCE):
             inventor = replace(inventor, roominess=ENGLISH_ROOMINESS) if is_english else inventor
             chart, picture = inventor.chart(rng.choice(CHART_KINDS), rng)
-            sheet, table = Sheet.of_chart(picture, self.recipe), chart.target
-            whole = sheet.around_text() if chart.is_printed else sheet.around_text() | sheet.has_detail
-            thinned = sheet.thinned(
-                *((whole, CHART_STAND_INS) if is_written else (sheet.window(rng), WINDOW_STAND_INS)), rng
+            grid, table = PatchGrid.of_chart(picture, self.recipe), chart.target
+            whole = grid.around_text() if chart.is_printed else grid.around_text() | grid.has_detail
+            thinned = grid.thinned(
+                *((whole, CHART_STAND_INS) if is_written else (grid.window(rng), WINDOW_STAND_INS)), rng
             )
         else:
-            sheet, table = self._block(inventor, is_english, is_written, rng)
-            thinned = sheet.thinned(sheet.has_text, BLOCK_STAND_INS, rng)
+            grid, table = self._block(inventor, is_english, is_written, rng)
+            thinned = grid.thinned(grid.has_text, BLOCK_STAND_INS, rng)
         if is_english:
             labels = self.codec.encode(_as_deplot_might_write(table, rng))[:ENGLISH_TOKENS]
         else:
             labels = self.codec.encode((table if self.curriculum.targets.have_titles else Table(table.rows)).to_text())
-        return self._lesson(name, kind, thinned, labels[: self.recipe.max_tokens] if is_written else [])
+        return self._sample(name, kind, thinned, labels[: self.recipe.max_tokens] if is_written else [])
 
-    def _lesson(self, name: str, kind: Kind, thinned: Thinned, labels: list[int]) -> Lesson:
+    def _sample(self, name: str, kind: Kind, thinned: Thinned, labels: list[int]) -> TeachingSample:
         letters = self._places[thinned.code_points]
-        return Lesson(name, thinned.patches, torch.tensor(labels).long(), kind, letters, thinned.bias)
+        return TeachingSample(name, thinned.patches, torch.tensor(labels).long(), kind, letters, thinned.bias)
 
-    def _block(self, inventor: Inventor, is_english: bool, is_written: bool, rng: Random) -> tuple[Sheet, Table]:
+    def _block(self, inventor: Inventor, is_english: bool, is_written: bool, rng: Random) -> tuple[PatchGrid, Table]:
         if is_english:
             table, lines = axis_title_block(inventor.words, rng)
         elif is_written:
@@ -103,21 +103,21 @@ class Lessons:
             table, lines = Table([]), lines_of(inventor.words, rng)
         lettering = ENGLISH_LETTERING if is_english else NEW_LETTERING
         block = draw_block(lines, inventor.faces, lettering.slants, rng)
-        return Sheet.of_block(block, rng.triangular(*lettering.sizes), self.recipe, rng), table
+        return PatchGrid.of_block(block, rng.triangular(*lettering.sizes), self.recipe, rng), table
 
-    def collate(self, lessons: Sequence[Lesson]) -> tuple[Batch, int]:
-        """End to end. Their number is what the loss is averaged over, since each kind has weights of its own."""
+    def collate(self, samples: Sequence[TeachingSample]) -> tuple[Batch, int]:
+        """Concatenates the patches. The loss is averaged over samples, not tokens: each kind has its own weights."""
         batch = {
             "patches": torch.cat(
-                [torch.empty(0, 2 + 3 * self.recipe.patch_size**2), *(one.patches for one in lessons)]
+                [torch.empty(0, 2 + 3 * self.recipe.patch_size**2), *(one.patches for one in samples)]
             ),
-            "letters": torch.cat([torch.empty(0, CELLS).long(), *(one.letters for one in lessons)]),
-            "bias": torch.cat([torch.empty(0), *(one.bias for one in lessons)]),
-            "labels": pad_sequence([torch.empty(0).long(), *(one.labels for one in lessons)], True, IGNORED)[1:],
-            "counts": torch.tensor([len(one.patches) for one in lessons]),
-            "kinds": torch.tensor([KINDS.index(one.kind) for one in lessons]),
+            "letters": torch.cat([torch.empty(0, CELLS).long(), *(one.letters for one in samples)]),
+            "bias": torch.cat([torch.empty(0), *(one.bias for one in samples)]),
+            "labels": pad_sequence([torch.empty(0).long(), *(one.labels for one in samples)], True, IGNORED)[1:],
+            "counts": torch.tensor([len(one.patches) for one in samples]),
+            "kinds": torch.tensor([KINDS.index(one.kind) for one in samples]),
         }
-        return batch, len(lessons)
+        return batch, len(samples)
 
     @cached_property
     def _places(self) -> Tensor:
@@ -128,7 +128,7 @@ class Lessons:
 
 
 def _as_deplot_might_write(table: Table, rng: Random) -> str:
-    """Only the path along which the model is compared with its old self, so it should be one that DePlot takes."""
+    """Teacher-forcing text for the KL loss against the base model, so it follows DePlot's own conventions."""
     (first, *names), *rows = table.rows
     named = Table([(first or rng.choice(FIRST_COLUMNS), *(name or "Value" for name in names)), *rows])
     return f"{TITLE} | {table.title or ''} \n " * (rng.random() < (0.7 if table.title else 0.25)) + named.to_text()

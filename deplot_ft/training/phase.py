@@ -1,4 +1,4 @@
-"""The two parts of a run. Teaching and fine-tuning go through one loop, and differ only in their `Course`."""
+"""Teaching and fine-tuning go through one loop, and differ only in their `Phase`."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,22 +13,23 @@ from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.settings.defaults import defaults_for
 from deplot_ft.support.console import log
 from deplot_ft.teaching.directions import ENCODED, Steering, free_directions
-from deplot_ft.teaching.lessons import Lessons
-from deplot_ft.teaching.loss import LessonLoss, LetterHead
+from deplot_ft.teaching.loss import LetterHead, TeachingLoss
 from deplot_ft.teaching.optim import freeze_what_scripts_share, teaching_groups
-from deplot_ft.training.batches import Material, whole_charts, with_lessons
+from deplot_ft.teaching.samples import TeachingSamples
+from deplot_ft.training.batches import SampleSource, whole_charts, with_synthetic
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.frozen import FrozenEncoder
 from deplot_ft.training.schedule import Schedule
 
 OPTIMIZER_FILES = {"teaching": "teaching-optimizer.safetensors", "tuning": "optimizer.safetensors"}
 ADAPTERS_FILE, LETTER_HEAD_FILE = "adapters.safetensors", "letter-head.safetensors"
-LESSONS_A_CHART, THINNED_CHARTS_A_CHART = 8, 3  # That take the memory of a whole one.
+# So many of these samples take the memory of one whole chart.
+BLOCKS_PER_CHART, THINNED_PER_CHART = 8, 3
 
 
 @dataclass(frozen=True)
-class Course:
-    material: Material
+class Phase:
+    source: SampleSource
     loss: nn.Module
     optimizer: Optimizer
     schedule: Schedule
@@ -62,36 +63,36 @@ class Course:
             log.warning(f"{checkpoint} is from a release that taught otherwise, so the optimizer starts afresh.")
 
 
-def teaching(context: TrainingContext, schedule: Schedule) -> Course:
+def teaching(context: TrainingContext, schedule: Schedule) -> Phase:
     setup, model, world = context.setup, context.model, context.world
     assert setup.curriculum
-    alphabet, stock = setup.curriculum.alphabet, _as_it_is(context)
+    alphabet, stock = setup.curriculum.alphabet, _frozen_copy(context)
     # Without the tokens of --vocab, which are left to fine-tuning.
-    lessons = Lessons(setup.curriculum, alphabet.spelling(setup.base.codec), setup.recipe, setup.config.seed)
+    samples = TeachingSamples(setup.curriculum, alphabet.spelling(setup.base.codec), setup.recipe, setup.config.seed)
     ids = [setup.codec.ids[letter] for letter in alphabet.counts]
     if max(ids) >= len(setup.base.codec) and not setup.base.reads:
-        # The base has never written the few letters that it has, so all start level.
+        # The base's few output rows for this script are untrained, so all letters start from the same row.
         rows = model.get_parameter(HEAD).detach()
         rows[ids] = rows[max(ids)].clone()
     matrices = freeze_what_scripts_share(model)
     directions = world.share_tensors(
-        world.together(lambda: free_directions(stock, lessons, matrices) if world.is_main else {})
+        world.together(lambda: free_directions(stock, samples, matrices) if world.is_main else {})
     )
     head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(world.device)
     steering, levelled = Steering(model, matrices, directions), directions[ENCODED].to(world.device)
-    return Course(
-        with_lessons(lessons, None, LESSONS_A_CHART),
-        _lesson_loss(context, stock, head, steering),
+    return Phase(
+        with_synthetic(samples, None, BLOCKS_PER_CHART),
+        _teaching_loss(context, stock, head, steering),
         Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled)),
         schedule,
         {LETTER_HEAD_FILE: dict(head.named_parameters())},
     )
 
 
-def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Course:
+def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Phase:
     """`taught` has the weights that teaching ended with."""
     setup, config, model = context.setup, context.setup.config, context.model
-    stock = _as_it_is(context) if setup.rehearses else None
+    stock = _frozen_copy(context) if setup.rehearses else None
     if taught:
         context.load_weights(taught)
     charts = ChartDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
@@ -104,27 +105,27 @@ def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, ca
     loss: nn.Module
     if stock and setup.curriculum:
         thins = defaults_for(len(charts), rehearses=True).thins_charts
-        lessons = Lessons(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
-        material = with_lessons(lessons, charts, THINNED_CHARTS_A_CHART if thins else 1)
-        loss = _lesson_loss(context, stock)
+        samples = TeachingSamples(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
+        source = with_synthetic(samples, charts, THINNED_PER_CHART if thins else 1)
+        loss = _teaching_loss(context, stock)
     else:
-        material, encode = whole_charts(charts), frozen.for_training if frozen else None
+        source, encode = whole_charts(charts), frozen.for_training if frozen else None
         loss = TokenLoss(model, context.autocast, config.gradient_checkpointing, encode, config.compile)
     optimizer = Optimizer(tuning_groups(model, config, setup.first_new_row), config.optimizer, config.clip)
     adapters = {ADAPTERS_FILE: {str(n): tensor for n, tensor in enumerate(optimizer.trained)}} if config.lora else {}
-    return Course(material, loss, optimizer, schedule, adapters, frozen)
+    return Phase(source, loss, optimizer, schedule, adapters, frozen)
 
 
-def _as_it_is(context: TrainingContext) -> Network:
+def _frozen_copy(context: TrainingContext) -> Network:
     """A copy of the model, to compare with later."""
     architecture = Architecture.of(context.model.config.to_dict())
     assert architecture
     return Network(architecture, {name: weight.detach().clone() for name, weight in context.model.named_parameters()})
 
 
-def _lesson_loss(
+def _teaching_loss(
     context: TrainingContext, stock: Network, head: LetterHead | None = None, steering: Steering | None = None
-) -> LessonLoss:
+) -> TeachingLoss:
     config = context.setup.config
     network = ModuleNetwork(stock.architecture, context.model, config.gradient_checkpointing, config.compile, steering)
-    return LessonLoss(context.model, network, stock, head, context.autocast, context.world.size > 1)
+    return TeachingLoss(context.model, network, stock, head, context.autocast, context.world.size > 1)
