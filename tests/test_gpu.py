@@ -118,7 +118,7 @@ def test_prediction_is_batched_in_bf16_and_replays_few_graphs(on_gpu, trained):
 
 @pytest.mark.parametrize("slots", [None, 5])
 def test_graphs_write_what_the_cpu_writes(on_gpu, trained, slots, capsys):
-    expected = ChartReader.from_pretrained(trained).read(IMAGES)
+    expected = ChartReader.from_pretrained(trained, precision="fp32").read(IMAGES)
     with on_gpu() as gpu:
         tables = ChartReader.from_pretrained(trained, precision="fp32", batch_size=slots).read(IMAGES)
     assert gpu.graphs and capsys.readouterr().err == ""

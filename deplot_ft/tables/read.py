@@ -74,7 +74,7 @@ def _naming(
     except BadRecord as error:
         raise BadRecord(f"{path} {error}", error.kind) from error
     except UnicodeError as error:
-        raise BadRecord(f"{path} is not {text_format.encoding} text. {cure}") from error
+        raise BadRecord(f"{path} is not {text_format.encoding.removesuffix('-sig')} text. {cure}") from error
     except OSError as error:
         raise BadRecord(f"{path} cannot be read ({error.strerror}). Restore or remove it.") from error
 

@@ -12,8 +12,8 @@ from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Network
 from deplot_ft.model.weights import Model
 from deplot_ft.teaching.alphabet import Alphabet
+from deplot_ft.teaching.grids import CELLS
 from deplot_ft.teaching.samples import KINDS
-from deplot_ft.teaching.sheets import CELLS
 
 LETTER_WEIGHT, TOKEN_WEIGHT = 0.01, 0.03
 DRIFT_WEIGHTS = {"crop": 0.2, "phrases": 0.2, "english": 0.1}  # For each patch.

@@ -40,7 +40,7 @@ def test_empty_malformed_and_missing_predictions_are_scored(cli, unseen, predict
     assert third.stem in finished.err and second.name in finished.err
     first.write_text("k,v\n가,1", encoding="cp949")
     cli("evaluate", "--data", unseen, "--predictions", predictions).refused(
-        "2 predictions cannot be read", "--encoding"
+        "2 predictions cannot be read", "Save it as UTF-8."
     )
 
 

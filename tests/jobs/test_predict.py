@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from deplot_ft import BadInput, ChartReader
+from deplot_ft.inference.reader import Job
 from tests import tiny
 from tests.helpers import BIN, ROOT, run
 
@@ -42,7 +43,7 @@ def test_the_reader_takes_paths_bytes_and_images_and_keeps_their_order(trained, 
 
 def test_streaming_holds_only_a_batch_of_images(trained):
     taken = []
-    endless = (taken.append(number) or tiny.draw((4, 2)) for number in range(10**9))
+    endless = (taken.append(number) or Job(number, tiny.draw((4, 2)), None) for number in range(10**9))
     stream = ChartReader.from_pretrained(trained, batch_size=3).stream(endless)
     assert len([next(stream) for _ in range(10)]) + 3 >= len(taken)
 

@@ -99,11 +99,16 @@ def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkey
     figure, texts = drawn[-1]
     shown = {without_spaces(text.get_text()) for text in texts}
     (corner, *series), *rows = chart.target.rows
-    values = [chart.shown(cell) for row in rows for cell in row[1:] if chart.is_printed]
+    values = [chart.printed(cell) for column in chart.columns for cell in column if chart.is_printed]
+    assert [[cell.rstrip("%") for cell in row] for row in rows] == [
+        [cell.rstrip("%") for cell in row] for row in chart.table.rows[1:]
+    ]
     title = chart.target.title and look.title_pattern.format(chart.target.title)
     cells = [title, corner, *series, *(row[0] for row in rows), *values]
-    # A slice's name and value may share a text, each on its own line.
-    shown |= {without_spaces(part) for text in texts for part in text.get_text().rpartition("\n")}
+    for label, value, *_ in chart.table.rows[1:]:  # A slice's name and value may share one text.
+        label, value = without_spaces(label), without_spaces(chart.printed(value))
+        if shown & {f"{label}{value}", f"{label}({value})"}:
+            shown |= {label, value}
     assert [cell for cell in cells if cell and without_spaces(cell) not in shown] == []
     outlines = [outline(text) for text in texts]
     assert not any(one.intersects_path(other) for one, other in combinations(outlines, 2))

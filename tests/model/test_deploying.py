@@ -55,7 +55,7 @@ def test_transformers_4_tokenizes_and_generates_as_5_does(cli, trained, deplot, 
     lines = in_transformers_4("-c", code).split("\n", 4)
     expected = [f"{(ids := each(TEXT).input_ids)} {each.decode(ids)!a}" for each in tokenizers.values()]
     assert lines[:4] == [expected[0], expected[0], expected[1], expected[1]]
-    assert lines[4].split() == str(ChartReader.from_pretrained(prompted).read(chart)[0]).split()
+    assert lines[4].split() == str(ChartReader.from_pretrained(prompted, precision="fp32").read(chart)[0]).split()
 
 
 def test_the_docs_onnx_export_reads_a_chart(trained, tmp_path):

@@ -103,7 +103,7 @@ def test_the_model_cards_code_draws_an_awkward_prompt_as_we_do(trained, tmp_path
     write_model_card(folder)
     assert (
         card_output(folder, image, tmp_path, capsys).split()
-        == str(ChartReader.from_pretrained(folder).read(image)[0]).split()
+        == str(ChartReader.from_pretrained(folder, precision="fp32").read(image)[0]).split()
     )
 
 

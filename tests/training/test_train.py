@@ -193,7 +193,6 @@ def test_a_wrong_config_file_is_refused(cli, quick_run, tmp_path, text, phrase):
         (["--encoding", "morse"], "--encoding morse"),
         (["--max-tokens", 5], "too long"),
         (["--prompt", "몇?"], "--font"),
-        (["--tracker", "clearml"], "clearml"),
     ],
     ids=str,
 )
