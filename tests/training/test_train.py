@@ -23,6 +23,7 @@ from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.data.scan import scan
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.world import World
+from deplot_ft.training import trackers
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
@@ -316,6 +317,12 @@ def test_tensorboard_gets_scalars_settings_and_samples(cli, quick_run, tmp_path)
     assert [event.step for event in events.Scalars("rms_f1")] == [0, 6]
     assert b"reference" in events.Tensors("samples/text_summary")[0].tensor_proto.string_val[0]
     assert "batch_size: 8" in next((tmp_path / "run" / "tensorboard").rglob("hparams.yml")).read_text()
+
+
+def test_a_tracker_that_is_not_installed_is_refused_before_anything_is_written(cli, quick_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(trackers, "get_available_trackers", list)
+    cli("train", *quick_run, "--tracker", "wandb").refused("pip install wandb")
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_tracker_that_fails_never_ends_a_run(cli, quick_run, tmp_path):
