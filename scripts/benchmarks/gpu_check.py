@@ -139,7 +139,7 @@ class Check:
     def prediction_speed(self) -> Iterator[Row]:
         images = tuple(self.images)
         benchmark = predict.Benchmark(
-            images, str(self.model), (32,), self.tokens, self.precision, 2, drafts=False, ways=("fast",)
+            images, str(self.model), (32,), self.tokens, self.precision, ways=("fast",), rounds=2, drafts=False
         )
         plain, ours = benchmark.timings().values()
         name = f"Reading {len(images)} charts without drafts, against `generate` in {self.precision}"
