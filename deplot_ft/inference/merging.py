@@ -1,6 +1,7 @@
 """Lets one patch stand for its identical neighbours. About 40% of a chart's patches go, and half of the encoder's time.
 
-Attention counts the patch that is kept as many times as it stands for, so only the others' positions are lost.
+Attention counts the patch that is kept as many times as it stands for, so only the others' positions are lost. That
+costs a point or two of RMS-F1, so only `--fast` merges.
 """
 
 import torch

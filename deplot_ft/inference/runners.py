@@ -15,11 +15,13 @@ from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
 from deplot_ft.model.kernels import fastest_rounding
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
+from deplot_ft.settings.config import ReaderSettings
 from deplot_ft.settings.recipe import Recipe
 
 
-def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, slots: int | None, is_exact: bool) -> Runner:
-    """Unless it `is_exact`, weights are rounded to 16 bits where that is faster, and a CPU merges equal patches."""
+def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, settings: ReaderSettings) -> Runner:
+    """Unless fp32 is asked for, weights are rounded to 16 bits where that is faster."""
+    slots, is_exact = settings.batch_size, settings.precision == "fp32"
     folder.announce_repairs()
     if not (architecture := Architecture.of(folder.config)) or not (weights := _ready_weights(folder, architecture)):
         from deplot_ft.model.weights import load_model
@@ -30,7 +32,7 @@ def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, slots
         weights = merged_weights(model)
     weights = {name: weight.to(device).float() for name, weight in weights.items()}
     rounding = None if is_exact else fastest_rounding(weights[EMBEDDING])
-    return _engine(architecture, weights, folder.codec, recipe, slots, rounding, merges=not is_exact)
+    return _engine(architecture, weights, folder.codec, recipe, slots, rounding, merges=settings.fast and not is_exact)
 
 
 def runner_for(

@@ -38,7 +38,9 @@ def test_blank_patches_are_merged_and_text_is_not(trained):
     assert (repeats[0, 0], repeats[5, 6]) == (4, 1)
 
 
-@pytest.mark.parametrize(("settings", "merges"), [({}, True), ({"fast": True}, True), ({"precision": "fp32"}, False)])
-def test_fp32_alone_keeps_every_patch(trained, settings, merges):
+@pytest.mark.parametrize(
+    ("settings", "merges"), [({}, False), ({"fast": True}, True), ({"fast": True, "precision": "fp32"}, False)]
+)
+def test_only_a_fast_reading_merges_patches(trained, settings, merges):
     (encoded,) = ChartReader.from_pretrained(trained, **settings).runner.encode([PATCHES])
     assert (len(encoded.unique(dim=0)) < 400) == merges
