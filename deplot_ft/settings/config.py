@@ -107,7 +107,7 @@ class ReaderSettings(ModelSettings):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """`auto` is the fastest on this device. `fp32` gives exactly the tokens of transformers' `generate`."""
     fast: bool = False
-    """Read each chart once. By default a doubtful one is read again, with more patches."""
+    """Trade a little accuracy for speed: merge equal patches on a CPU, and never read a doubtful chart again."""
 
 
 @dataclass(frozen=True, kw_only=True)
