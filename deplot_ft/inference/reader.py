@@ -53,7 +53,7 @@ class ChartReader:
         drawn_prompt(self.recipe.prompt, self.recipe.font)  # Refuses a font that cannot draw it.
         if settings.precision == "bf16" and not has_bf16(device):
             log.warning("This device has no bf16 arithmetic. Going on as with --precision auto.")
-        self.device, self.rereads = device, not (settings.precision == "fp32" or settings.fast)
+        self.device, self.rereads = device, settings.rereads
         self._closer = rereading.closer(self.recipe, is_tuned=bool(self.folder.provenance))
         largest = self._closer if self.rereads else self.recipe
         self.runner = load_runner(self.folder, largest, device, settings)

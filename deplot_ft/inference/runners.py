@@ -21,18 +21,17 @@ from deplot_ft.settings.recipe import Recipe
 
 def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, settings: ReaderSettings) -> Runner:
     """Unless fp32 is asked for, weights are rounded to 16 bits where that is faster."""
-    slots, is_exact = settings.batch_size, settings.precision == "fp32"
     folder.announce_repairs()
     if not (architecture := Architecture.of(folder.config)) or not (weights := _ready_weights(folder, architecture)):
         from deplot_ft.model.weights import load_model
 
         model = load_model(folder).to(device)
         if not architecture:
-            return runner_for(model, folder.codec, recipe, slots)
+            return runner_for(model, folder.codec, recipe, settings.batch_size)
         weights = merged_weights(model)
     weights = {name: weight.to(device).float() for name, weight in weights.items()}
-    rounding = None if is_exact else fastest_rounding(weights[EMBEDDING])
-    return _engine(architecture, weights, folder.codec, recipe, slots, rounding, merges=settings.fast and not is_exact)
+    rounding = None if settings.is_exact else fastest_rounding(weights[EMBEDDING])
+    return _engine(architecture, weights, folder.codec, recipe, settings.batch_size, rounding, settings.merges_patches)
 
 
 def runner_for(

@@ -109,6 +109,18 @@ class ReaderSettings(ModelSettings):
     fast: bool = False
     """Trade a little accuracy for speed: merge equal patches on a CPU, and never read a doubtful chart again."""
 
+    @property
+    def is_exact(self) -> bool:
+        return self.precision == "fp32"
+
+    @property
+    def merges_patches(self) -> bool:
+        return self.fast and not self.is_exact
+
+    @property
+    def rereads(self) -> bool:
+        return not (self.fast or self.is_exact)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
