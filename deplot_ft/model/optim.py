@@ -49,11 +49,11 @@ class Move:
     def _projected(self, whole: Tensor) -> Tensor:
         part = whole if self.rows is None else whole[self.rows]
         part = part if self.shared is None else self.shared.T @ part
-        return part if self.along is None else part @ self.along.T
+        return part if self.along is None else (part.to(self.along.dtype) @ self.along.T).float()
 
     def apply(self) -> None:
         step = self.trained if self.shared is None else self.shared @ self.trained
-        step = step if self.along is None else step @ self.along
+        step = step if self.along is None else (step.to(self.along.dtype) @ self.along).float()
         self.weight.add_(step) if self.rows is None else self.weight.index_add_(0, self.rows, step)
         self.trained.zero_()
 

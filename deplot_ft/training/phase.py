@@ -78,6 +78,8 @@ def teaching(context: TrainingContext, schedule: Schedule) -> Phase:
     directions = world.share_tensors(
         world.together(lambda: free_directions(stock, samples, matrices) if world.is_main else {})
     )
+    if context.precision == "bf16":  # In fp32, the products with them would take a quarter of a step.
+        directions = {name: each.bfloat16() for name, each in directions.items()}
     head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(world.device)
     steering, levelled = Steering(model, matrices, directions), directions[ENCODED].to(world.device)
     return Phase(

@@ -12,6 +12,7 @@ from deplot_ft import ChartReader, ModelFolder, Table
 from deplot_ft.fonts import font_file
 from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Architecture, Network
+from deplot_ft.model.optim import Move
 from deplot_ft.model.weights import load_model
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TeachConfig
@@ -93,6 +94,19 @@ def test_steering_gives_the_whole_gradient_along_its_directions(trained):
     network = ModuleNetwork(Architecture.of(model.config.to_dict()), model, False, False, steering)
     network.encode(patches, [5]).sin().sum().backward()
     torch.testing.assert_close(steering.trained[0].grad, model.get_parameter(name).grad @ along.T)
+
+
+def test_a_move_along_rounded_directions_is_within_a_percent_of_the_exact_one():
+    seed, moved = torch.manual_seed(0), []
+    start, gradient, along = (torch.randn(size, generator=seed) for size in ((40, 64), (40, 64), (16, 64)))
+    for dtype in (torch.float32, torch.bfloat16):
+        move = Move(weight := start.clone(), along=along.to(dtype))
+        weight.grad = gradient
+        move.collect()
+        move.trained += 1e-6 * move.trained.grad  # Too little to move a weight that was itself rounded.
+        move.apply()
+        moved.append(weight - start)
+    assert 0 < (moved[1] - moved[0]).norm() < 0.01 * moved[0].norm()
 
 
 def test_the_encoder_moves_along_the_inputs_that_only_the_script_has():
