@@ -34,10 +34,10 @@ class TrainingContext:
         self.model = load_model(setup.base, setup.config.dropout)
         grow_vocabulary(self.model, setup.base.codec, setup.codec)
         self.model.to(world.device)
+        self._gains_from_bf16 = gains_from_bf16(world.device, self.model.config.text_config.hidden_size)
         self.precision = setup.config.precision
         if self.precision == "auto":
-            width = self.model.config.text_config.hidden_size
-            self.precision = "bf16" if gains_from_bf16(world.device, width) else "fp32"
+            self.precision = "bf16" if self._gains_from_bf16 else "fp32"
         beside_weights = TOKENIZER_BYTES_A_TOKEN * len(setup.codec) + font_file(setup.recipe.font).stat().st_size
         self.model_bytes = 4 * self.model.num_parameters() + beside_weights
 
@@ -46,9 +46,10 @@ class TrainingContext:
         return _AUTOCAST[self.precision]
 
     def runner(self, exact: bool = False) -> Runner:
-        """With the current weights, and on a GPU in the run's precision. Turns dropout off until the next step."""
+        """With the current weights, in the run's precision if that is faster. Turns dropout off until the next step."""
         self.model.eval()
-        rounding = None if exact or self.world.device.type == "cpu" else self.autocast
+        is_faster = self.world.device.type != "cpu" or self._gains_from_bf16
+        rounding = self.autocast if is_faster and not exact else None
         return runner_for(self.model, self.setup.codec, self.setup.recipe, rounding=rounding)
 
     def examiner(self, encode: Encode | None = None) -> Examiner:

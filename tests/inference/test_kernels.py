@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record
-from deplot_ft.inference.network import _attend_head_by_head
+from deplot_ft.inference.network import InferenceNetwork, _attend_head_by_head
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
 from deplot_ft.model import kernels, loss
@@ -55,11 +55,13 @@ def test_the_plain_layers_take_over_when_torch_changes_its_private_operator(mode
 )
 def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, monkeypatch, has_bf16, width, chosen):
     monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": has_bf16})
-    products = set()
-    faults.wrap(monkeypatch, loss, "training_linear", lambda product, *_: (products.add(product.dtype), product)[1])
+    monkeypatch.setattr(kernels, "onednn_works", lambda: False)  # Its bf16 kernels need the real processor.
+    trained, generated = set(), set()
+    faults.wrap(monkeypatch, loss, "training_linear", lambda product, *_: (trained.add(product.dtype), product)[1])
+    faults.wrap(monkeypatch, InferenceNetwork, "linear", lambda product, *_: (generated.add(product.dtype), product)[1])
     flags = ["--model", tiny.make_model(tmp_path / "model", width=width), "--steps", 1, "--val-size", 1]
     assert f"in {chosen};" in cli("train", *quick_run, *flags, "--batch-size", 1).succeeded().err
-    assert (torch.bfloat16 in products) == (chosen == "bf16")
+    assert (torch.bfloat16 in trained) == (torch.bfloat16 in generated) == (chosen == "bf16")
 
 
 @pytest.mark.parametrize(
