@@ -46,6 +46,11 @@ class Engine:
             yield from self._encode(batch)
 
     @torch.no_grad()
+    def logits(self, image: Tensor, tokens: Sequence[int]) -> Tensor:
+        labels = torch.tensor([tokens], device=image.device)
+        return self.network.logits(self.network.decode(labels, image, [len(image)]))[0]
+
+    @torch.no_grad()
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
         labels = pad_sequence([torch.tensor(target) for target in targets], batch_first=True).to(image.device)
         logits = self.network.logits(self.network.decode(labels, image, [len(image)]))

@@ -61,5 +61,8 @@ class Runner(Protocol):
     ) -> Iterator[tuple[int, Generation]]:
         """Greedy outputs for encoded images, with their positions, as they finish. `check_stop` may raise to stop."""
 
+    def logits(self, image: Tensor, tokens: Sequence[int]) -> Tensor:
+        """Teacher forcing: those from which each token is chosen, given one encoded image."""
+
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
         """Teacher forcing: each target token's log-probability, given one encoded image."""

@@ -26,13 +26,12 @@ class PlainRunner:
             yield self.model.encoder(patches, attention_mask=patches.new_ones(patches.shape[:2]))[0][0]
 
     @torch.no_grad()
+    def logits(self, image: Tensor, tokens: Sequence[int]) -> Tensor:
+        labels = torch.tensor([tokens], device=image.device)
+        return self.model(encoder_outputs=(image[None],), labels=labels, use_cache=False).logits[0]
+
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
-        rows = []
-        for target in targets:
-            labels = torch.tensor([target], device=image.device)
-            logits = self.model(encoder_outputs=(image[None],), labels=labels, use_cache=False).logits
-            rows.append(logits.log_softmax(-1).gather(2, labels[..., None]).flatten().tolist())
-        return rows
+        return [self.logits(image, each).log_softmax(1)[range(len(each)), list(each)].tolist() for each in targets]
 
     def generate(
         self, images: Iterable[Tensor], max_tokens: int, check_stop: Callable[[], None] = lambda: None

@@ -15,7 +15,9 @@ from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import patches_ahead
 from deplot_ft.data.prompts import drawn_prompt, size_with_prompt
 from deplot_ft.inference import rereading
+from deplot_ft.inference.lexicon import is_spelt
 from deplot_ft.inference.runners import load_runner
+from deplot_ft.inference.spelling import SpellingRunner
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.kernels import has_bf16
 from deplot_ft.runtime.devices import claim_device, unexpected_cpu
@@ -25,6 +27,7 @@ from deplot_ft.settings.config import DEFAULT_MODEL, ReaderSettings
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
+from deplot_ft.synth.languages import dictionary_of
 from deplot_ft.tables import Table
 
 MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
@@ -57,6 +60,8 @@ class ChartReader:
         self._closer = rereading.closer(self.recipe, is_tuned=bool(self.folder.provenance))
         largest = self._closer if self.rereads else self.recipe
         self.runner = load_runner(self.folder, largest, device, settings)
+        if is_spelt(self.folder.reads) and not settings.is_exact:
+            self.runner = SpellingRunner(self.runner, self.folder.codec, dictionary_of(self.folder.reads[0]))
 
     @classmethod
     def from_pretrained(

@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
+from deplot_ft.inference.lexicon import is_spelt
 from deplot_ft.judging.settings import inference_findings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
@@ -85,6 +86,7 @@ class ModelReader:
                 log.warning(str(finding))
         parts = (folder.weights_fingerprint, folder.codec.fingerprint, settings.font)
         further = ["exact"] if settings.precision == "fp32" else ["fast"] * settings.fast
+        further += ["spelt"] * (is_spelt(folder.reads) and not settings.is_exact)
         return hashlib.sha256(repr((*parts, *recipe.key(), *further)).encode()).hexdigest()[:16]
 
     def read(self, charts: Sequence[Found], reader: "ChartReader") -> Iterator[Chart | Failure]:
