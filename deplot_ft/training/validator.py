@@ -118,6 +118,8 @@ class Validator:
         log.info("\n".join([*(f"  {line}" for line in evidence.source_summaries()), side_by_side(evidence)]))
         if self.last is None and evidence.words and not evidence.unseen_words and not self.config.overfit:
             log.info(f"  {NO_UNSEEN_LABELS}")
+        if self.setup.teaches and not self.state.step:  # Their advice would be to teach, which comes next.
+            return
         for finding in judgement.findings:
             if not finding.fatal:  # In full the first time, since early findings usually last for several evaluations.
                 is_known = finding.code in self._explained

@@ -71,6 +71,13 @@ def test_one_command_teaches_then_fine_tunes_in_one_folder(unbroken):
     assert "step 14 of 14" in (unbroken / "report.html").read_text()
 
 
+def test_no_advice_is_printed_on_a_model_that_is_about_to_be_taught(cli, flags, tmp_path):
+    told = cli(*flags, "--stop-after", 1).succeeded().err
+    codes = [finding["code"] for finding in evaluations(tmp_path / "run")[0]["findings"]]
+    assert "unreadable_script" in codes and "step 0  RMS-F1" in told
+    assert not [code for code in codes if f"[{code}]" in told]
+
+
 def test_check_says_what_train_will_do_and_nothing_is_taught_twice(cli, flags, unbroken, russian, trained, tmp_path):
     told = cli("check", "--data", russian, "--model", trained).succeeded().out
     assert "not taught Russian" in told and "90 minutes" in told and "vocab" not in told
