@@ -49,8 +49,8 @@ MISPAIRED_CONFIDENCE, MISPAIRED_VARIETY = 0.7, 0.7
 CLEAR_GAIN = 0.5
 
 # --- Trends
-# In choosing best/, one of the user's validation charts counts as so many invented ones.
-OWN_WEIGHT = 4
+# In choosing best/, the weight of the user's validation charts against the invented ones.
+OWN_SHARE = 0.7
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
 # In a source of under ten charts the score can halve by chance, so only a far larger fall counts.

@@ -88,10 +88,11 @@ def follow(
 
 
 def _merit(evidence: Evidence) -> float:
-    """Invented charts guard against forgetting, but the user's own matter more."""
+    """Invented charts guard against forgetting, but must not outvote the user's own, however few those are."""
     own, invented = ([o for o in evidence.outcomes if o.source.startswith(INVENTED) == side] for side in (False, True))
-    weighted = Evidence([*own * thresholds.OWN_WEIGHT, *invented]) if invented else evidence
-    return weighted.scores.get("custom", weighted.merit)
+    sides = [Evidence(outcomes) for outcomes in (own, invented) if outcomes]
+    merits = [side.scores.get("custom", side.merit) for side in sides]
+    return thresholds.OWN_SHARE * merits[0] + (1 - thresholds.OWN_SHARE) * merits[1] if merits[1:] else merits[0]
 
 
 def _of_all_charts(

@@ -134,3 +134,13 @@ def test_a_small_sources_noise_is_named_and_breaks_no_run():
     history = [follow(evidence(3), 0, [], is_last=False)[0]]
     found = [[(f.code, f.fatal) for f in follow(evidence(right), 16, history, is_last=True)[1]] for right in (1, 0)]
     assert found == [[("source_fell", False)], [("source_collapsed", True)]]
+
+
+def test_many_invented_charts_do_not_outvote_the_users_one():
+    def merit(own, invented):
+        scores, table = [(own, "own"), *[(invented, "invented-en")] * 10], tiny.table(DIGITS[0])
+        outcomes = [Outcome(n, str(n), table, "", table, {"score": s}, source) for n, (s, source) in enumerate(scores)]
+        return follow(Evidence(outcomes, SwapProbe([0.1, 0.11], [1.0, 1.0])), 0, [], is_last=False)[0].merit
+
+    assert merit(own=35, invented=59) > merit(own=0, invented=74)
+    assert merit(own=35, invented=74) > merit(own=35, invented=59)
