@@ -44,14 +44,16 @@ def main() -> None:
 
     settings = os.path.relpath(Path(__file__).parent.parent / "configs" / "demo.toml")
     config = parse_training(announce(["train", "--config", settings, "--data", charts, "--out", out])[1:])
-    if deplot_ft.train(config).status != "finished":
+    result = deplot_ft.train(config)
+    if result.status != "finished":
         sys.exit("The demo was stopped.")
 
     reading = {"max_patches": config.max_patches, "max_tokens": config.max_tokens, "precision": "fp32"}
-    before, after = (deplot_ft.evaluate(held_out, model, **reading) for model in (config.model, f"{out}/final"))
+    before, after = (deplot_ft.evaluate(held_out, model, **reading) for model in (config.model, result.final))
     print(
         f"\nThese charts have one style, and only the {LETTERS} commonest Korean letters. The whole script needs the "
-        f"default 90 minutes.\nSee {out}/report.html, or try: deplot-ft predict {held_out}/images --model {out}\n"
+        f"default {config.teach_minutes:g} minutes.\n"
+        f"See {out}/report.html, or try: deplot-ft predict {held_out}/images --model {out}\n"
         f"On {HELD_OUT_CHARTS} charts of words that it never trained on:\n"
         f"  Label characters right: {before.label_accuracy:.1f}% before, {after.label_accuracy:.1f}% after\n"
         f"  RMS-F1: {before.rms_f1:.1f} before, {after.rms_f1:.1f} after"
