@@ -33,7 +33,7 @@ def reuse_freed_memory() -> None:
 
 
 def return_freed_memory() -> None:
-    """After a whole model is dropped. The blocks that it leaves behind would otherwise add to the next one's."""
+    """Before another kind of work. It cannot reuse the blocks that the last left behind, and would add to them."""
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -50,7 +50,7 @@ def whole_charts(charts: ChartDataset) -> SampleSource:
     return SampleSource(lambda draw: charts.sample(draw.number, draw.lap), collate)
 
 
-def with_synthetic(samples: TeachingSamples, charts: ChartDataset | None, samples_per_chart: int) -> SampleSource:
+def with_synthetic(samples: TeachingSamples, charts: ChartDataset | None, samples_per_chart: int = 1) -> SampleSource:
     def sample(draw: Draw) -> Sample:
         if charts and draw.kind == "own":
             return samples.of_own(charts.sample(draw.number, draw.lap), draw.number, draw.lap)

@@ -23,8 +23,7 @@ from deplot_ft.training.schedule import Schedule
 
 OPTIMIZER_FILES = {"teaching": "teaching-optimizer.safetensors", "tuning": "optimizer.safetensors"}
 ADAPTERS_FILE, LETTER_HEAD_FILE = "adapters.safetensors", "letter-head.safetensors"
-# So many of these samples take the memory of one whole chart.
-BLOCKS_PER_CHART, THINNED_PER_CHART = 8, 3
+BLOCKS_PER_CHART = 8  # So many of teaching's samples take the memory of one whole chart.
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, ca
     if stock and setup.curriculum:
         thins = defaults_for(len(charts), rehearses=True).thins_charts
         samples = TeachingSamples(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
-        source = with_synthetic(samples, charts, THINNED_PER_CHART if thins else 1)
+        source = with_synthetic(samples, charts)
         loss = _teaching_loss(context, stock)
     else:
         source, encode = whole_charts(charts), frozen.for_training if frozen else None

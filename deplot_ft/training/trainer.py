@@ -10,6 +10,7 @@ from typing import Literal
 from deplot_ft.data.records import Records
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.trends import evaluations_since_peak, ranking
+from deplot_ft.runtime.memory import return_freed_memory
 from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.support.console import log, progress
 from deplot_ft.support.errors import BadInput
@@ -112,6 +113,7 @@ class Trainer:
                 raise BadInput(f"{finding} Then pass --resume.").on_every_rank()
 
     def evaluate(self) -> None:
+        return_freed_memory()
         validation, best = self.validator.validate(), self.folder.best
         self.log.validation(validation)
         try:
@@ -128,6 +130,7 @@ class Trainer:
 
         def write() -> None:
             with self.pace.timing("export"), atomic_folder(folder) as scratch:
+                return_freed_memory()
                 self.validator.save(scratch)
                 if verify:
                     with self.pace.timing("verify"):
@@ -154,6 +157,7 @@ class Trainer:
 
     def save(self) -> None:
         def write() -> None:
+            return_freed_memory()
             self.state.log_bytes = self.folder.flushed_log_length()
             self.checkpoints.save(self.state, self.context.save, self.phase.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
