@@ -39,13 +39,13 @@ class Curriculum:
         return tuple(dict.fromkeys((*self.taught, *self.known)))
 
     @cached_property
-    def inventors(self) -> list[Inventor]:
-        return [self._with_users_words(_inventor(language, "train")) for language in self.languages]
-
-    @cached_property
-    def english(self) -> Inventor:
-        inventor = _inventor("en", "train")
-        return replace(inventor, words=inventor.words.as_in_running_text())
+    def inventors(self) -> dict[str, Inventor]:
+        """For each language, and for English."""
+        english = _inventor("en", "train")
+        return {
+            **{language: self._with_users_words(_inventor(language, "train")) for language in self.languages},
+            "en": replace(english, words=english.words.as_in_running_text()),
+        }
 
     @cached_property
     def alphabet(self) -> Alphabet:

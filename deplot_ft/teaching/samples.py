@@ -36,11 +36,16 @@ class Lettering(NamedTuple):
     """Degrees, and how often."""
     sizes: tuple[int, int, int]
     """The least, most and usual pixels to an em, once a chart is scaled to 2,048 patches."""
+    roominess: float = 1
+    """Of whole charts, as in `Inventor`."""
 
 
-NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (10, 36, 16))
+# A wide figure from a plotting library has only 8 to 13 pixels to an em.
+NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (8, 36, 11), 1.7)
+HAN_LETTERING = Lettering(NEW_LETTERING.slants, (10, 36, 16))  # Their many strokes need more pixels.
 # Small and turned text is the first English that a model takes for the new script.
-ENGLISH_LETTERING, ENGLISH_ROOMINESS = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 22, 11)), 1.5
+ENGLISH_LETTERING = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 22, 11), 1.5)
+LETTERINGS = {"en": ENGLISH_LETTERING, "zh": HAN_LETTERING, "ja": HAN_LETTERING}
 
 
 @dataclass(frozen=True)
@@ -72,17 +77,17 @@ class TeachingSamples:
 
     def invented(self, kind: Kind, rng: Random, name: str) -> TeachingSample:
         is_english, is_written = kind in ("crop", "phrases", "english"), kind not in ("letters", "crop")
-        inventor = self.curriculum.english if is_english else rng.choice(self.curriculum.inventors)
+        language = "en" if is_english else rng.choice(self.curriculum.languages)
+        inventor, lettering = self.curriculum.inventors[language], LETTERINGS.get(language, NEW_LETTERING)
         if kind in ("chart", "english") or (kind == "crop" and rng.random() < WINDOW_CHANCE):
-            inventor = replace(inventor, roominess=ENGLISH_ROOMINESS) if is_english else inventor
-            chart, picture = inventor.chart(rng.choice(CHART_KINDS), rng)
+            chart, picture = replace(inventor, roominess=lettering.roominess).chart(rng.choice(CHART_KINDS), rng)
             grid, table = PatchGrid.of_chart(picture, self.recipe), chart.target
             whole = grid.around_text() if chart.is_printed else grid.around_text() | grid.has_detail
             thinned = grid.thinned(
                 *((whole, CHART_STAND_INS) if is_written else (grid.window(rng), WINDOW_STAND_INS)), rng
             )
         else:
-            grid, table = self._block(inventor, is_english, is_written, rng)
+            grid, table = self._block(inventor, lettering, is_english, is_written, rng)
             thinned = grid.thinned(grid.has_text, BLOCK_STAND_INS, rng)
         if is_english:
             labels = self.codec.encode(_as_deplot_might_write(table, rng))[:ENGLISH_TOKENS]
@@ -94,14 +99,15 @@ class TeachingSamples:
         letters = self._places[thinned.code_points]
         return TeachingSample(name, thinned.patches, torch.tensor(labels).long(), kind, letters, thinned.bias)
 
-    def _block(self, inventor: Inventor, is_english: bool, is_written: bool, rng: Random) -> tuple[PatchGrid, Table]:
+    def _block(
+        self, inventor: Inventor, lettering: Lettering, is_english: bool, is_written: bool, rng: Random
+    ) -> tuple[PatchGrid, Table]:
         if is_english:
             table, lines = axis_title_block(inventor.words, rng)
         elif is_written:
             table, lines = table_block(inventor.words, self.curriculum.targets.have_titles, rng)
         else:
             table, lines = Table([]), lines_of(inventor.words, rng)
-        lettering = ENGLISH_LETTERING if is_english else NEW_LETTERING
         block = draw_block(lines, inventor.faces, lettering.slants, rng)
         return PatchGrid.of_block(block, rng.triangular(*lettering.sizes), self.recipe, rng), table
 

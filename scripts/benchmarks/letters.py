@@ -24,7 +24,7 @@ BLOCKS = 24
 @torch.no_grad()
 def measure(language: str, checkpoint: Path) -> str:
     folder, curriculum = ModelFolder.open(checkpoint), Curriculum((language,), (), Targets(have_titles=False))
-    curriculum.inventors[0] = replace(curriculum.inventors[0], words=open_words(language).split("test"))
+    curriculum.inventors[language] = replace(curriculum.inventors[language], words=open_words(language).split("test"))
     samples = TeachingSamples(curriculum, folder.codec, folder.recipe, seed=0)
     batch, _ = samples.collate([samples.numbered("words", number) for number in range(BLOCKS)])
     counts, labels = batch["counts"].tolist(), batch["labels"]

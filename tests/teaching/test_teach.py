@@ -67,7 +67,7 @@ def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
     config = TeachConfig(language="ko", out="", model=deplot.path, val_size=4).as_training()
     setup = Setup.resolve(config, World.join("cpu"), command="teach")
     tables = [record.references()[0] for record in map(setup.validation.fetch, range(4))]
-    (inventor,) = setup.curriculum.inventors
+    inventor = setup.curriculum.inventors["ko"]
     words = {word for table in tables for row in table.rows for word in row[0].split() if word.isalpha()}
     assert len(words) > 10
     assert not words & {*inventor.words.dictionary, *inventor.words.loans, *inventor.words.fixed_text}
