@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 # With thousands of letters, many look alike, and few of their pairs are words. A gain is measured only for these.
-SPELT_LANGUAGES = {"zh"}
+SPELT_LANGUAGES = {"ko", "zh"}
 ZIPF_OFFSET = 300
 LONE_LETTER = math.log(0.3)  # A letter in no listed word, as in a name.
 WORD_WEIGHT = 0.7

@@ -17,22 +17,24 @@ CHARTS = [digits for digits in tiny.all_digits() if len(digits) == 3]
 IMAGES = [tiny.draw(digits) for digits in CHARTS[-6:]]
 
 
-def record(digits, name):
-    return Record(tiny.draw(digits), Table([("k", name), ("北景", str(digits[0]))]), name=str(digits))
+def record(digits, name, label="北景"):
+    return Record(tiny.draw(digits), Table([("k", name), (label, str(digits[0]))]), name=str(digits))
+
+
+def train_to_muddle(model, folder, word, non_word, label, other_letter):
+    folder.mkdir()
+    letters = dict.fromkeys(word + non_word + label[0] + other_letter + label[1])
+    (folder / "letters.txt").write_text("\n".join(letters), encoding="utf-8")
+    data = [record(digits, non_word if number % 3 else word, label) for number, digits in enumerate(CHARTS[:900])]
+    settings = {"steps": 150, "batch_size": 16, "lr": 3e-3, "val_size": 2, "language": "none", "gate": "warn"}
+    train(TrainConfig(model=model, data=data, vocab=folder / "letters.txt", out=folder / "run", **settings))
 
 
 @pytest.fixture
 def muddled(built_once, trained):
     """It writes the non-word 中困 for 中国 two times in three. It is sure of 北景, though 北京 is the word."""
-
-    def make(folder):
-        folder.mkdir()
-        (folder / "letters.txt").write_text("\n".join("中国困北京景"), encoding="utf-8")
-        data = [record(digits, "中困" if number % 3 else "中国") for number, digits in enumerate(CHARTS[:900])]
-        settings = {"steps": 150, "batch_size": 16, "lr": 3e-3, "val_size": 2, "language": "none", "gate": "warn"}
-        train(TrainConfig(model=trained, data=data, vocab=folder / "letters.txt", out=folder / "run", **settings))
-
-    return built_once("muddled", make) / "run" / "final"
+    made = built_once("muddled", lambda folder: train_to_muddle(trained, folder, "中国", "中困", "北景", "京"))
+    return made / "run" / "final"
 
 
 def said_to_read(languages, model, folder):
@@ -55,6 +57,13 @@ def test_an_unsure_letter_becomes_the_one_that_makes_a_word_and_its_cell_is_doub
     assert all(one.confidence < other.confidence for one, other in zip(tables, as_written, strict=True))
     charts = evaluate([record(digits, "中国") for digits in CHARTS[-2:]], model).charts
     assert names(Table.from_text(chart["prediction"]) for chart in charts) == {("中国", "北景")}
+
+
+def test_korean_syllables_are_settled_too(trained, tmp_path):
+    train_to_muddle(trained, tmp_path / "muddled", "한국", "한굴", "서을", "울")
+    model = said_to_read(["ko"], tmp_path / "muddled" / "run" / "final", tmp_path / "model")
+    assert names(ChartReader.from_pretrained(model, precision="fp32").read(IMAGES)) == {("한굴", "서을")}
+    assert names(ChartReader.from_pretrained(model).read(IMAGES)) == {("한국", "서을")}
 
 
 @pytest.mark.parametrize("languages", [[], ["zh", "ja"]], ids=str)
