@@ -21,9 +21,8 @@ def record(digits, name, label="北景"):
     return Record(tiny.draw(digits), Table([("k", name), (label, str(digits[0]))]), name=str(digits))
 
 
-def train_to_muddle(model, folder, word, non_word, label, other_letter):
+def train_to_muddle(model, folder, word, non_word, label, letters):
     folder.mkdir()
-    letters = dict.fromkeys(word + non_word + label[0] + other_letter + label[1])
     (folder / "letters.txt").write_text("\n".join(letters), encoding="utf-8")
     data = [record(digits, non_word if number % 3 else word, label) for number, digits in enumerate(CHARTS[:900])]
     settings = {"steps": 150, "batch_size": 16, "lr": 3e-3, "val_size": 2, "language": "none", "gate": "warn"}
@@ -33,7 +32,7 @@ def train_to_muddle(model, folder, word, non_word, label, other_letter):
 @pytest.fixture
 def muddled(built_once, trained):
     """It writes the non-word 中困 for 中国 two times in three. It is sure of 北景, though 北京 is the word."""
-    made = built_once("muddled", lambda folder: train_to_muddle(trained, folder, "中国", "中困", "北景", "京"))
+    made = built_once("muddled", lambda folder: train_to_muddle(trained, folder, "中国", "中困", "北景", "中国困北京景"))
     return made / "run" / "final"
 
 
@@ -60,7 +59,7 @@ def test_an_unsure_letter_becomes_the_one_that_makes_a_word_and_its_cell_is_doub
 
 
 def test_korean_syllables_are_settled_too(trained, tmp_path):
-    train_to_muddle(trained, tmp_path / "muddled", "한국", "한굴", "서을", "울")
+    train_to_muddle(trained, tmp_path / "muddled", "한국", "한굴", "서을", "한국굴서울을")
     model = said_to_read(["ko"], tmp_path / "muddled" / "run" / "final", tmp_path / "model")
     assert names(ChartReader.from_pretrained(model, precision="fp32").read(IMAGES)) == {("한굴", "서을")}
     assert names(ChartReader.from_pretrained(model).read(IMAGES)) == {("한국", "서을")}
