@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deplot_ft.data.records import Records
-from deplot_ft.runtime.memory import out_of_memory_advice, return_freed_memory
+from deplot_ft.runtime.memory import keep_few_kernels, out_of_memory_advice, return_freed_memory
 from deplot_ft.runtime.signals import Interrupted, Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TrainConfig
@@ -42,6 +42,7 @@ MEMORY_ADVICE = (
 
 def run(config: TrainConfig, stop: Stop, command: Command = "train") -> TrainResult | Plan:
     """One process's part of the job."""
+    keep_few_kernels()
     folder = RunFolder(Path(config.out).expanduser())
     with ExitStack() as stack:
         stack.enter_context(out_of_memory_advice(MEMORY_ADVICE))

@@ -19,6 +19,7 @@ from deplot_ft.support.errors import BrokenRun
 SHARED_MEMORY = Path("/dev/shm")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 _LARGEST_REUSED_BLOCK = 32 * 2**20  # The most that glibc allows.
+_KERNELS_KEPT = 64  # Enough for a layer, so that the next one finds them.
 
 
 def reuse_freed_memory() -> None:
@@ -30,6 +31,15 @@ def reuse_freed_memory() -> None:
     mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     # Larger tensors come in huge pages. torch reads this once, at its first allocation.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def keep_few_kernels() -> None:
+    """In bf16 a CPU compiles a kernel for each shape, and two caches keep 1,024. Training's shapes seldom come again.
+
+    Each cache reads its size once, at the first product.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, str(_KERNELS_KEPT))
 
 
 def return_freed_memory() -> None:
