@@ -11,12 +11,14 @@ class Defaults(NamedTuple):
     """How many synthetic samples are mixed in for each of the user's charts."""
     thins_charts: bool = False
     """Whether training keeps only a sample of a chart's empty patches, which takes under half the time."""
+    spares_english: bool = False
+    """Whether the weights that English depends on most stay frozen. Many charts can put them to better use."""
 
 
 def defaults_for(records: int, rehearses: bool = False) -> Defaults:
     """Never from the hardware, because the weights must not depend on it."""
     if rehearses and records < 500:
-        return Defaults(batch_size=2, epochs=3, val_size=128, synthetic_per_chart=2, thins_charts=True)
+        return Defaults(2, epochs=3, val_size=128, synthetic_per_chart=2, thins_charts=True, spares_english=True)
     if records < 50_000:
         return Defaults(batch_size=8, epochs=3, val_size=128, synthetic_per_chart=1 * rehearses)
     if records < 500_000:

@@ -1,5 +1,7 @@
 """Which weights learn a script, and how fast."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -12,6 +14,7 @@ from deplot_ft.teaching.loss import LetterHead
 
 # As shares of each matrix's own size: DePlot's differ forty-fold, so no one rate suits them all.
 ENCODER_RATE, DECODER_RATE, READING_RATE = 1.2e-2, 5e-3, 1e-2
+STEPS_AT_FULL_RATE = 300
 LETTER_HEAD_RATE, CORRECTIONS_RATE, ROWS_RATE = 2.5e-3, 2e-3, 4e-2
 BETAS = (0.75, 0.98)
 FROZEN_SHARE = 0.25  # Of the encoder's layers. The lowest ones see strokes, which all scripts share.
@@ -37,8 +40,29 @@ def freeze_what_scripts_share(model: Model) -> list[str]:
     ]
 
 
+def freeze_what_english_needs(model: Model) -> None:
+    """For fine-tuning: the encoder's lowest part, and all queries.
+
+    Queries are an eighth the size of the other matrices, so at one learning rate they would drift eight times as fast.
+    """
+    layers = model.encoder.encoder.layer
+    for part in (model.encoder.embeddings, *layers[: int(FROZEN_SHARE * len(layers))]):
+        part.requires_grad_(False)
+    for name, weight in model.named_parameters():
+        if name.endswith("query.weight"):
+            weight.requires_grad_(False)
+
+
+def calming(steps: int) -> float:
+    """What share of its rate the encoder gets, so that a long run takes it no further than a short one.
+
+    Most of each Adam step is noise. It adds up with the root of the steps, and wears away English.
+    """
+    return min(1, math.sqrt(STEPS_AT_FULL_RATE / steps))
+
+
 def teaching_groups(
-    model: Model, head: LetterHead, alphabet: Alphabet, ids: list[int], steering: Steering, levelled: Tensor
+    model: Model, head: LetterHead, alphabet: Alphabet, ids: list[int], steering: Steering, levelled: Tensor, steps: int
 ) -> list[Group]:
     """Of the embedding and the head only the letters' rows move: each by itself, and with those that look like it."""
     commonness = 0.3 * (alphabet.log_counts - alphabet.log_counts.mean())[:, None]
@@ -53,7 +77,7 @@ def teaching_groups(
         if name in steering.moves or (weight.requires_grad and name not in (EMBEDDING, HEAD)):
             size = float(weight.detach().double().square().mean().sqrt())
             if name in steering.moves:
-                rates.append((steering.moves[name], size * ENCODER_RATE))
+                rates.append((steering.moves[name], size * ENCODER_RATE * calming(steps)))
             elif name.endswith(("key.weight", "value.weight")):
                 rates.append((Move(weight, along=levelled), size * READING_RATE))
             else:

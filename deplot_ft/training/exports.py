@@ -21,13 +21,19 @@ def stored_summary(folder: Path) -> ScoreSummary | None:
     return ScoreSummary(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
 
 
-def make_way(best: Path, summary: ScoreSummary, references: str | None, targets_changed: bool) -> bool:
-    """Whether a model with this summary should replace best/, which may be ahead of the checkpoint that was resumed."""
+def make_way(
+    best: Path, summary: ScoreSummary, references: str | None, targets_changed: bool, competes_from: int = 0
+) -> bool:
+    """Whether a model with this summary should replace best/, which may be ahead of the checkpoint that was resumed.
+
+    A model from before the step `competes_from` gives way whatever it scored, unless this one has lost a source.
+    """
     if not (stored := stored_summary(best)):
         return True
     scored_on = ModelFolder.open(best).provenance.get("references")
     if scored_on == references or (scored_on is None and not targets_changed):
-        return gt(*map(ranking, on_one_scale([summary, stored])))
+        is_superseded = stored.step < competes_from and not summary.has_lost_a_source
+        return is_superseded or gt(*map(ranking, on_one_scale([summary, stored])))
     aside = _set_aside(best, f"step-{stored.step}")
     log.warning(f"{best} was chosen on other validation targets. It is kept as {aside.name}.")
     return True

@@ -14,7 +14,7 @@ from deplot_ft.settings.defaults import defaults_for
 from deplot_ft.support.console import log
 from deplot_ft.teaching.directions import ENCODED, Steering, free_directions
 from deplot_ft.teaching.loss import LetterHead, TeachingLoss
-from deplot_ft.teaching.optim import freeze_what_scripts_share, teaching_groups
+from deplot_ft.teaching.optim import freeze_what_english_needs, freeze_what_scripts_share, teaching_groups
 from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.training.batches import SampleSource, whole_charts, with_synthetic
 from deplot_ft.training.context import TrainingContext
@@ -84,7 +84,7 @@ def teaching(context: TrainingContext, schedule: Schedule) -> Phase:
     return Phase(
         with_synthetic(samples, None, BLOCKS_PER_CHART),
         _teaching_loss(context, stock, head, steering),
-        Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled)),
+        Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled, schedule.steps)),
         schedule,
         {LETTER_HEAD_FILE: dict(head.named_parameters())},
     )
@@ -105,8 +105,10 @@ def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, ca
         add_adapters(model, config.lora, config.freeze == "encoder", setup.first_new_row, config.seed)
     loss: nn.Module
     if stock and setup.curriculum:
-        thins = defaults_for(len(charts), rehearses=True).thins_charts
-        samples = TeachingSamples(setup.curriculum, setup.codec, setup.recipe, config.seed, thins)
+        defaults = defaults_for(len(charts), rehearses=True)
+        if defaults.spares_english and not config.lora:
+            freeze_what_english_needs(model)
+        samples = TeachingSamples(setup.curriculum, setup.codec, setup.recipe, config.seed, defaults.thins_charts)
         source = with_synthetic(samples, charts)
         loss = _teaching_loss(context, stock)
     else:

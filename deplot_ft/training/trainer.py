@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from deplot_ft.data.records import Records
+from deplot_ft.judging import thresholds
+from deplot_ft.judging.evidence import INVENTED, Evidence
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.memory import return_freed_memory
@@ -119,11 +121,18 @@ class Trainer:
         try:
             self.gate.enforce(validation.judgement.findings)
             references, changed = self.state.references, validation.targets_changed
-            if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed)):
+            first = self.first_competing_step(validation.evidence)
+            if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed, first)):
                 self.export(best, verify=self.state.step == 0)
         finally:  # Last, so that it can say which step best/ holds.
             with self.pace.timing("report"):
                 self.log.report(validation)
+
+    def first_competing_step(self, evidence: Evidence) -> int:
+        """Fine-tuning usually beats teaching alone on the user's charts, and a few of them cannot show otherwise."""
+        own = sum(not outcome.source.startswith(INVENTED) for outcome in evidence.outcomes)
+        taught_at = self.schedule.start
+        return taught_at + 1 if 0 < taught_at < self.state.step and own < thresholds.MIN_DISTINCT_REFERENCES else 0
 
     def export(self, folder: Path, verify: bool) -> None:
         """A folder that fails its check never replaces the one before it."""

@@ -1,12 +1,13 @@
 """`train` on tables in a script that the model cannot read: it teaches, and then fine-tunes."""
 
+import itertools
 import json
 import os
 import signal
 
 import pytest
 
-from deplot_ft import ModelFolder, Record, Table
+from deplot_ft import ModelFolder, Record, Table, TrainConfig, train
 from deplot_ft.data.sources import open_records
 from deplot_ft.teaching.targets import Targets
 from tests import tiny
@@ -21,6 +22,7 @@ from tests.helpers import (
     torchrun,
     wait_until,
     weight_gap,
+    weights,
 )
 
 slow = pytest.mark.slow
@@ -69,6 +71,32 @@ def test_one_command_teaches_then_fine_tunes_in_one_folder(unbroken):
     assert (taught.provenance["step"], taught.reads, final.reads) == (8, ["ru"], ["ru"])
     assert weight_gap(taught.path, final.path) > 0
     assert "step 14 of 14" in (unbroken / "report.html").read_text()
+
+
+def test_a_few_charts_leave_the_queries_and_the_patch_embeddings_as_they_were_taught(unbroken):
+    taught, final = (weights(unbroken / name) for name in ("taught", "final"))
+    moved = {name for name in taught if not taught[name].equal(final[name])}
+    assert not [name for name in moved if ".query." in name or name.startswith("encoder.embeddings")]
+    assert {"encoder.encoder.layer.1.mlp.wo.weight", "decoder.layer.0.self_attention.attention.key.weight"} <= moved
+
+
+@pytest.mark.parametrize(("validation_count", "best_step"), [(9, 10), pytest.param(10, 0, marks=slow)])
+def test_too_few_charts_cannot_choose_a_model_that_was_never_fine_tuned(trained, tmp_path, validation_count, best_step):
+    digits = tiny.all_digits()[: 4 + validation_count]
+    charts = [Record(tiny.draw(each), tiny.table(each, "абв"), name=str(each)) for each in digits]
+    ever_lower = itertools.count(100, -0.01)
+    config = TrainConfig(
+        model=trained,
+        data=charts[:4],
+        val_data=charts[4:],
+        out=tmp_path / "run",
+        teach_steps=8,
+        steps=2,
+        max_tokens=200,
+        metric=lambda reference, prediction: next(ever_lower),
+        gate="warn",
+    )
+    assert train(config).best_step == best_step
 
 
 def test_no_advice_is_printed_on_a_model_that_is_about_to_be_taught(cli, flags, tmp_path):

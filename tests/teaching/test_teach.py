@@ -115,6 +115,16 @@ def test_the_encoder_moves_along_the_inputs_that_only_the_script_has():
 
 
 @pytest.mark.slow
+def test_a_run_four_times_as_long_moves_the_encoder_half_as_fast(cli, teach, untrained, tmp_path):
+    name, distances = "encoder.encoder.layer.1.mlp.wo.weight", []
+    for steps in (1200, 4800):
+        cli(*teach, tmp_path / str(steps), "--steps", steps, "--stop-after", 2, "--gate", "warn").succeeded()
+        moved = weights(tmp_path / str(steps) / "checkpoints" / "step-00000002")[name] - weights(untrained)[name]
+        distances.append(float(moved.norm()))
+    assert distances[0] / distances[1] == pytest.approx(2, rel=0.05)
+
+
+@pytest.mark.slow
 def test_teach_resumes_and_repeats_from_its_own_settings_and_leaves_the_decoders_tables_alone(
     cli, teach, untrained, tmp_path
 ):
