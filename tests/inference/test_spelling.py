@@ -32,7 +32,7 @@ def train_to_muddle(model, folder, word, non_word, label, letters):
 @pytest.fixture
 def muddled(built_once, trained):
     """It writes the non-word 中困 for 中国 two times in three. It is sure of 北景, though 北京 is the word."""
-    made = built_once("muddled", lambda folder: train_to_muddle(trained, folder, "中国", "中困", "北景", "中国困北京景"))
+    made = built_once("muddled", lambda path: train_to_muddle(trained, path, "中国", "中困", "北景", "中国困北京景"))
     return made / "run" / "final"
 
 
