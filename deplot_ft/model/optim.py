@@ -13,6 +13,8 @@ from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import Model
 from deplot_ft.settings.config import TrainConfig
 
+ROUNDING_FLOOR = 1e-3  # As a share of the row's mean gradient.
+
 
 class Rows:
     """Some rows of a matrix, with a rate of their own."""
@@ -130,6 +132,7 @@ class Optimizer:
             self.inner.grad_scale = 1 / (gradient_scale * clipping)  # type: ignore[attr-defined]
             self.inner.found_inf = unusable.float()  # type: ignore[attr-defined]
             self.inner.step()
+            self._damp_rounding()
         elif not unusable:
             torch._foreach_mul_(gradients, gradient_scale * clipping)
             self.inner.step()
@@ -138,6 +141,16 @@ class Optimizer:
                 part.apply()
         self.discard_gradients()
         return norm
+
+    def _damp_rounding(self) -> None:
+        """A gradient that cancels out leaves only rounding, which Adam scales up and which differs between layouts.
+
+        That shows in moves of rows, whose rates are the highest. A larger `eps` would hold back rare letters.
+        """
+        for part in self._parts:
+            if isinstance(part, Move) and part.rows is not None and part.trained.grad is not None:
+                size = self.inner.state[part.trained]["exp_avg_sq"].sqrt()
+                part.trained.mul_((size / (size + ROUNDING_FLOOR * size.mean(1, keepdim=True))).nan_to_num())
 
     def discard_gradients(self) -> None:
         self.inner.zero_grad()

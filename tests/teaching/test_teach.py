@@ -12,7 +12,7 @@ from deplot_ft import ChartReader, ModelFolder, Table
 from deplot_ft.fonts import font_file
 from deplot_ft.model.loss import ModuleNetwork
 from deplot_ft.model.network import Architecture, Network
-from deplot_ft.model.optim import Move
+from deplot_ft.model.optim import Group, Move, Optimizer
 from deplot_ft.model.weights import load_model
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TeachConfig
@@ -112,6 +112,14 @@ def test_a_move_along_rounded_directions_is_within_a_percent_of_the_exact_one():
 def test_the_encoder_moves_along_the_inputs_that_only_the_script_has():
     script, english = torch.ones(8).double(), torch.tensor([1, 1, 0, 1, 1, 1, 0, 1]).double()
     assert _directions(script.diag(), english.diag()).abs().sum(0).nonzero().flatten().tolist() == [2, 6]
+
+
+def test_a_letters_row_follows_faint_gradients_but_not_rounding():
+    table = torch.zeros(3, 2, requires_grad=True)
+    table.grad = torch.tensor([[1e-2, 1e-8], [1e-8, 1e-8], [0, 0]])
+    Optimizer([Group([Move(table, torch.arange(3))], 1.0)]).update(1.0, torch.tensor(1.0), torch.tensor(0.0))
+    # Adam's first step is the whole rate, or half of it for a gradient as small as its eps.
+    torch.testing.assert_close(table.detach(), -torch.tensor([[1, 0], [0.5, 0.5], [0, 0]]), atol=2e-3, rtol=0)
 
 
 @pytest.mark.slow
