@@ -37,6 +37,10 @@ class Outcome:
     accuracy: Accuracy | None = None
     """None where the reference is text and not a table."""
 
+    @property
+    def is_invented(self) -> bool:
+        return self.source.startswith(INVENTED)
+
     @classmethod
     def of(cls, index: int, record: Record, text: str, prediction: Table, metric: Metric | None) -> "Outcome":
         references = record.references()

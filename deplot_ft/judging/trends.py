@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.evidence import INVENTED, Evidence, SwapProbe
+from deplot_ft.judging.evidence import Evidence, SwapProbe
 from deplot_ft.judging.findings import Finding
 
 
@@ -89,7 +89,7 @@ def follow(
 
 def _merit(evidence: Evidence) -> float:
     """Invented charts guard against forgetting, but must not outvote the user's own, however few those are."""
-    own, invented = ([o for o in evidence.outcomes if o.source.startswith(INVENTED) == side] for side in (False, True))
+    own, invented = ([o for o in evidence.outcomes if o.is_invented == side] for side in (False, True))
     sides = [Evidence(outcomes) for outcomes in (own, invented) if outcomes]
     merits = [side.scores.get("custom", side.merit) for side in sides]
     return thresholds.OWN_SHARE * merits[0] + (1 - thresholds.OWN_SHARE) * merits[1] if merits[1:] else merits[0]

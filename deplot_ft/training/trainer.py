@@ -9,7 +9,7 @@ from typing import Literal
 
 from deplot_ft.data.records import Records
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.evidence import INVENTED, Evidence
+from deplot_ft.judging.evidence import Evidence
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.memory import return_freed_memory
@@ -130,7 +130,7 @@ class Trainer:
 
     def first_competing_step(self, evidence: Evidence) -> int:
         """Fine-tuning usually beats teaching alone on the user's charts, and a few of them cannot show otherwise."""
-        own = sum(not outcome.source.startswith(INVENTED) for outcome in evidence.outcomes)
+        own = sum(not outcome.is_invented for outcome in evidence.outcomes)
         taught_at = self.schedule.start
         return taught_at + 1 if 0 < taught_at < self.state.step and own < thresholds.MIN_DISTINCT_REFERENCES else 0
 
