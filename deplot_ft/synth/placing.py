@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.ft2font import FT2Font, LoadFlags
+from matplotlib.font_manager import FontPath, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.text import Text
 
 from deplot_ft.synth.faces import Face
@@ -57,10 +58,7 @@ def advances(line: str, faces: Sequence[Face]) -> np.ndarray:
 
 @cache
 def _advance(char: str, faces: tuple[Face, ...]) -> float:
-    font = _font(next((face for face in faces if not face.lacks(char)), faces[0]))
+    face = next((face for face in faces if not face.lacks(char)), faces[0])
+    # An open font reads its file as it goes. matplotlib opens it anew after a fork, so no workers share a position.
+    font = get_font(FontPath(str(face.path), face.number))
     return font.load_char(ord(char), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
-
-
-@cache
-def _font(face: Face) -> FT2Font:
-    return FT2Font(str(face.path), face_index=face.number)
