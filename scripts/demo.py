@@ -52,7 +52,7 @@ def main() -> None:
     before, after = (deplot_ft.evaluate(held_out, model, **reading) for model in (config.model, result.final))
     print(
         f"\nThese charts have one style, and only the {LETTERS} commonest Korean letters. The whole script needs the "
-        f"default {config.teach_minutes:g} minutes.\n"
+        "default budget, about two hours on two cores.\n"
         f"See {out}/report.html, or try: deplot-ft predict {held_out}/images --model {out}\n"
         f"On {HELD_OUT_CHARTS} charts of words that it never trained on:\n"
         f"  Label characters right: {before.label_accuracy:.1f}% before, {after.label_accuracy:.1f}% after\n"

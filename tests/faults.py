@@ -15,9 +15,9 @@ import torch.nn.functional as F
 from accelerate import Accelerator
 
 from deplot_ft import cli
+from deplot_ft.data.batch import Batch
 from deplot_ft.data.codec import Codec
-from deplot_ft.data.collator import Collator
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.network import Network
 from deplot_ft.model.optim import Optimizer
 from deplot_ft.training.context import TrainingContext
@@ -45,13 +45,18 @@ def non_causal_decoder(patch):
     wrap(patch, Network, "position_bias", lambda bias, *_: bias.nan_to_num(neginf=0))
 
 
+def _relabel(patch, change):
+    of = Batch.of
+    patch.setattr(Batch, "of", lambda samples: of([replace(each, labels=change(each.labels)) for each in samples]))
+
+
 def labels_shifted_by_the_collator(patch):
-    wrap(patch, Collator, "__call__", lambda batch, *_: {**batch, "labels": F.pad(batch["labels"], (1, 0))})
+    _relabel(patch, lambda labels: F.pad(labels, (1, 0)))
 
 
 def labels_shifted_twice(patch):
     decode = Network.decode
-    patch.setattr(Network, "decode", lambda self, labels, *rest: decode(self, F.pad(labels[:, :-1], (1, 0)), *rest))
+    patch.setattr(Network, "decode", lambda self, labels, *rest: decode(self, F.pad(labels[:-1], (1, 0)), *rest))
 
 
 def no_eos(patch):
@@ -59,7 +64,12 @@ def no_eos(patch):
 
 
 def unmasked_padding(patch):
-    wrap(patch, Collator, "__call__", lambda batch, *_: {**batch, "labels": batch["labels"].clamp(min=0)})
+    _relabel(patch, lambda labels: F.pad(labels, (0, 3)))
+
+
+def samples_attend_to_each_other(patch):
+    encode = Network.encode
+    patch.setattr(Network, "encode", lambda self, patches, counts, *rest: encode(self, patches, [sum(counts)], *rest))
 
 
 def token_ids_shifted(patch):
@@ -116,7 +126,7 @@ def unprepared_loader(patch):
 
 
 def no_gradient_exchange(patch):
-    _leave_unprepared(patch, TokenLoss)
+    _leave_unprepared(patch, Loss)
 
 
 def out_of_memory_on_one_rank(patch):
@@ -134,21 +144,21 @@ def out_of_memory_on_one_rank(patch):
 
 
 def schedule_stepped_per_process(patch):
-    rate_share, ranks = Schedule.rate_share, int(os.environ["WORLD_SIZE"])
-    patch.setattr(Schedule, "rate_share", lambda self, step: rate_share(self, min(step * ranks, self.end)))
+    lr_share, ranks = Schedule.lr_share, int(os.environ["WORLD_SIZE"])
+    patch.setattr(Schedule, "lr_share", lambda self, step: lr_share(self, min(step * ranks, self.end)))
 
 
 def mean_of_batch_means(patch):
     # Each micro-batch weighs as much as its samples, whatever the lengths of their targets.
     def reweighted(losses, _, batch):
-        tokens = batch["labels"].ne(-100).sum().clamp(min=1)
+        tokens = max(batch.targets, 1)
         return losses + (losses - losses.detach()) * (16 * len(losses) / tokens - 1)
 
-    wrap(patch, TokenLoss, "forward", reweighted)
+    wrap(patch, Loss, "forward", reweighted)
 
 
 def nan_on_one_rank(patch):
-    wrap(patch, TokenLoss, "forward", lambda losses, *_: losses * torch.nan if is_rank(1) else losses)
+    wrap(patch, Loss, "forward", lambda losses, *_: losses * torch.nan if is_rank(1) else losses)
 
 
 def crash_on_one_rank(patch):

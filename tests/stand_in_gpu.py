@@ -67,7 +67,6 @@ class StandInGpu(TorchFunctionMode):
             "get_device_capability": (9, 0),
             "get_arch_list": ["sm_75", "sm_90"],
             "get_device_properties": SimpleNamespace(total_memory=self.free_bytes, major=9),
-            "is_bf16_supported": True,
             "is_current_stream_capturing": False,
             "max_memory_reserved": 1234,
             "get_rng_state": torch.zeros(16, dtype=torch.uint8),

@@ -9,6 +9,7 @@ from deplot_ft import ChartReader, Record, TrainConfig, train
 from deplot_ft.inference import graphs
 from deplot_ft.inference.decoder import Decoder
 from deplot_ft.inference.network import InferenceNetwork
+from deplot_ft.model.kernels import has_bf16
 from deplot_ft.runtime.devices import claim_device
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.ranks import Ranks
@@ -212,14 +213,32 @@ def test_the_cpu_can_be_chosen_and_a_gpu_without_kernels_is_named(cli, on_gpu, t
     assert "on CPU" in chosen and "warning" not in chosen
 
 
-def test_each_gpu_is_judged_on_its_own_and_consumer_cards_get_nccls_settings(on_gpu, monkeypatch):
+def test_a_consumer_card_gets_nccls_settings_though_its_twin_is_hidden(on_gpu, monkeypatch):
+    with on_gpu(), monkeypatch.context() as patch:
+        patch.setattr(os, "environ", {"CUDA_VISIBLE_DEVICES": "0"})
+        patch.setattr(torch.cuda, "get_device_name", lambda _: "NVIDIA GeForce RTX 4090")
+        patch.setattr("accelerate.utils.check_cuda_p2p_ib_support", lambda: False)
+        claim_device("auto", Ranks())
+        assert os.environ.items() >= {"NCCL_P2P_DISABLE": "1", "NCCL_IB_DISABLE": "1"}.items()
+
+
+def test_a_slurm_task_with_one_gpu_cannot_put_two_processes_on_it(on_gpu, monkeypatch):
+    second = Ranks(1, 2, 1, 2)
+    with on_gpu(), monkeypatch.context() as patch:
+        patch.setattr(os, "environ", {"SLURM_STEP_ID": "0", "SLURM_LOCALID": "1"})
+        assert claim_device("auto", second).index == 0
+        os.environ["SLURM_LOCALID"] = "0"
+        with pytest.raises(BadInput, match="has no GPU"):
+            claim_device("auto", second)
+
+
+def test_each_gpu_is_judged_on_its_own(on_gpu, monkeypatch):
     with on_gpu(), monkeypatch.context() as patch:
         patch.setattr(os, "environ", {})
         patch.setattr(torch.cuda, "device_count", lambda: 2)
         patch.setattr(torch.cuda, "get_device_capability", lambda index: [(7, 0), (9, 0)][index])
-        patch.setattr("accelerate.utils.check_cuda_p2p_ib_support", lambda: False)
         assert claim_device("cuda:1", Ranks()).index == claim_device("auto", Ranks()).index == 1
-        assert os.environ == {"NCCL_P2P_DISABLE": "1", "NCCL_IB_DISABLE": "1"}
+        assert [has_bf16(torch.device("cuda", index)) for index in (0, 1)] == [False, True]
         with pytest.raises(BadInput, match="GPU 0 cannot be used"):
             claim_device("cuda:0", Ranks())
 

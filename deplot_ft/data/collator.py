@@ -1,4 +1,4 @@
-"""Samples to a batch, padded only as far as its longest member."""
+"""Samples to a padded batch for transformers, for those who write their own loop."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,11 @@ from deplot_ft.data.dataset import Sample
 
 IGNORED = -100
 
-Batch = dict[str, torch.Tensor]
-
 
 class Collator:
     """Makes the keyword arguments of `Pix2StructForConditionalGeneration`: `model(**batch).loss` is right."""
 
-    def __call__(self, samples: Sequence[Sample]) -> Batch:
+    def __call__(self, samples: Sequence[Sample]) -> dict[str, torch.Tensor]:
         return {
             "flattened_patches": pad_sequence([sample.patches for sample in samples], batch_first=True),
             "attention_mask": pad_sequence([torch.ones(len(sample.patches)) for sample in samples], batch_first=True),

@@ -27,7 +27,13 @@ class Sample:
     name: str
     patches: torch.Tensor
     labels: torch.Tensor
-    """The target's ids, ending in EOS."""
+    """The target's ids, ending in EOS. A sample that only shows letters has none."""
+    bias: torch.Tensor | None = None
+    """Where patches were left out: the logarithm of how many each remaining one stands for."""
+    letters: torch.Tensor | None = None
+    """A row for each half patch that shows a letter being taught: the patch, the half, and the letter's number."""
+    is_distilled: bool = False
+    """Whether the target is the base model's own output. The labels then only lead the decoder along."""
 
 
 class ChartDataset(torch.utils.data.Dataset):

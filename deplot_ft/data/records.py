@@ -20,6 +20,8 @@ from deplot_ft.tables import Table
 from deplot_ft.tables.read import DEFAULT_FORMAT, TABLE_SUFFIXES, TextFormat, parse_table, read_table, require_scorable
 
 VALIDATION_SHARE = 0.1
+# A tenth of a small set says nothing, so there a fifth is held out, until that makes twenty.
+SHARE_OF_FEW, ENOUGH_HELD_OUT = 0.2, 20
 
 Target = Table | Path | str
 
@@ -135,9 +137,10 @@ class Records:
         return {"count": len(self), "names": hashlib.sha256(np.ascontiguousarray(self.keys).data).hexdigest()[:16]}
 
     def split(self, most: int) -> tuple["Records", "Records"]:
-        """Training and validation records. Adding files never moves a training record into validation."""
+        """Training and validation records. Among many, adding files never moves a training record into validation."""
         in_share = np.count_nonzero(self.keys < np.uint64(VALIDATION_SHARE * 2**64))
-        validation = self.lowest(max(1, min(most, int(in_share))))
+        of_few = min(max(round(SHARE_OF_FEW * len(self)), 5 if len(self) >= 20 else 1), ENOUGH_HELD_OUT)
+        validation = self.lowest(min(most, max(of_few, int(in_share))))
         # By key, so that no image has one question in training and another in validation.
         training = np.flatnonzero(self.keys > validation.keys.max())
         if len(training) == 0:

@@ -7,12 +7,11 @@ token and a draft, and keeps the part of the draft that the model would have wri
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.codec import Codec
 from deplot_ft.inference.decoder import Decoder, Feed
@@ -47,15 +46,14 @@ class Engine:
 
     @torch.no_grad()
     def logits(self, image: Tensor, tokens: Sequence[int]) -> Tensor:
-        labels = torch.tensor([tokens], device=image.device)
-        return self.network.logits(self.network.decode(labels, image, [len(image)]))[0]
+        labels = torch.tensor(tokens, device=image.device)
+        return self.network.logits(self.network.decode(labels, [len(labels)], image, [len(image)]))
 
     @torch.no_grad()
     def log_probs(self, image: Tensor, targets: Sequence[Sequence[int]]) -> list[list[float]]:
-        labels = pad_sequence([torch.tensor(target) for target in targets], batch_first=True).to(image.device)
-        logits = self.network.logits(self.network.decode(labels, image, [len(image)]))
-        losses = F.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none").view_as(labels)
-        return [row[: len(target)] for row, target in zip((-losses).tolist(), targets, strict=True)]
+        labels, lengths = torch.tensor([*chain(*targets)], device=image.device), list(map(len, targets))
+        logits = self.network.logits(self.network.decode(labels, lengths, image, [len(image)]))
+        return [row.tolist() for row in F.cross_entropy(logits, labels, reduction="none").neg().cpu().split(lengths)]
 
     @torch.no_grad()
     def generate(

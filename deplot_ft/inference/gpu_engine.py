@@ -38,8 +38,10 @@ class GpuEngine(Engine):
         return super()._encode(images)
 
     def _slot_count(self, image: Tensor, max_tokens: int) -> int:
-        labels = torch.full((1, QUERIES), self.eos, device=image.device)
-        self._check_rounding("decoder", lambda network: network.logits(network.decode(labels, image, [len(image)])))
+        labels = torch.full((QUERIES,), self.eos, device=image.device)
+        self._check_rounding(
+            "decoder", lambda network: network.logits(network.decode(labels, [QUERIES], image, [len(image)]))
+        )
         if self.slots is None:
             layers, heads, width = self.network.cache_shape
             caches = 2 * layers * heads * width * (self.max_patches + max_tokens) * self.network.dtype.itemsize

@@ -20,7 +20,7 @@ from deplot_ft.data.vocab import read_tokens
 from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.runtime.pools import map_chunks, usable_cores
-from deplot_ft.settings.config import CheckConfig, TrainConfig
+from deplot_ft.settings.config import CheckConfig
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import plural, progress
 from deplot_ft.support.errors import BadInput
@@ -87,8 +87,7 @@ class Audit:
         if self.languages:
             lines.append(
                 f"The model was not taught {' or '.join(map(name_of, self.languages))}. Unless a short test shows that "
-                f"it reads that already, `train` will teach the script first, in about {TrainConfig.teach_minutes:g} "
-                "minutes (--teach-minutes)."
+                "it reads that already, `train` will teach the script first, which on a CPU takes about two hours."
             )
         ready = "The sample has no errors; the other records were not read." if sampled else "Ready to train on."
         return "\n".join([*lines, "Fix the errors before training." if self.exit_status else ready])

@@ -1,6 +1,5 @@
 """`train`: from settings to a running loop, afresh or from a checkpoint. It teaches first, where that is needed."""
 
-import gc
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,34 +17,32 @@ from deplot_ft.settings.fields import flag
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BrokenRun
 from deplot_ft.support.files import free_bytes
+from deplot_ft.teaching.recipe import Budget, TeachingRecipe
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.result import Plan, TrainResult
 from deplot_ft.training.resuming import announce_extension, latest_state
 from deplot_ft.training.run_folder import RunFolder, StoredRun
-from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Command, Setup
-from deplot_ft.training.split import changed_targets
+from deplot_ft.training.split import ValidationSet, changed_targets
 from deplot_ft.training.state import RunState
 
 if TYPE_CHECKING:
     from deplot_ft.training.context import TrainingContext
-    from deplot_ft.training.phase import Phase
+    from deplot_ft.training.objective import Objective
     from deplot_ft.training.trainer import Trainer
 
 TRIAL_STEPS = 100
-MEMORY_ADVICE = (
-    "Lower --micro-batch, which leaves the result as it is. If it is 1 already, pass --gradient-checkpointing, "
-    "--optimizer adafactor, --lora 16 or --freeze encoder."
-)
 
 
-def run(config: TrainConfig, stop: Stop, command: Command = "train") -> TrainResult | Plan:
+def run(
+    config: TrainConfig, stop: Stop, command: Command = "train", teaching: TeachingRecipe | None = None
+) -> TrainResult | Plan:
     """One process's part of the job."""
     keep_few_kernels()
     folder = RunFolder(Path(config.out).expanduser())
     with ExitStack() as stack:
-        stack.enter_context(out_of_memory_advice(MEMORY_ADVICE))
         world = World.join(config.device)
         log.info(world.describe())
         if not config.plan:
@@ -54,9 +51,10 @@ def run(config: TrainConfig, stop: Stop, command: Command = "train") -> TrainRes
         if stored.result.get("status") == "broken" and config.gate == "stop":
             message = f"{folder.path} was stopped as broken, and resuming would repeat the fault. "
             raise BrokenRun(message + stored.result["message"]).on_every_rank()
-        job = _Job(Setup.resolve(config, world, stored, command), world, stop)
-        if job.setup.teaches and not job.setup.config.teach_steps:
-            job = job.with_teaching_timed()
+        setup = replace(Setup.resolve(config, world, stored, command), teaching=teaching or TeachingRecipe())
+        job, asked = _Job(setup, world, stop), setup.config
+        if setup.budget and asked.teach_minutes and not (asked.teach_samples or asked.teach_steps):
+            job = job.with_teaching_timed(setup.budget, asked.teach_minutes)
         identities = world.gather(world.together(job.setup.identity))
         world.together(lambda: _require_same_inputs(identities))
         world.together(lambda: stored.require_same(identities[0], folder, job.setup.flag))
@@ -86,51 +84,52 @@ class _Job:
         state, has_checkpoint = world.on_main(lambda: latest_state(folder))
         if setup.split.removed:
             state.skipped_this_epoch = 0
-        if setup.tuning_steps > earlier_steps and state.step > setup.schedules[-1].start:
+        if setup.tuning_steps > earlier_steps and state.step > setup.phases[-1].schedule.start:
             state.extended_at = state.step
             announce_extension(setup, earlier_steps, state.step)
         self.announce(is_new=not state.step)
 
         has_taught = world.on_main(folder.taught.exists)
-        for schedule in setup.schedules:
-            is_past = state.step > schedule.end or (state.step == schedule.end and has_taught)
-            if is_past and schedule is not setup.schedules[-1]:
+        for phase in setup.phases:
+            is_past = state.step > phase.schedule.end or (state.step == phase.schedule.end and has_taught)
+            if is_past and phase is not setup.phases[-1]:
                 continue
-            with self.accelerated():
-                result = self._train_part(schedule, folder, stored, state, has_checkpoint)
+            with self.running(phase):
+                result = self._train_phase(phase, folder, stored, state, has_checkpoint)
             if result:
                 break
         assert result
         return result
 
-    def _train_part(
-        self, schedule: Schedule, folder: RunFolder, stored: StoredRun, state: RunState, has_checkpoint: bool
+    def _train_phase(
+        self, phase: Phase, folder: RunFolder, stored: StoredRun, state: RunState, has_checkpoint: bool
     ) -> TrainResult | None:
-        """None if another part follows."""
+        """None if another phase follows."""
         from deplot_ft.training.plan import disk_bytes, require_room
         from deplot_ft.training.trainer import Trainer
 
         setup, world, checkpoint = self.setup, self.world, Checkpoints(folder.checkpoints).path(state.step)
+        schedule = phase.schedule
         is_resumed = state.step > schedule.start
         # A checkpoint has all the weights, unless only adapters are trained.
-        taught = folder.taught if schedule.start and (setup.config.lora or not is_resumed) else None
+        taught = folder.taught if schedule.start and (phase.lora or not is_resumed) else None
         if taught and not world.on_main(taught.exists):
             raise BadInput(f"{taught} is missing, and the adapters belong to its weights. Restore it.").on_every_rank()
-        context, phase = self.prepare(schedule, folder, state, taught)
+        context, objective = self.prepare(phase, folder, state, taught)
         # Checkpoints that come by the clock are counted once the pace is known.
         world.on_main(
-            lambda: require_room(folder.path, disk_bytes(context, phase, schedule.saves_after(schedule.start)))
+            lambda: require_room(folder.path, disk_bytes(context, objective, schedule.saves_after(schedule.start)))
         )
         if is_resumed and has_checkpoint:
             log.info(f"Resuming from {checkpoint}")
-            phase.restore(context, checkpoint)
+            objective.restore(context, checkpoint)
         elif is_resumed:
             log.warning(f"Resuming from {folder.final}. It holds no optimizer state, so the optimizer starts afresh.")
             context.load_weights(folder.final)
         if warning := changed_targets(stored.arrays, self.arrays):
             log.warning(warning)
         world.on_main(lambda: folder.begin(setup.identity(), setup.settings(), self.arrays, state.log_bytes))
-        return Trainer(context, phase, self.validation, folder, state).run(None if state.step else self.sample)
+        return Trainer(context, objective, self.validation, folder, state).run(None if state.step else self.sample)
 
     def plan(self, folder: RunFolder, stored: StoredRun) -> Plan:
         """For a run that is resumed, the time is what is left. The steps are taken on the base model's weights."""
@@ -141,75 +140,72 @@ class _Job:
         )
         self.announce(is_new=not done)
         plans = []
-        for schedule in self.setup.schedules:
-            if done < schedule.end or schedule is self.setup.schedules[-1]:
-                with self.trial(schedule, max(done, schedule.start), saves=True) as trainer:
+        for phase in self.setup.phases:
+            if done < phase.schedule.end or phase is self.setup.phases[-1]:
+                with self.trial(phase, max(done, phase.schedule.start), saves=True) as trainer:
                     plans.append(trial.plan(trainer, None if trainer.state.step else self.sample, folder.path))
                 del trainer
         return Plan.of_parts(plans, self.setup.warnings())
 
-    def with_teaching_timed(self) -> "_Job":
+    def with_teaching_timed(self, guess: Budget, minutes: float) -> "_Job":
         from deplot_ft.training import trial
 
-        short = replace(self, setup=self.setup.teaching_for(TRIAL_STEPS))
+        short = replace(self, setup=replace(self.setup, budget=guess.with_steps(TRIAL_STEPS)))
         short.sample  # noqa: B018  Bad data is refused before the minutes that this takes.
         log.info("Timing a few steps of each stage of teaching")
         try:
-            with short.trial(short.setup.schedules[0], 0) as trainer:
-                steps = trial.teaching_steps_within(self.setup.config.teach_minutes, trainer)
+            with short.trial(short.setup.phases[0], 0) as trainer:
+                budget = guess.with_steps(trial.teaching_steps_within(minutes, trainer))
         except Interrupted as reason:
             raise BadInput(f"Stopped before the run began ({reason}). Start it again.").on_every_rank() from None
-        log.info(f"Teaching gets {plural(steps, 'step')}. {self.setup.flag('teach_steps')} {steps} repeats it.")
-        return replace(self, setup=self.setup.teaching_for(steps))
+        flags = f"{self.setup.flag('teach_samples')} {budget.samples} {self.setup.flag('teach_steps')} {budget.steps}"
+        log.info(f"Teaching gets {plural(budget.steps, 'step')}. {flags} repeats it.")
+        return replace(self, setup=replace(self.setup, budget=budget))
 
     @contextmanager
-    def trial(self, schedule: Schedule, done: int, saves: bool = False) -> Iterator["Trainer"]:
+    def trial(self, phase: Phase, done: int, saves: bool = False) -> Iterator["Trainer"]:
         """A trainer in a scratch folder."""
         from deplot_ft.training.trainer import Trainer
 
         setup, state = replace(self.setup, config=replace(self.setup.config, tracker=(), gate="warn")), RunState(done)
-        with tempfile.TemporaryDirectory(prefix="deplot-ft-plan-") as name, self.accelerated():
+        with tempfile.TemporaryDirectory(prefix="deplot-ft-plan-") as name, self.running(phase):
             scratch = RunFolder(Path(name))
-            context, phase = self.prepare(schedule, scratch, state, None, setup)
+            context, objective = self.prepare(phase, scratch, state, None, setup)
 
             def begin() -> None:
-                if saves and free_bytes(scratch.path) < phase.state_bytes + 3 * context.model_bytes:
+                if saves and free_bytes(scratch.path) < objective.state_bytes + 3 * context.model_bytes:
                     raise BadInput(
                         f"--plan writes a trial checkpoint, which {scratch.path.parent} cannot hold. Set TMPDIR."
                     )
                 scratch.begin(setup.identity(), setup.settings(), {}, 0)
 
             self.world.on_main(begin)
-            yield Trainer(context, phase, self.validation, scratch, state)
+            yield Trainer(context, objective, self.validation, scratch, state)
 
     def prepare(
-        self, schedule: Schedule, folder: RunFolder, state: RunState, taught: Path | None, setup: Setup | None = None
-    ) -> tuple["TrainingContext", "Phase"]:
-        """Loads the model, and checks it before a run's first step."""
+        self, phase: Phase, folder: RunFolder, state: RunState, weights: Path | None, setup: Setup | None = None
+    ) -> tuple["TrainingContext", "Objective"]:
+        """Loads the model, and checks it before the phase's first step."""
         from deplot_ft.training.context import TrainingContext
         from deplot_ft.training.gate import Gate
-        from deplot_ft.training.phase import teaching, tuning
+        from deplot_ft.training.objective import make_objective
         from deplot_ft.training.trackers import require_trackers
 
         self.world.on_main(lambda: require_trackers(self.setup.config.tracker))
-        context = self.world.together(lambda: TrainingContext(setup or self.setup, self.world, self.stop))
-        if schedule.part == "teaching":
-            phase = teaching(context, schedule)
-        else:
-            phase = self.world.together(lambda: tuning(context, schedule, taught, folder.encoder_cache))
-        if not state.step:
-            Gate(context, phase, state).check_pipeline(self.sample)
-        return context, phase
+        context = self.world.together(lambda: TrainingContext(setup or self.setup, phase, self.world, self.stop))
+        objective = self.world.together(lambda: make_objective(context, folder, weights))
+        if state.step == phase.schedule.start:
+            Gate(context, objective, state).check_pipeline(self.sample)
+        return context, objective
 
     @contextmanager
-    def accelerated(self) -> Iterator[None]:
+    def running(self, phase: Phase) -> Iterator[None]:
         # Only now, since transformers takes seconds to import and bad input should be refused at once.
         from deplot_ft.training.step import own_accelerate_state
 
-        if self.setup.teaches:  # The model of the part before must be gone before the next is loaded.
-            gc.collect()
+        if self.setup.budget:  # The model of the phase before must be gone before the next is loaded.
             return_freed_memory()
-        with own_accelerate_state():
+        with own_accelerate_state(), out_of_memory_advice(phase.memory_advice):
             yield
 
     def announce(self, is_new: bool) -> None:
@@ -224,7 +220,7 @@ class _Job:
             log.warning(str(finding))
 
     @cached_property
-    def validation(self) -> Records:
+    def validation(self) -> ValidationSet:
         return self.setup.usable_validation(self.world)
 
     @cached_property

@@ -16,7 +16,7 @@ _TOO_FAST = "The learning rate is too high, or training targets do not match the
 _RESTART = "Start again from best/ with a tenth of the --lr, and run `deplot-ft check` on the data."
 _REHEARSE = "Add such charts to --data, or give them more --weights, or lower --lr."
 _MORE_WORDS = (
-    "Let `deplot-ft train` teach the script: name it with --language, and give enough --teach-minutes. For one that it "
+    "Let `deplot-ft train` teach the script: name it with --language, and give enough --teach-samples. For one that it "
     "does not offer, train without --freeze encoder on thousands of different labels, and validate on other words."
 )
 
@@ -45,6 +45,7 @@ CATALOG = {
     "unmasked_padding": Entry("Padding counts in the loss, so the model learns to write it.", _BUG),
     "labels_shifted": Entry("Labels are shifted before the model shifts them again.", _BUG),
     "not_causal": Entry("The decoder sees the token that it is to predict (`is_decoder: false`).", _BUG),
+    "samples_mixed": Entry("The samples of a batch can see each other.", _BUG),
     "generation_mismatch": Entry("Training and generation compute different things.", _BUG),
     "blank_images": Entry("The images are empty, or a transform wipes them.", "Look at a few, after the transform."),
     "export_mismatch": Entry("The saved folder is not the model that was trained.", "Check the disk. " + _BUG),
@@ -91,6 +92,9 @@ CATALOG = {
         "The model does not read the labels, or the targets name things otherwise than the charts do.",
         "Compare a few targets with their charts. If they agree, train on more different labels with the encoder "
         "unfrozen; more steps on the same labels only memorise them.",
+    ),
+    "script_not_learnt": Entry(
+        "Teaching has not ended yet, or was too short.", "If it stays so, start again with more --teach-samples."
     ),
     "unreadable_script": Entry("The encoder has not learnt to see these letters.", _MORE_WORDS),
     "memorised_labels": Entry("The training data has so few different labels that they were memorised.", _MORE_WORDS),

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -36,10 +36,6 @@ class Outcome:
     kind: str = ""
     accuracy: Accuracy | None = None
     """None where the reference is text and not a table."""
-
-    @property
-    def is_invented(self) -> bool:
-        return self.source.startswith(INVENTED)
 
     @classmethod
     def of(cls, index: int, record: Record, text: str, prediction: Table, metric: Metric | None) -> "Outcome":
@@ -91,6 +87,9 @@ class Evidence:
     outcomes: Sequence[Outcome] = field(repr=False)
     probe: SwapProbe | None = None
     training: TrainingData | None = field(default=None, repr=False)
+    name: str = ""
+    invented: Mapping[str, "Evidence"] = field(default_factory=dict)
+    """On charts that a run drew itself. They are shown beside these, and never averaged with them."""
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -102,6 +101,11 @@ class Evidence:
     def by_source(self) -> dict[str, "Evidence"]:
         """Empty where the charts are from one source."""
         return self._grouped(attrgetter("source"))
+
+    @property
+    def sources(self) -> dict[str, "Evidence"]:
+        """With the invented ones."""
+        return {**(self.by_source or {self.name: self}), **self.invented} if self.invented else self.by_source
 
     @cached_property
     def by_kind(self) -> dict[str, "Evidence"]:
@@ -135,7 +139,7 @@ class Evidence:
         """As `evaluate`, metrics.jsonl and the model folder give them. null stands for a score that does not apply."""
         groups = {
             key: {name: {"count": len(part.outcomes), **part.scores} for name, part in parts.items()}
-            for key, parts in (("sources", self.by_source), ("kinds", self.by_kind))
+            for key, parts in (("sources", self.sources), ("kinds", self.by_kind))
             if parts
         }
         unseen = {"unseen_label_accuracy": character_accuracy(self.unseen_words)}
@@ -149,7 +153,7 @@ class Evidence:
         }
 
     def source_summaries(self) -> list[str]:
-        return [f"{name}: {part.summary()}" for name, part in self.by_source.items()]
+        return [f"{name}: {part.summary()}" for name, part in self.sources.items()]
 
     @property
     def score(self) -> float:

@@ -8,8 +8,8 @@ import torch
 from PIL import Image
 from transformers import AutoTokenizer
 
+from deplot_ft.data.batch import Batch
 from deplot_ft.data.codec import Codec
-from deplot_ft.data.collator import IGNORED, Batch, Collator
 from deplot_ft.data.dataset import Sample
 from deplot_ft.data.patches import to_patches
 from deplot_ft.inference.generation import Generation, Runner
@@ -18,7 +18,7 @@ from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import Finding
 from deplot_ft.judging.settings import recipe_findings
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.weights import Model
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.recipe import Recipe
@@ -28,17 +28,18 @@ def _failed(code: str, evidence: str, example: str | None = None) -> list[Findin
     return [Finding(code, evidence, example, fatal=True)]
 
 
-def check_labels(batch: Batch, names: Sequence[str], targets: Sequence[str], codec: Codec) -> list[Finding]:
+def check_labels(samples: Sequence[Sample], targets: Sequence[str], codec: Codec) -> list[Finding]:
     """The batch, as the loop will get it, against the targets' text."""
-    for row, name, target in zip(batch["labels"].tolist(), names, targets, strict=True):
-        labels = [label for label in row if label != IGNORED]
-        if row[0] in (codec.pad_id, IGNORED):
+    batch = Batch.of([replace(sample, is_distilled=False) for sample in samples])  # So that they keep their order.
+    for row, name, target in zip(batch.labels.split(batch.token_counts), batch.names, targets, strict=True):
+        labels = row.tolist()
+        if labels[0] == codec.pad_id:
             return _failed("labels_shifted", f"The labels of {name} begin with the decoder's start token.")
         if codec.pad_id in labels:
             return _failed(
                 "unmasked_padding", f"The labels of {name} hold {labels.count(codec.pad_id)} padding tokens."
             )
-        decoded = codec.decode([label for label in labels if label < len(codec)])
+        decoded = codec.decode([label for label in labels if 0 <= label < len(codec)])
         if decoded.split() != target.split() or decoded.count("\n") != target.count("\n"):
             return _failed("round_trip", f"The labels of {name} do not decode to its target.", decoded)
         if labels[-1] != codec.eos_id:
@@ -60,16 +61,17 @@ def check_images(samples: Sequence[Sample], images: Sequence[Image.Image]) -> li
 
 
 @torch.no_grad()
-def check_decoder(loss: TokenLoss, runner: Runner, sample: Sample, codec: Codec) -> list[Finding]:
+def check_decoder(loss: Loss, runner: Runner, sample: Sample, codec: Codec) -> list[Finding]:
     """The training path must be causal, and must score tokens as generation does."""
+    sample = _cropped(sample)
     written = first_tokens(runner, sample.patches)
     tokens = written.tokens
     # Generation may stop at once, so the causal check brings its own tokens.
     labels = sample.labels[: thresholds.TOKENS_COMPARED].tolist() + [codec.eos_id] * 2
     half = len(labels) // 2
     altered = labels[:half] + [label + 1 if label + 1 < len(codec) else label - 1 for label in labels[half:]]
-    batch = Collator()([replace(sample, labels=torch.tensor(row)) for row in (labels, altered, tokens)])
-    plain, changed, forced = loss.token_losses(batch).cpu()
+    batch = Batch.of([replace(sample, labels=torch.tensor(row)) for row in (labels, altered, tokens)])
+    plain, changed, forced = loss.terms(batch)[0].cpu().split(batch.token_counts)
     if not plain.isfinite().all():
         return _failed("non_finite", f"The loss on {sample.name} is not finite before any training.")
     # The same arithmetic on the same numbers: any difference at all has leaked from later tokens.
@@ -80,6 +82,29 @@ def check_decoder(loss: TokenLoss, runner: Runner, sample: Sample, codec: Codec)
     if (gap := (forced[:count] + torch.tensor(written.log_probs[:count])).abs().max()) > thresholds.LOG_PROB_TOLERANCE:
         return _failed("generation_mismatch", f"Teacher forcing and generation differ by {gap:.3f} in log-probability.")
     return []
+
+
+@torch.no_grad()
+def check_samples_apart(loss: Loss, samples: Sequence[Sample]) -> list[Finding]:
+    """A sample's loss must not depend on the others in its batch."""
+    ordinary = [replace(_cropped(sample), is_distilled=False) for sample in samples if len(sample.labels)]
+    for sample, together in zip(ordinary, loss(Batch.of(ordinary)).tolist(), strict=True):
+        alone = float(loss(Batch.of([sample])))
+        if abs(together - alone) > thresholds.LOG_PROB_TOLERANCE * (1 + alone / 100):
+            told = f"The loss of {sample.name} is {alone:.3f} alone and {together:.3f} in a batch."
+            return _failed("samples_mixed", told)
+    return []
+
+
+def _cropped(sample: Sample) -> Sample:
+    """A few patches serve as well, and spare the encoder's time."""
+    count, bias, letters = thresholds.PATCHES_COMPARED, sample.bias, sample.letters
+    return replace(
+        sample,
+        patches=sample.patches[:count],
+        bias=None if bias is None else bias[:count],
+        letters=None if letters is None else letters[letters[:, 0] < count],
+    )
 
 
 def first_tokens(runner: Runner, patches: torch.Tensor) -> Generation:

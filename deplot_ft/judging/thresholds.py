@@ -49,8 +49,6 @@ MISPAIRED_CONFIDENCE, MISPAIRED_VARIETY = 0.7, 0.7
 CLEAR_GAIN = 0.5
 
 # --- Trends
-# In choosing best/, the weight of the user's validation charts against the invented ones.
-OWN_SHARE = 0.7
 # A score has collapsed when it is under half of the best so far, if that best was more than noise.
 COLLAPSE_RATIO, COLLAPSE_FROM_SCORE = 0.5, 20
 # In a source of under ten charts the score can halve by chance, so only a far larger fall counts.
@@ -75,8 +73,8 @@ LOG_PROB_TOLERANCE = 0.02
 WEIGHT_TOLERANCE, GRADIENT_NORM_TOLERANCE = 1e-5, 1e-3
 # Records looked at before the first step, and how many of them go through the collator: seconds at any size.
 RECORDS_CHECKED, SAMPLES_CHECKED = 400, 16
-# Tokens that the model generates to compare two paths.
-TOKENS_COMPARED = 16
+# Tokens that the model generates, and patches that it sees, to compare two paths.
+TOKENS_COMPARED, PATCHES_COMPARED = 16, 64
 BLANK_SHARE = 0.5
 
 # --- Settings

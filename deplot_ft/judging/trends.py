@@ -66,12 +66,12 @@ def follow(
     """This evaluation's summary, and the ways in which the model has got worse."""
     probe = evidence.probe
     assert probe
-    merits = {"": evidence.merit, **{name: part.merit for name, part in evidence.by_source.items()}}
-    merit = _merit(evidence)
+    merits = {"": evidence.merit, **{name: part.merit for name, part in evidence.sources.items()}}
+    merit = evidence.scores.get("custom", evidence.merit)
     now = ScoreSummary(step, evidence.score, merit, probe.own_loss, probe.gain, probe.image_helps, merits=merits)
     if not history:
         return now, []
-    of_sources = [trend for name, part in evidence.by_source.items() for trend in _of_source(name, part, now, history)]
+    of_sources = [trend for name, part in evidence.sources.items() for trend in _of_source(name, part, now, history)]
     trends = [*_of_all_charts(evidence, probe, now, history), *of_sources]
     now = replace(
         now,
@@ -85,14 +85,6 @@ def follow(
         replace(trend.finding, fatal=(trend.is_trouble and has_lasted) or (trend.fails_the_end and is_last))
         for trend in trends
     ]
-
-
-def _merit(evidence: Evidence) -> float:
-    """Invented charts guard against forgetting, but must not outvote the user's own, however few those are."""
-    own, invented = ([o for o in evidence.outcomes if o.is_invented == side] for side in (False, True))
-    sides = [Evidence(outcomes) for outcomes in (own, invented) if outcomes]
-    merits = [side.scores.get("custom", side.merit) for side in sides]
-    return thresholds.OWN_SHARE * merits[0] + (1 - thresholds.OWN_SHARE) * merits[1] if merits[1:] else merits[0]
 
 
 def _of_all_charts(

@@ -14,7 +14,8 @@ TYPICAL_ROWS = 32  # oneDNN picks the weights' layout for this many rows; any nu
 
 def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        # As `is_bf16_supported`, which answers only for the current card.
+        return bool(torch.version.hip) or torch.cuda.get_device_capability(device.index)[0] >= 8
     return bool(_cpu().get("avx512_bf16"))
 
 

@@ -1,11 +1,14 @@
-"""The training loss: summed over target tokens, so that any split of a batch adds up to the same number."""
+"""The training loss. It is a sum over samples, so any split of a batch adds up to the same number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from deplot_ft.data.collator import IGNORED, Batch
+from deplot_ft.data.batch import Batch
 from deplot_ft.model.kernels import training_linear
 from deplot_ft.model.network import Architecture, Encode, Network
 from deplot_ft.model.weights import Model
@@ -14,39 +17,57 @@ from deplot_ft.model.weights import Model
 class ModuleNetwork(Network):
     """Calls the model's own layers, so that adapters in them take part."""
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        model: Model,
-        recompute: bool,
-        compiled: bool,
-        after_linear: nn.Module | None = None,
-    ) -> None:
-        """`after_linear` takes each linear layer's name, inputs and outputs, and gives the outputs."""
+    def __init__(self, architecture: Architecture, model: Model, recompute: bool, compiled: bool) -> None:
         super().__init__(architecture, dict(model.named_parameters()), recompute, compiled)
-        self.modules, self.after_linear = dict(model.named_modules()), after_linear
+        self.modules = dict(model.named_modules())
 
     def linear(self, name: str, inputs: Tensor) -> Tensor:
-        outputs = training_linear(self.modules[name], inputs)
-        return self.after_linear(name, inputs, outputs) if self.after_linear else outputs
+        return training_linear(self.modules[name], inputs)
 
     def embed(self, tokens: Tensor) -> Tensor:
         return self.modules["decoder.embed_tokens"](tokens)
 
 
-class TokenLoss(nn.Module):
-    """Takes a batch that is still on the CPU, and gives each sample's summed loss."""
+@dataclass(frozen=True)
+class Teacher:
+    """The model as it was before training, which distilled samples are held to."""
+
+    network: Network
+    drift_weight: float
+
+    @classmethod
+    def copy_of(cls, model: Model, autocast: torch.dtype | None, drift_weight: float) -> "Teacher":
+        architecture = Architecture.of(model.config.to_dict())
+        assert architecture
+        weights = {name: weight.detach().clone() for name, weight in model.named_parameters()}
+        for name, layer in model.named_modules():
+            if autocast and isinstance(layer, nn.Linear):  # Rounded once, not in every pass.
+                weights[f"{name}.weight"] = weights[f"{name}.weight"].to(autocast)
+        return cls(Network(architecture, weights), drift_weight)
+
+
+class Loss(nn.Module):
+    """Takes a batch that is still on the CPU, and gives each sample's loss.
+
+    With p the model's distribution of each next token, h its encoding of each patch, and p₀ and h₀ the teacher's:
+
+        an ordinary sample   Σ_tokens −log p(label)  +  Σ_letters letter_head(h, letter)
+        a distilled sample   Σ_tokens KL(p₀ ‖ p)     +  drift_weight · Σ_patches ‖h − h₀‖² / ‖h₀‖²
+    """
 
     def __init__(
         self,
         model: Model,
         autocast: torch.dtype | None = None,
         recompute: bool = False,
-        frozen_encoder: Encode | None = None,
         compiled: bool = False,
+        frozen_encoder: Encode | None = None,
+        teacher: Teacher | None = None,
+        letter_head: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.model, self.autocast, self.frozen_encoder = model, autocast, frozen_encoder
+        self.teacher, self.letter_head = teacher, letter_head
         architecture = Architecture.of(model.config.to_dict())
         # transformers runs what our network does not: dropout, and other activations.
         self.network = None
@@ -57,38 +78,70 @@ class TokenLoss(nn.Module):
                 half.gradient_checkpointing_enable({"use_reentrant": False})
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.token_losses(batch).sum(1)
+        of_tokens, of_patches = self.terms(batch)
+        samples = len(batch.patch_counts)
+        return _sums(of_tokens, batch.token_counts, samples) + _sums(of_patches, batch.patch_counts, samples)
 
-    def token_losses(self, batch: Batch) -> Tensor:
-        """(batch, tokens), and zero on padding."""
-        device = self.model.device
-        patches, counts = batch["flattened_patches"], batch["attention_mask"].count_nonzero(1).tolist()
-        # Found on the CPU: asking a GPU how many tokens are real would stall it.
-        real = (batch["labels"] != IGNORED).flatten().nonzero()[:, 0].to(device, non_blocking=True)
-        labels = batch["labels"].to(device, non_blocking=True)
-        encoded = list(self.frozen_encoder(_unpadded(patches, counts))) if self.frozen_encoder else None
+    def terms(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each token's loss, and each patch's."""
+        device, counts = self.model.device, batch.patch_counts
+        patches, labels, letters = (
+            tensor.to(device, non_blocking=True) for tensor in (batch.patches, batch.labels, batch.letters)
+        )
+        bias = None if batch.bias is None else batch.bias.to(device, non_blocking=True)
+        encoded = torch.cat([*self.frozen_encoder(batch.patches.split(counts))]) if self.frozen_encoder else None
+        of_patches = patches.new_zeros(len(patches))
         with torch.autocast(device.type, self.autocast, enabled=self.autocast is not None):
-            if self.network:
-                encoded = encoded or list(self.network.encode_each(_unpadded(patches, counts)))
-                logits = self.network.logits(
-                    self.network.decode(labels, torch.cat(encoded), counts).flatten(0, 1)[real]
-                )
-            else:
-                logits = self._plain_logits(batch, labels, encoded).flatten(0, 1)[real].float()
-        losses = F.cross_entropy(logits, labels.flatten()[real], reduction="none")
-        return losses.new_zeros(labels.numel()).index_put((real,), losses).view_as(labels)
+            if not self.network:
+                logits = self._plain_logits(batch, patches, labels, encoded)
+                return F.cross_entropy(logits, labels, reduction="none"), of_patches
+            encoded = self.network.encode(patches, counts, bias) if encoded is None else encoded
+            if self.letter_head:
+                of_patches = of_patches.index_add(0, letters[:, 0], self.letter_head(encoded, letters))
+            logits = _logits(self.network, labels, batch.token_counts, encoded, counts, bias)
+            if not batch.distilled:
+                return F.cross_entropy(logits, labels, reduction="none"), of_patches
 
-    def _plain_logits(self, batch: Batch, labels: Tensor, encoded: list[Tensor] | None) -> Tensor:
-        return self.model(
-            flattened_patches=batch["flattened_patches"].to(labels.device) if encoded is None else None,
-            encoder_outputs=None if encoded is None else (pad_sequence(encoded, batch_first=True),),
-            attention_mask=batch["attention_mask"].to(labels.device),
-            decoder_input_ids=F.pad(
-                labels[:, :-1].clamp(min=0), (1, 0), value=self.model.config.decoder_start_token_id
-            ),
+            assert self.teacher
+            lengths, counts = batch.token_counts[: batch.distilled], counts[: batch.distilled]
+            tokens, seen, teacher = sum(lengths), sum(counts), self.teacher.network
+            with torch.no_grad():
+                was = teacher.encode(patches[:seen], counts, None if bias is None else bias[:seen]).float()
+                wrote = _logits(teacher, labels[:tokens], lengths, was, counts, bias).log_softmax(1)
+        distilled, ordinary = logits.split([tokens, len(labels) - tokens])
+        divergence = F.kl_div(distilled.log_softmax(1), wrote, reduction="none", log_target=True).sum(1)
+        drift = (encoded[:seen].float() - was).square().sum(1) / was.square().sum(1)
+        return (
+            torch.cat([divergence, F.cross_entropy(ordinary, labels[tokens:], reduction="none")]),
+            of_patches + self.teacher.drift_weight * F.pad(drift, (0, len(patches) - seen)),
+        )
+
+    def _plain_logits(self, batch: Batch, patches: Tensor, labels: Tensor, encoded: Tensor | None) -> Tensor:
+        def padded(packed: Tensor, counts: list[int]) -> Tensor:
+            return pad_sequence(list(packed.split(counts)), batch_first=True)
+
+        inputs = padded(labels.clamp(min=0), batch.token_counts)[:, :-1]
+        logits = self.model(
+            flattened_patches=padded(patches, batch.patch_counts) if encoded is None else None,
+            encoder_outputs=None if encoded is None else (padded(encoded, batch.patch_counts),),
+            attention_mask=padded(patches.new_ones(len(patches)), batch.patch_counts),
+            decoder_input_ids=F.pad(inputs, (1, 0), value=self.model.config.decoder_start_token_id),
             use_cache=False,
         ).logits
+        return torch.cat([row[:count] for row, count in zip(logits, batch.token_counts, strict=True)]).float()
 
 
-def _unpadded(patches: Tensor, counts: list[int]) -> list[Tensor]:
-    return [image[:count] for image, count in zip(patches, counts, strict=True)]
+def _logits(
+    network: Network, labels: Tensor, lengths: list[int], encoded: Tensor, counts: list[int], bias: Tensor | None
+) -> Tensor:
+    """Of the batch's first samples, one for each of `lengths`."""
+    counts = counts[: len(lengths)]
+    seen = sum(counts)
+    return network.logits(
+        network.decode(labels, lengths, encoded[:seen], counts, None if bias is None else bias[:seen])
+    )
+
+
+def _sums(values: Tensor, counts: Sequence[int], samples: int) -> Tensor:
+    owners = torch.repeat_interleave(torch.tensor(counts)).to(values.device, non_blocking=True)
+    return values.new_zeros(samples).index_add(0, owners, values)

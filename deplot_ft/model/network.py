@@ -73,17 +73,48 @@ def _attend_by_chart(
     Padding them to one length would need a mask, and a mask rules out flash attention.
     """
     width = value.shape[-1]
+    if bias is not None and query.is_cpu:  # Its kernel takes a mask at no cost.
+        parts = query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)
+        return torch.cat(
+            [attend(*chart) for chart in zip(*parts, bias[None, None, None].split(keys, -1), strict=True)], 1
+        )[0]
     if bias is not None:
         # Nor is the bias a mask: it is one more number in each key, met by a 1 in each query. Flash attention takes
         # equal widths that are a multiple of 8.
         query, key, value = (F.pad(part, (0, 8)) for part in (query, key, value))
         query[..., width], key[..., width] = 1, bias[:, None]
-    if len(set(keys)) == 1:
+    if len(set(keys)) == len(set(queries)) == 1:
         attended = attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
     else:
         parts = query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)
         attended = torch.cat([attend(*chart) for chart in zip(*parts, strict=True)], dim=1)[0]
     return attended[..., :width]
+
+
+@dataclass(frozen=True)
+class _Targets:
+    """Where each target lies among the tokens of a batch."""
+
+    lengths: Sequence[int]
+    places: Tensor
+    """(targets, longest): of each token. Past its end a target repeats its last one, which no real token looks at."""
+    real: Tensor
+
+    @classmethod
+    def of(cls, lengths: Sequence[int], device: torch.device) -> "_Targets":
+        sizes, steps = torch.tensor(lengths)[:, None], torch.arange(max(lengths))
+        places = sizes.cumsum(0) - sizes + steps.minimum(sizes - 1)
+        real = (steps < sizes).flatten().nonzero()[:, 0]
+        return cls(lengths, places.to(device, non_blocking=True), real.to(device, non_blocking=True))
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        """A GPU pays for each call, and a CPU for the padding."""
+        if not query.is_cpu:
+            return attend(query[self.places], key[self.places], value[self.places], bias).flatten(0, 1)[self.real]
+        parts = (part[None].split(self.lengths, 1) for part in (query, key, value))
+        return torch.cat(
+            [attend(q, k, v, bias[..., :n, :n]) for n, q, k, v in zip(self.lengths, *parts, strict=True)], 1
+        )[0]
 
 
 def _gate(gate: Tensor, values: Tensor) -> Tensor:
@@ -148,37 +179,29 @@ class Network:
     def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
         return partial(_attend_by_chart, queries=counts, keys=counts, bias=bias)
 
-    def decode(self, labels: Tensor, encoded: Tensor, counts: Sequence[int], bias: Tensor | None = None) -> Tensor:
-        """Teacher forcing: the state from which each label is predicted. Padding must be on the right.
+    def decode(
+        self, labels: Tensor, lengths: Sequence[int], encoded: Tensor, counts: Sequence[int], bias: Tensor | None = None
+    ) -> Tensor:
+        """Teacher forcing: the state from which each label is predicted. The targets lie end to end, as the charts do.
 
-        There is one chart for each row of labels, or one for all of them.
+        There is one chart for each target, or one for all of them.
         """
-        inputs = F.pad(labels[:, :-1].clamp(min=0), (1, 0), value=self.architecture.start_token)
-        positions = torch.arange(inputs.shape[1], device=inputs.device)
-        causal_bias = self.position_bias(positions[None], len(positions))
+        targets = _Targets.of(lengths, labels.device)
+        inputs = labels.clamp(min=0).roll(1).index_fill(0, targets.places[:, 0], self.architecture.start_token)
+        positions = torch.arange(max(lengths), device=labels.device)
+        attend_self = partial(targets.attend, bias=self.position_bias(positions[None], len(positions)))
+        queries = lengths if len(counts) == len(lengths) else [len(labels)]
+        attend_image = partial(_attend_by_chart, queries=queries, keys=counts, bias=bias)
         hidden = self.embed(inputs)
         for layer in range(self.architecture.decoder_layers):
-            hidden = self._run(self._forced_layer, layer, hidden, encoded, causal_bias, counts, bias)
+            hidden = self._run(self._forced_layer, layer, hidden, encoded, attend_self, attend_image)
         return hidden
 
     def _forced_layer(
-        self,
-        layer: int,
-        hidden: Tensor,
-        encoded: Tensor,
-        causal_bias: Tensor,
-        counts: Sequence[int],
-        bias: Tensor | None,
+        self, layer: int, hidden: Tensor, encoded: Tensor, attend_self: SelfAttention, attend_image: SelfAttention
     ) -> Tensor:
         key, value = self.cross_keys_values(layer, encoded)
-        queries = [hidden.shape[:2].numel() // len(counts)] * len(counts)
-
-        def attend_image(query: Tensor) -> Tensor:
-            return _attend_by_chart(query.flatten(0, 1), key, value, queries, counts, bias).unflatten(
-                0, query.shape[:2]
-            )
-
-        return self.decoder_layer(layer, hidden, partial(attend, bias=causal_bias), attend_image)
+        return self.decoder_layer(layer, hidden, attend_self, lambda query: attend_image(query, key, value))
 
     def embed(self, tokens: Tensor) -> Tensor:
         return F.embedding(tokens, self.weights[EMBEDDING])

@@ -29,40 +29,30 @@ class Rows:
         """They are a view, so the step has moved them already."""
 
 
-class Move:
-    """A step of limited form: `weight[rows] += shared @ trained @ along`, without the parts that are None."""
+class SharedRows:
+    """Scattered rows of a matrix, stepped as `weight[rows] += features @ step`, so that alike rows move alike.
 
-    def __init__(
-        self,
-        weight: Tensor,
-        rows: Tensor | None = None,
-        shared: Tensor | None = None,
-        along: Tensor | None = None,
-        trained: Tensor | None = None,
-    ) -> None:
-        """A `trained` that is given gets its gradient in the backward pass, and the weight needs none."""
-        self.weight, self.rows, self.shared, self.along = weight, rows, shared, along
-        self.trained = torch.zeros_like(self._projected(weight.detach())) if trained is None else trained
+    `features` is (rows, any number), and the step's gradient is `features.T @ weight.grad[rows]`. Without features,
+    each row takes its own step.
+    """
+
+    def __init__(self, weight: Tensor, rows: Tensor, features: Tensor | None = None) -> None:
+        self.weight, self.rows, self.features = weight, rows, features
+        self.trained = weight.new_zeros(len(rows) if features is None else features.shape[1], weight.shape[1])
 
     def collect(self) -> None:
         if self.weight.grad is not None:
-            self.trained.grad = self._projected(self.weight.grad)
-
-    def _projected(self, whole: Tensor) -> Tensor:
-        part = whole if self.rows is None else whole[self.rows]
-        part = part if self.shared is None else self.shared.T @ part
-        return part if self.along is None else (part.to(self.along.dtype) @ self.along.T).float()
+            gradient = self.weight.grad[self.rows]
+            self.trained.grad = gradient if self.features is None else self.features.T @ gradient
 
     def apply(self) -> None:
-        step = self.trained if self.shared is None else self.shared @ self.trained
-        step = step if self.along is None else (step.to(self.along.dtype) @ self.along).float()
-        self.weight.add_(step) if self.rows is None else self.weight.index_add_(0, self.rows, step)
+        self.weight.index_add_(0, self.rows, self.trained if self.features is None else self.features @ self.trained)
         self.trained.zero_()
 
 
 @dataclass(frozen=True)
 class Group:
-    members: Sequence[Tensor | Rows | Move]
+    members: Sequence[Tensor | Rows | SharedRows]
     peak_rate: float
     weight_decay: float = 0.0
     betas: tuple[float, float] = (0.9, 0.999)
@@ -145,10 +135,10 @@ class Optimizer:
     def _damp_rounding(self) -> None:
         """A gradient that cancels out leaves only rounding, which Adam scales up and which differs between layouts.
 
-        That shows in moves of rows, whose rates are the highest. A larger `eps` would hold back rare letters.
+        That shows in shared rows, whose rates are the highest. A larger `eps` would hold back rare letters.
         """
         for part in self._parts:
-            if isinstance(part, Move) and part.rows is not None and part.trained.grad is not None:
+            if isinstance(part, SharedRows) and part.trained.grad is not None:
                 size = self.inner.state[part.trained]["exp_avg_sq"].sqrt()
                 part.trained.mul_((size / (size + ROUNDING_FLOOR * size.mean(1, keepdim=True))).nan_to_num())
 

@@ -1,8 +1,8 @@
 """report.html: one file that needs no network and runs no script."""
 
-import base64
 import io
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.data.records import Records
+from deplot_ft.fonts import font_file
 from deplot_ft.judging.baseline import Earlier
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Judgement
@@ -30,7 +31,7 @@ THUMBNAIL = (720, 720)
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("deplot_ft.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+TEMPLATES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def write_evaluation_report(
         judgement=judgement,
         evidence=evidence,
         best_step=best_step,
-        groups={"Source": evidence.by_source, "Kind": evidence.by_kind},
+        groups={"Source": evidence.sources, "Kind": evidence.by_kind},
         notice=NO_UNSEEN_LABELS if evidence.training and evidence.words and not evidence.unseen_words else None,
         plots=plots(log_rows, evidence.score_name),
     )
@@ -104,7 +105,23 @@ def write_report(folder: Path, heading: str, summary: str, lists: Sequence[CardL
         columns_shown=COLUMNS_SHOWN,
         **sections,
     )
-    write_text(folder / REPORT_FILE, page)
+    write_text(folder / REPORT_FILE, page.replace("</style>", f"{_font_face(page)}</style>", 1))
+
+
+def _font_face(page: str) -> str:
+    """The page's Korean letters in the font that we ship, since a server's browser may have none."""
+    if not (letters := set(re.findall("[가-힣]", page))):
+        return ""
+    from fontTools.subset import Subsetter
+    from fontTools.ttLib import TTFont
+
+    subsetter, file = Subsetter(), io.BytesIO()
+    subsetter.options.set(hinting=False, layout_features=[], drop_tables=["TSI0", "TSI1", "TSI2", "TSI3", "TSI5"])
+    subsetter.populate(text="".join(letters))
+    with TTFont(font_file("nanum-gothic"), lazy=True) as font:
+        subsetter.subset(font)
+        font.save(file)
+    return f"@font-face {{ font-family: Hangul; src: url(data:font/ttf;base64,{b64encode(file.getvalue()).decode()}) }}"
 
 
 def _thumbnail(source: ImageSource) -> str | None:
@@ -115,4 +132,4 @@ def _thumbnail(source: ImageSource) -> str | None:
     image.thumbnail(THUMBNAIL)
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=85, subsampling=0)
-    return base64.b64encode(buffer.getvalue()).decode()
+    return b64encode(buffer.getvalue()).decode()

@@ -25,7 +25,8 @@ def claim_device(choice: str | torch.device, ranks: Ranks) -> torch.device:
     index = int(named[2] or next(filter(_has_kernels, (torch.cuda.current_device(), *range(gpus)))))
     if ranks.size > 1:
         # Slurm may show each task only its own GPU.
-        if ranks.local_rank >= gpus and not (gpus == 1 and "SLURM_STEP_ID" in os.environ):
+        is_slurm_task = "SLURM_STEP_ID" in os.environ and os.environ.get("SLURM_LOCALID") == str(ranks.local_rank)
+        if ranks.local_rank >= gpus and not (gpus == 1 and is_slurm_task):
             raise BadInput(f"LOCAL_RANK {ranks.local_rank} has no GPU: there are {gpus}. Start one process for each.")
         torch.cuda.set_device(index := ranks.local_rank % gpus)
     elif index >= gpus:
@@ -97,7 +98,8 @@ def _why_no_kernels(index: int) -> str:
 
 def _allow_for_consumer_gpus() -> None:
     """As `accelerate launch` does. Under an older driver, RTX 40 cards cannot reach each other's memory."""
-    if torch.cuda.device_count() > 1:
+    # One is enough: Accelerate counts all that `nvidia-smi` lists, hidden ones too. It takes seconds to import.
+    if any("RTX 40" in torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())):
         from accelerate.utils import check_cuda_p2p_ib_support
 
         if not check_cuda_p2p_ib_support():

@@ -25,7 +25,7 @@ def main(folder: Path) -> None:
         from deplot_ft.runtime.world import start_group
 
         job, config = pickle.loads((folder / JOB_FILE).read_bytes())
-        start_group(ranks, config.device, (folder / RENDEZVOUS_FILE).as_uri())
+        start_group(ranks, config.device, folder / RENDEZVOUS_FILE)
         result = job(config)
     except BaseException as error:
         with atomic_file(folder / f"{ERROR_FILE}-{ranks.rank}") as scratch:

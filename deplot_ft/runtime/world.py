@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
@@ -120,15 +121,17 @@ class World:
         return tensors
 
 
-def start_group(ranks: Ranks, choice: str, rendezvous: str = "env://") -> None:
+def start_group(ranks: Ranks, choice: str, rendezvous: Path | None = None) -> None:
     """Left to Accelerate, processes without a GPU would each believe that they are alone."""
-    if rendezvous == "env://" and not {"MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
+    if not rendezvous and not {"MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
         raise BadInput(
             f"This is process {ranks.rank} of {ranks.size}, but MASTER_ADDR and MASTER_PORT do not say where they "
             "meet. Set both, or start the job with --processes, torchrun or srun."
         )
     backend = "nccl" if claim_device(choice, ranks).type == "cuda" else "gloo"
-    dist.init_process_group(backend, rendezvous, rank=ranks.rank, world_size=ranks.size)
+    # Not a file:// address, whose escapes torch decodes only on Windows.
+    store = dist.FileStore(str(rendezvous), ranks.size) if rendezvous else None
+    dist.init_process_group(backend, store=store, rank=ranks.rank, world_size=ranks.size)
     atexit.register(lambda: dist.destroy_process_group() if dist.is_initialized() else None)
 
 

@@ -174,13 +174,15 @@ class TrainConfig(RunSettings, DataSettings):
 
     language: Literal["auto", "none", Language] = "auto"
     """The language to teach first. `auto`: those in the tables that the model cannot read. `none`: only fine-tune."""
-    teach_minutes: float = setting(90.0, least=1e-9)
-    """About how long teaching should take on this machine."""
+    teach_samples: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
+    """Synthetic samples to teach with. Default: 500,000 on a GPU; on a CPU, about two hours' worth for two cores."""
     teach_steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
-    """Teaching's optimizer steps, in place of --teach-minutes, so that the machine's speed does not matter."""
+    """Teaching's optimizer steps. Default: by --teach-samples. Given alone, each has the device's usual batch."""
+    teach_minutes: float | None = setting(None, least=1e-9)
+    """Teach for about so long, in place of those two. The weights then depend on the machine's speed."""
 
     val_data: DataSource = None
-    """The validation set. Takes several sources, each also scored on its own. Default: a tenth of --data."""
+    """The validation set. Takes several sources, each also scored on its own. Default: a tenth to a fifth of --data."""
     val_size: int | None = setting(None, least=1)
     """The most validation charts from each source. Default: 128 to 512, by the size of --data."""
     weights: tuple[float, ...] = ()
@@ -248,13 +250,15 @@ class TeachConfig(RunSettings):
     language: Language
     """The language to teach. zh, ja, hi and th need the `languages` extra."""
     data: DataSource = None
-    """Your own charts, to fine-tune on afterwards, as `train` does. A tenth of them is held out for validation."""
-    minutes: float = setting(120.0, least=1e-9)
-    """About how long teaching should take on this machine."""
+    """Your own charts, to fine-tune on afterwards, as `train` does. Some are held out for validation."""
+    samples: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
+    """Synthetic samples to teach with. Default: 500,000 on a GPU; on a CPU, about two hours' worth for two cores."""
     steps: int | None = setting(None, least=FEWEST_TEACHING_STEPS)
-    """Teaching's optimizer steps, in place of --minutes."""
+    """Teaching's optimizer steps. Default: by --samples."""
+    minutes: float | None = setting(None, least=1e-9)
+    """Teach for about so long, in place of those two. The weights then depend on the machine's speed."""
     batch_size: int | None = setting(None, least=1)
-    """Samples in each step, over all processes. Teaching takes at least 8."""
+    """Samples in each step, over all processes. Teaching takes at least 8. Default: 8 to 128, by --samples."""
     val_size: int = setting(12, least=2)
     """Validation charts in the language, and the most from each --data source."""
     eval_every: int | None = setting(None, least=1)
@@ -270,7 +274,7 @@ class TeachConfig(RunSettings):
         return {names[name]: value for name, value in settings.items() if name in names}
 
 
-_IN_TRAIN = {"minutes": "teach_minutes", "steps": "teach_steps"}
+_IN_TRAIN = {"minutes": "teach_minutes", "steps": "teach_steps", "samples": "teach_samples"}
 
 
 @dataclass(frozen=True, kw_only=True)

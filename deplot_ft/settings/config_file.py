@@ -14,6 +14,7 @@ from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import read_text, require_version
 
 CONFIG_VERSION = 1
+SETTINGS_FILE = "settings.toml"  # In a run folder.
 
 
 def read_config(path: Path, settings_of: type[RunSettings] = TrainConfig) -> dict[str, Any]:

@@ -10,14 +10,14 @@ import tyro
 import deplot_ft
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.settings import config as configs
-from deplot_ft.settings.config_file import read_config
+from deplot_ft.settings.config_file import SETTINGS_FILE, read_config
 from deplot_ft.settings.fields import DATA_SETTINGS, flag, to_flags
 from deplot_ft.support.errors import BadInput
 
 T = TypeVar("T")
 
 MOST_NEEDED = (
-    *("images", "data", "out", "model", "predictions", "val_data", "language", "teach_minutes", "minutes"),
+    *("images", "data", "out", "model", "predictions", "val_data", "language", "teach_samples", "samples"),
     *("pages", "fast", "epochs", "batch_size", "lr", "processes", "resume", "plan"),
 )
 _LISTS = (*DATA_SETTINGS, "tracker", "kinds", "weights")
@@ -79,16 +79,29 @@ def parse_training(words: Sequence[str], command: str = "train") -> Any:
     finder = argparse.ArgumentParser(f"deplot-ft {command}", add_help=False, allow_abbrev=False)
     finder.add_argument("--config", type=Path)
     found, flags = finder.parse_known_args(words)
-    from_file = read_config(found.config, settings) if found.config else {}
+    from_file = read_config(found.config, settings) if found.config else _own_settings(flags, settings)
     given = {
         word[2:].partition("=")[0].removeprefix("no-").replace("-", "_") for word in flags if word.startswith("--")
     }
-    # Two ways to say one thing: either flag overrides both keys.
-    for pair in ({"steps", "epochs"}, {"steps", "minutes"}, {"teach_steps", "teach_minutes"}):
-        given |= pair if given & pair else set()
+    # Ways to say one thing: any of these flags overrides all their keys.
+    budget = {"steps", "minutes", "samples"}
+    for names in ({"steps", "epochs"}, budget, {f"teach_{name}" for name in budget}):
+        given |= names if given & names else set()
     kept = {name: value for name, value in from_file.items() if name not in given and value != ()}
     description = (
         f"{settings.__doc__} The first dozen flags are all that most runs need. With --config FILE.toml, settings "
         "come from that file, and flags override it."
     )
     return parse(settings, command, [*to_flags(kept), *flags], description)
+
+
+def _own_settings(flags: Sequence[str], settings: Any) -> dict[str, Any]:
+    """A run that is resumed without a word of what to train on goes on with the settings that it stored."""
+    finder = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    finder.add_argument("--out", nargs="?")
+    finder.add_argument("--resume", action="store_true")
+    finder.add_argument("--language" if settings is configs.TeachConfig else "--data", dest="needed", nargs="*")
+    found, _ = finder.parse_known_args(flags)
+    stored = Path(found.out or "", SETTINGS_FILE).expanduser()
+    is_meant = found.out and found.resume and found.needed is None and stored.is_file()
+    return read_config(stored, settings) if is_meant else {}

@@ -10,16 +10,16 @@ from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 from deplot_ft.synth.charts import measure_of, phrases
-from deplot_ft.synth.drawing import DPI, Picture, worn
+from deplot_ft.synth.drawing import DPI, Picture
 from deplot_ft.synth.faces import Faces, font_of
-from deplot_ft.synth.looks import SMALLEST_TEXT_PIXELS, THEMES
+from deplot_ft.synth.looks import THEMES
 from deplot_ft.synth.placing import Placed, advances, placed_line
+from deplot_ft.synth.wear import random_wear, worn
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.table import Table
 
-LINES, LETTERS_A_LINE = 3, 6
+LETTERS_A_LINE = 6
 PERCENT_CHANCE, PHRASE_CHANCE, BOLD_CHANCE = 0.5, 0.15, 0.25
-LEGEND_MARK = "■"
 MIDDLE_TO_BASELINE = 0.36  # Ems.
 
 
@@ -29,20 +29,21 @@ class Block(NamedTuple):
     """The size of its text, in pixels."""
 
 
-def lines_of(words: Words, rng: Random) -> list[str]:
-    return [_line(words, LETTERS_A_LINE, rng) for _ in range(LINES)]
+def lines_of(words: Words, count: int, rng: Random) -> list[str]:
+    return [_line(words, LETTERS_A_LINE, rng) for _ in range(count)]
 
 
-def table_block(words: Words, may_have_title: bool, rng: Random) -> tuple[Table, list[str]]:
+def table_block(words: Words, count: int, may_have_title: bool, rng: Random) -> tuple[Table, list[str]]:
     """A small table, and the lines that show it. Bare words would make a model forget its tables."""
-    lines = [_line(words, rng.randint(2, LETTERS_A_LINE + 2), rng) for _ in range(LINES)]
+    lines = [_line(words, rng.randint(2, LETTERS_A_LINE + 2), rng) for _ in range(count)]
     lines = [phrases(words, 1, 2, rng)[0] if rng.random() < PHRASE_CHANCE else line for line in lines]
     title = lines.pop(0) if may_have_title and rng.random() < 0.3 else None
-    header = lines.pop(0) if rng.random() < 0.35 else ""
+    header = lines.pop(0) if len(lines) > 1 and rng.random() < 0.3 else ""
     unit = "%" if rng.random() < PERCENT_CHANCE else ""
     values = [f"{rng.uniform(0, 60):.{rng.choice((0, 0, 1, 1, 2))}f}" for _ in lines]
     rows = list(zip(lines, values, strict=True))
-    shown = [title, header and f"{LEGEND_MARK} {header}", *(f"{label} {value}{unit}" for label, value in rows)]
+    # The column's name stands below, as an axis's title does. On top, it would teach that a heading names a column.
+    shown = [title, *(f"{label} {value}{unit}" for label, value in rows), header]
     targets = [(label, value + unit * words.keeps_percents) for label, value in rows]
     return Table([("", header), *targets], title), list(filter(None, shown))
 
@@ -54,12 +55,14 @@ def axis_title_block(words: Words, rng: Random) -> tuple[Table, list[str]]:
     return Table([("", measure), *rows]), [measure, *map(" ".join, rows)]
 
 
-def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], rng: Random) -> Block:
-    """`slants` has degrees, and how often each comes."""
+def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], smallest: int, rng: Random) -> Block:
+    """`slants` has degrees, and how often each comes. `smallest` is the fewest pixels to an em."""
     theme, slant = rng.choice(THEMES), rng.choices(list(slants), list(slants.values()))[0]
-    ink, ground = (theme.ink, theme.background) if rng.random() < 0.96 else ("white", rng.choice(theme.palette[:1]))
-    is_screenshot = rng.random() < 0.2
-    em = rng.uniform(SMALLEST_TEXT_PIXELS + 1, 16) if is_screenshot else rng.uniform(15, 32)
+    ink, ground = rng.choice((theme.ink, theme.ink, theme.faint_ink)), theme.background
+    if rng.random() < 0.06:
+        ink, ground = rng.choice((("white", theme.palette[0]), (theme.palette[0], ground)))
+    is_screenshot = rng.random() < 0.35
+    em = rng.uniform(smallest, 16) if is_screenshot else rng.uniform(15, 32)
     stack, pitch = faces.pick("".join(lines), rng), em * rng.uniform(1.1, 1.5)
     lengths = [em * advances(line, stack).sum() for line in lines]
     cos, sin = math.cos(math.radians(slant)), math.sin(math.radians(slant))
@@ -77,7 +80,8 @@ def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], rng: R
         characters += placed_line(line, stack, em, middle, slant, size)
     image = Image.new("RGB", tuple(size), ground)
     image.paste(ink, mask=Image.fromarray(np.asarray(renderer.buffer_rgba())[..., 3]))
-    return Block(Picture(worn(image, 1, rng.randint(55, 90) if is_screenshot else None), characters), em)
+    wear = random_wear(em, smallest, rng)._replace(shrink=1, squeeze=1)
+    return Block(Picture(worn(image, wear), characters), em * wear.enlargement)
 
 
 def _line(words: Words, letters: int, rng: Random) -> str:

@@ -23,6 +23,10 @@ DICTIONARY_CHANCE = 0.6  # Words that go together can be guessed from each other
 BANDS_CHANCE = 0.1  # Labels such as "5-10 hours".
 LOAN_CHANCE = 0.07  # Of a word in Latin letters among the others.
 PHRASE_PATTERNS = {"{}{joiner}{}": 84, "{}/{}": 7, "{}({})": 4, "{} ({})": 2, "{}·{}": 2, "{}, {}": 1}
+HEADING_PATTERNS = {"{}": 50, "[ {} ]": 4, "< {} >": 4, "【 {} 】": 3, "■ {}": 5, "• {}": 4, "▶ {}": 2, "{}?": 3}
+HEADING_PATTERNS |= {"{number}. {}": 3, "Q{number}. {}": 2, "[{word} {number}] {}": 4, "{year} {}": 5, "{} ({year})": 3}
+HEADING_PATTERNS |= {"{} TOP {number}": 4, "{} (%)": 3}
+NOTE_PATTERNS = ("{}", "* {}", "※ {}", "({}, n={count})", "{} {count:,}", "{year}.{number} {}", "(N={count:,})")
 _NUMBER = re.compile(r"(-?)[$€£¥₩]?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+) ?%?")
 
 
@@ -36,18 +40,24 @@ class Chart:
     """Whether each value stands at its mark. If not, it must be read from the axis."""
     are_percents_plain: bool = False
     """The target leaves out the % that the chart prints, so that its cells are numbers."""
+    heading: str = ""
+    """The title as it is drawn: with a bullet or a number, or on two lines."""
+    legend_title: str = ""
     unit: str = ""
     source: str = ""
     """Lines of text that are drawn and are no part of the table."""
     locale: str = ""
     suffix: str = ""
     """A unit after each printed value, which the target leaves out."""
+    total: float = 0
+    """If set, each printed value is followed by its share of this, which the target leaves out too."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """How the user's file wrote the numbers that have a decimal comma."""
 
     @property
     def text(self) -> str:
-        return " ".join([self.table.to_text().replace("|", ""), self.measure, self.unit, self.source, self.suffix])
+        around = self.measure, self.heading, self.legend_title, self.unit, self.source, self.suffix
+        return " ".join([self.table.to_text().replace("|", ""), *around, "()" * bool(self.total)])
 
     def shown(self, number: str) -> str:
         """With the locale's decimal and thousands marks. The target keeps the plain number."""
@@ -61,7 +71,8 @@ class Chart:
         return re.sub("[\u200e\u200f\u061c]", "", local).replace("\u202f", "\u00a0") + number[len(digits) :]
 
     def printed(self, number: str) -> str:
-        return number and self.shown(number) + self.suffix
+        share = f" ({(value_of(number) or 0) / self.total:.0%})" if self.total else ""
+        return number and self.shown(number) + self.suffix + share
 
     @property
     def columns(self) -> list[list[str]]:
@@ -103,7 +114,7 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
         labels = sequence[rng.randint(0, max(0, len(sequence) - count)) :][:count]
     else:
         category, labels = _labels(
-            words, count, rng, rng.choice((1, 2, 3, 6) if kind == "horizontal" else (1, 1, 2, 3))
+            words, count, rng, rng.choice((1, 2, 3, 6) if kind in ("horizontal", *ROUND) else (1, 1, 2, 3))
         )
 
     is_printed = kind in (*ROUND, "combo") or rng.random() < (0.6 if kind == "line" and series else 0.88)
@@ -118,23 +129,52 @@ def invent(kind: ChartKind, words: Words, rng: Random) -> Chart:
     if words.measures and unit and rng.random() < 0.4:
         measure += rng.choice(("({})", " ({})")).format(unit)
     # As office programs draw one series: only a title, if anything, says what the values are.
-    is_unnamed = not series and (kind in ROUND or rng.random() < 0.5) and is_data_row((labels[0], columns[0][0]))
+    is_unnamed = not series and (kind in ROUND or rng.random() < 0.55) and is_data_row((labels[0], columns[0][0]))
     title = None
-    if rng.random() < 0.6:
+    if rng.random() < 0.7:
         is_free = _uses_dictionary(words, words.title, rng)
-        title = phrases(words, 1, 4, rng)[0] if is_free else words.title.format(category=category, measure=measure)
+        title = (
+            phrases(words, 1, rng.choice((3, 4, 7)), rng)[0]
+            if is_free
+            else words.title.format(category=category, measure=measure)
+        )
     header = NO_HEADER if is_unnamed else (category if rng.random() < 0.45 else "", *(series or [measure]))
+    source = words.source_line and words.source_line.format(*phrases(words, 1, 2, rng))
+    may_add = not is_percent and kind != "combo"
+    may_show_shares = may_add and kind in (*ROUND, "horizontal") and not any(cell[0] == "-" for cell in columns[0])
     return Chart(
         kind,
         Table([header, *zip(labels, *columns, strict=True)], title),
         measure=measure if series and kind != "combo" and rng.random() < 0.4 else "",
         is_printed=is_printed,
         are_percents_plain=not words.keeps_percents,
-        unit=words.unit_line.format(unit) if words.unit_line and rng.random() < 0.25 else "",
-        source=words.source_line.format(*phrases(words, 1, 2, rng)) if words.source_line and rng.random() < 0.2 else "",
+        heading=_heading(title, words, rng) if title else "",
+        legend_title=phrases(words, 1, 1, rng)[0] if words.dictionary and rng.random() < 0.12 else "",
+        unit=_note(words, words.unit_line.format(unit), rng) if words.unit_line and rng.random() < 0.35 else "",
+        source=_note(words, source, rng) if source and rng.random() < 0.3 else "",
         locale=words.locale if rng.random() < 0.6 else "",
-        suffix=unit if not is_percent and kind != "combo" and len(unit) < 3 and rng.random() < 0.25 else "",
+        suffix=rng.choice((unit, unit, unit, "K", "M")) if may_add and len(unit) < 3 and rng.random() < 0.35 else "",
+        total=sum(value_of(cell) or 0 for cell in columns[0]) if may_show_shares and rng.random() < 0.25 else 0,
     )
+
+
+def _heading(title: str, words: Words, rng: Random) -> str:
+    middle = min(
+        (match.start() for match in re.finditer(" ", title)), key=lambda at: abs(2 * at - len(title)), default=0
+    )
+    if middle and len(title) > 12 and rng.random() < 0.5:
+        title = f"{title[:middle]}\n{title[middle + 1 :]}"
+    pattern = rng.choices(list(HEADING_PATTERNS), list(HEADING_PATTERNS.values()))[0]
+    word = rng.choice(words.dictionary or words.measures)
+    return pattern.format(title, word=word, number=rng.randint(1, 20), year=rng.randint(2005, 2025))
+
+
+def _note(words: Words, usual: str, rng: Random) -> str:
+    """Half are the usual line on the unit or the source. The others have words and numbers that belong in no cell."""
+    if not words.dictionary or rng.random() < 0.5:
+        return usual
+    numbers = {"count": rng.randint(50, 3000), "year": rng.randint(2005, 2025), "number": rng.randint(1, 12)}
+    return rng.choice(NOTE_PATTERNS).format(phrases(words, 1, 4, rng)[0], **numbers)
 
 
 def _series(kind: ChartKind, words: Words, rng: Random) -> list[str]:

@@ -1,10 +1,9 @@
 """A chart and a look to a picture in which every text can be read."""
 
-import io
 import math
 import warnings
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import matplotlib.style
 import numpy as np
@@ -16,10 +15,12 @@ from PIL import Image
 
 from deplot_ft.synth.charts import ROUND, Chart
 from deplot_ft.synth.faces import font_of
+from deplot_ft.synth.lettering import captions
 from deplot_ft.synth.looks import Look
 from deplot_ft.synth.pies import draw_pie
 from deplot_ft.synth.placing import Placed, placed
 from deplot_ft.synth.plotting import draw_on_axes
+from deplot_ft.synth.wear import worn
 
 DPI = 100
 GROWTH, LONGEST_SIDE = 1.2, 2400
@@ -44,26 +45,19 @@ def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:
         if not (wider or taller):
             image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
             characters = [character for text in texts for character in placed(text, look.faces)]
-            return Picture(worn(image, look.shrink, look.jpeg_quality, look.squeeze), characters)
+            return Picture(worn(image, look.wear), characters)
         look = look.roomier(GROWTH if wider else 1, GROWTH if taller else 1)
     return None
-
-
-def worn(image: Image.Image, shrink: float, jpeg_quality: int | None, squeeze: float = 1) -> Image.Image:
-    """As a screenshot is, or a picture that was fitted into a page."""
-    size = round(image.width * shrink * squeeze), round(image.height * shrink)
-    image = image.resize(size, Image.Resampling.BILINEAR)
-    if jpeg_quality:
-        image.save(lossy := io.BytesIO(), "JPEG", quality=jpeg_quality)
-        image = Image.open(lossy)
-    return image
 
 
 def draw(chart: Chart, look: Look) -> tuple[Figure, list[Text]]:
     """The rendered figure, and the texts that it shows."""
     font, theme = font_of(look.faces, look.font_size), look.theme
     inked = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
-    style = {**dict.fromkeys(inked, theme.ink), "legend.facecolor": theme.background}
+    style = {
+        **dict.fromkeys(inked, theme.faint_ink if look.is_faint else theme.ink),
+        "legend.facecolor": theme.background,
+    }
     if theme.style != "plain":
         style |= {"axes.edgecolor": theme.grid, "xtick.major.size": "0", "ytick.major.size": "0"}
     with matplotlib.style.context([*_STYLE, style]), warnings.catch_warnings():  # type: ignore[list-item]
@@ -72,16 +66,7 @@ def draw(chart: Chart, look: Look) -> tuple[Figure, list[Text]]:
         figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
         canvas, axes = FigureCanvasAgg(figure), figure.add_subplot(facecolor=theme.background)
         texts = (draw_pie if chart.kind in ROUND else draw_on_axes)(axes, chart, look, font)
-        on_the_left: dict[str, Any] = {"x": 0.02, "ha": "left"}
-        if chart.table.title:
-            place = on_the_left if theme.style == "press" else {}
-            title, size = look.title_pattern.format(chart.table.title), look.title_scale * look.font_size
-            texts.append(figure.suptitle(title, fontproperties=font, size=size, **place))
-        small = font_of(look.faces, 0.9 * look.font_size)
-        if chart.unit:
-            texts.append(axes.set_title(chart.unit, loc=look.unit_side, fontproperties=small))
-        if chart.source:
-            texts.append(figure.supxlabel(chart.source, fontproperties=small, **on_the_left))
+        texts += captions(axes, chart, look)
         for text in texts if look.boldness else ():
             text.set_path_effects([withStroke(linewidth=look.boldness * look.font_size, foreground=text.get_color())])
         canvas.draw()

@@ -1,4 +1,4 @@
-"""The texts that every kind of chart has: wrapped labels, values on a fill, and the legend."""
+"""The texts that every kind of chart has: wrapped labels, values on a fill, the legend and the captions."""
 
 import re
 import textwrap
@@ -12,7 +12,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from rich.cells import cell_len
 
-from deplot_ft.synth.looks import Look
+from deplot_ft.synth.charts import Chart
+from deplot_ft.synth.faces import font_of
+from deplot_ft.synth.looks import ABOVE_THE_PLOT, Look
 
 LEGEND_WIDTH = 56  # Half-width characters.
 _UNSPACED = re.compile("[ぁ-ヿ一-鿿々]+")
@@ -32,9 +34,32 @@ def on_fill(colour: str) -> dict[str, Any]:
     return {"color": ink, "bbox": {"facecolor": colour, "edgecolor": "none", "pad": 0}}
 
 
-def legend(axes: Axes, handles: Any, names: Sequence[str], look: Look, font: FontProperties) -> list[Text]:
+def legend(axes: Axes, handles: Any, names: Sequence[str], title: str, look: Look, font: FontProperties) -> list[Text]:
     fitting = max(1, LEGEND_WIDTH // (4 + max(map(cell_len, names))))
     columns = 1 if look.legend_place.startswith("outside right") else min(len(names), fitting)
-    place: Any = look.legend_place
-    options: dict[str, Any] = {"ncols": columns, "prop": font, "frameon": look.has_frame, "handlelength": 1.0}
-    return axes.figure.legend(handles, names, loc=place, columnspacing=1, handletextpad=0.4, **options).get_texts()
+    options: dict[str, Any] = {"ncols": columns, "prop": font, "frameon": look.has_frame, "handletextpad": 0.4}
+    options |= {"columnspacing": 1, "title": title or None, "title_fontproperties": font}
+    options |= {"handlelength": 0.7, "handleheight": 0.7} if look.theme.style == "office" else {"handlelength": 1.2}
+    if look.legend_place == ABOVE_THE_PLOT:
+        drawn = axes.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), **options)
+    else:
+        drawn = axes.figure.legend(handles, names, **options | {"loc": look.legend_place})
+    return [*drawn.get_texts(), *([drawn.get_title()] if title else [])]
+
+
+def captions(axes: Axes, chart: Chart, look: Look) -> list[Text]:
+    """The heading, and the lines around the plot that are no part of the table."""
+    texts, small = [], font_of(look.faces, 0.9 * look.font_size)
+    on_the_left: dict[str, Any] = {"x": 0.02, "ha": "left"}
+    if heading := chart.heading or chart.table.title:
+        style = dict(on_the_left) if look.is_title_left else {}
+        if look.banner:
+            style |= on_fill(look.banner)
+            style["bbox"] |= {"pad": 3}
+        font = font_of(look.faces, look.title_scale * look.font_size)
+        texts.append(axes.figure.suptitle(heading, fontproperties=font, size=font.get_size(), **style))
+    if chart.unit:
+        texts.append(axes.set_title(chart.unit, loc=look.unit_side, fontproperties=small))
+    if chart.source:
+        texts.append(axes.figure.supxlabel(chart.source, fontproperties=small, **on_the_left))
+    return texts

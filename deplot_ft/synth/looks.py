@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, NamedTuple
 
+import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from rich.cells import cell_len
 
 from deplot_ft.synth.charts import ROUND, SMALLEST_SLICE, Chart, value_of
 from deplot_ft.synth.faces import Face
+from deplot_ft.synth.wear import Wear, random_wear
 
 PLAIN = ("#2f6fdb", "#e2792b", "#3a9a5c", "#c8453d", "#7d5bb5", "#4d5b6b", "#d9b12c", "#2aa7b8")
 EDITORIAL = ("#14304f", "#3f8fd2", "#b8bcc2", "#b3262b", "#86b542", "#eab31f", "#6a2d80", "#c66fc4")
@@ -22,10 +24,10 @@ GREYS = ("#404040", "#b0b0b0", "#787878", "#101010", "#d4d4d4", "#5c5c5c", "#949
 SEABORN = ("#4c72b0", "#dd8452", "#55a868", "#c44e52", "#8172b3", "#937860", "#da8bc3", "#8c8c8c")
 MATPLOTLIB = ("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f")
 SHADES = ("viridis", "Blues_r", "RdBu", "RdPu", "coolwarm", "Set3", "YlOrRd_r")
-LEGEND_PLACES = ("outside right upper", "outside right center", "outside lower center", "outside upper right")
+ABOVE_THE_PLOT = "above"
 LONG_LABEL = 10  # Half-width characters.
-SliceLabels = Literal["beside", "below", "inside", "legend", "listed"]
-SMALLEST_TEXT_PIXELS = 11  # Below it, dense letters such as Chinese can no longer be told apart.
+SliceLabels = Literal["beside", "below", "inside", "legend", "around", "listed"]
+SMALLEST_TEXT_PIXELS = 10
 
 
 class Theme(NamedTuple):
@@ -34,6 +36,10 @@ class Theme(NamedTuple):
     ink: str = "black"
     grid: str = "#d0d0d0"
     style: Literal["plain", "office", "press"] = "plain"
+
+    @property
+    def faint_ink(self) -> str:
+        return to_hex(np.average([to_rgb(self.ink), to_rgb(self.background)], 0, (3, 2)))
 
 
 THEMES = (
@@ -65,16 +71,17 @@ class Look:
     thickness: float = 0.6
     """Of a bar or a group of bars, as a share of its place."""
     marker: str = "o"
-    legend_place: str = LEGEND_PLACES[0]
+    legend_place: str = "outside right upper"
     rotation: int = 0
     """Of the labels under the bars."""
     wrap: int | None = None
     """The widest line of a label, in half-width characters."""
     slice_labels: SliceLabels = "beside"
     """A slice's value stands beside or below its label; or in the slice, with the label outside or in a legend; or
-    both are listed in the legend."""
+    around the pie, with the label in a legend; or both are listed in the legend."""
     first_slice: int = 90
     """Degrees."""
+    is_counterclockwise: bool = False
     legend_names: Literal["", "series", "bars"] = ""
     """What a legend names in a chart of one series, in place of an axis."""
     bar_colours: Sequence[str] = ()
@@ -84,15 +91,17 @@ class Look:
     has_scale: bool = True
     """Whether the value axis is drawn."""
     most_ticks: int = 5
-    title_pattern: str = "{}"
+    icon: str = ""
+    """A marker on each bar."""
+    is_title_left: bool = False
+    banner: str = ""
+    """The colour behind the heading."""
     title_scale: float = 1.25
     unit_side: Literal["left", "right"] = "right"
     boldness: float = 0
     """Ems added to each stroke."""
-    squeeze: float = 1
-    """Of the finished picture's width."""
-    shrink: float = 1
-    jpeg_quality: int | None = None
+    is_faint: bool = False
+    wear: Wear = Wear()  # noqa: RUF009
 
     def roomier(self, wider: float, taller: float) -> "Look":
         return replace(self, size=(round(self.size[0] * wider), round(self.size[1] * taller)))
@@ -114,9 +123,11 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
     # A plotting library's text is small for its picture, and that of a chart pasted into a report is large.
     width = scale * rng.triangular(380, 1150, 480)
     shape = rng.uniform(0.6, 0.95) if chart.kind in ROUND else rng.triangular(0.35, 0.9, 0.6)
-    is_screenshot = rng.random() < 0.3
-    # The top is taken by a title, and the bottom by a source line.
-    places = LEGEND_PLACES[: 2 if chart.source else 3] + (() if chart.table.title else LEGEND_PLACES[3:])
+    # The top may be taken by a heading or a unit, and the bottom by a source line.
+    places = ["outside right upper", "outside right center"] + ["outside lower center"] * (2 * (not chart.source))
+    places += [ABOVE_THE_PLOT] * (2 * (not chart.unit)) + ["outside upper right"] * (not chart.table.title)
+    first_slice = rng.choice((90, 90, 0, 140, rng.randrange(360))) if theme.style != "office" else 90
+    wear = random_wear(font_size * 100 / 72, SMALLEST_TEXT_PIXELS, rng)
     colours = list(theme.palette) if rng.random() < 0.6 else rng.sample(theme.palette, len(theme.palette))
     is_single_bars = chart.kind in ("bar", "horizontal")
     legend_names: Literal["", "series", "bars"] = ""
@@ -142,20 +153,23 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
         rotation=rng.choice((30, 45, 45, 45, 90)) if is_rotated else 0,
         wrap=(rng.randint(14, 28) if is_sideways else rng.randint(8, 14)) if is_wrapped else None,
         slice_labels=rng.choice(_slice_labellings(chart, len(colours))) if chart.kind in ROUND else "beside",
-        first_slice=rng.choice((90, 90, 0, 140)) if theme.style == "plain" else 90,
+        first_slice=first_slice,
+        is_counterclockwise=theme.style == "plain" and rng.random() < (0.3 if first_slice == 90 else 0.8),
         legend_names=legend_names,
         bar_colours=colours[: len(rows)] if legend_names == "bars" else bar_colours,
         has_outlines=theme.style == "plain" and rng.random() < 0.2,
         has_values_inside=chart.kind != "combo" and rng.random() < 0.15,
         has_scale=has_scale,
         most_ticks=rng.randint(4, 8),
-        title_pattern=rng.choice(("{}",) * 8 + ("[ {} ]", "< {} >")),
-        title_scale=rng.uniform(1.05, 1.6),
+        icon=rng.choice("osP*hd") if is_single_bars and rng.random() < 0.06 else "",
+        is_title_left=rng.random() < (0.75 if theme.style == "press" else 0.15),
+        banner=rng.choice((*colours[:2], theme.grid)) if rng.random() < 0.15 else "",
+        title_scale=rng.triangular(1, 2, 1.15),
         unit_side=rng.choice(("left", "right")),
         boldness=rng.uniform(0.02, 0.05) if rng.random() < 0.2 else 0,
-        squeeze=rng.uniform(0.75, 1.15) if rng.random() < 0.15 else 1,
-        shrink=min(1, rng.uniform(1, 1.3) * SMALLEST_TEXT_PIXELS / (font_size * 100 / 72)) if is_screenshot else 1,
-        jpeg_quality=rng.randint(55, 90) if is_screenshot else None,
+        is_faint=rng.random() < 0.2,
+        # Without colours, a legend would name nothing.
+        wear=wear._replace(is_grey=is_single_bars and not legend_names and rng.random() < 0.1),
     )
 
 
@@ -177,5 +191,6 @@ def _slice_labellings(chart: Chart, colours: int) -> list[SliceLabels]:
     ways: list[SliceLabels] = ["beside", "below"]
     ways += ["inside", "inside"] if has_room else []
     ways += ["listed"] if len(values) <= colours else []
-    ways += ["legend"] * 4 if has_room and len(values) <= colours else []
+    ways += ["around"] * 2 if len(values) <= colours else []
+    ways += ["legend"] * 6 if has_room and len(values) <= colours else []
     return ways

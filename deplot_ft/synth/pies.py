@@ -20,6 +20,7 @@ def draw_pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         "below": ([f"{label}\n{cell}" for label, cell in pairs], [], []),
         "inside": (labels, cells, []),
         "legend": ([], cells, labels),
+        "around": (cells, [], labels),
         "listed": ([], [], [f"{label} ({cell})" for label, cell in pairs]),
     }[look.slice_labels]
     is_doughnut = chart.kind == "doughnut"
@@ -27,7 +28,7 @@ def draw_pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         [value_of(cell) or 0 for _, cell in rows],
         colors=look.colours,
         startangle=look.first_slice,
-        counterclock=look.theme.style == "plain" and look.first_slice != 90,
+        counterclock=look.is_counterclockwise,
         labeldistance=None,
         wedgeprops={"edgecolor": look.theme.background, "width": 0.5 if is_doughnut else None},
     )
@@ -40,7 +41,7 @@ def draw_pie(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list
         values = axes.pie_label(pie, inside, distance=0.75 if is_doughnut else 0.68, textprops={"fontproperties": font})
         for value, colour in zip(values, cycle(look.colours)):
             value.set(ha="center", va="center", **on_fill(colour))
-    reach = 1.4 if outside else 1.05
+    reach = 1.05 if not outside else 1.25 if in_legend else 1.4
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
     texts = [*axes.texts, axes.set_xlabel(measure, fontproperties=font)]
-    return texts + (legend(axes, axes.patches, in_legend, look, font) if in_legend else [])
+    return texts + (legend(axes, pie.wedges, in_legend, chart.legend_title, look, font) if in_legend else [])

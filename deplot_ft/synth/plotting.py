@@ -69,8 +69,8 @@ def draw_on_axes(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> 
         value_axis.set_label_text(chart.measure if in_legend else series[0], fontproperties=font),
     ]
     if look.legend_names == "bars":
-        return texts + legend(axes, handles[0], labels, look, font)
-    return texts + (legend(axes, handles, series, look, font) if in_legend else [])
+        return texts + legend(axes, handles[0], labels, chart.legend_title, look, font)
+    return texts + (legend(axes, handles, series, chart.legend_title, look, font) if in_legend else [])
 
 
 def _numbers(cells: list[str]) -> np.ndarray:
@@ -88,6 +88,9 @@ def _bars(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[An
         edge = look.theme.ink if look.has_outlines else None
         bars = (axes.barh if look.is_sideways else axes.bar)(places, values, thickness, base, color=fills, ec=edge)
         handles.append(bars)
+        if look.icon and not look.has_values_inside:
+            middles = (values / 2, places) if look.is_sideways else (places, values / 2)
+            axes.scatter(*middles, (1.3 * look.font_size) ** 2, look.theme.background, marker=look.icon, zorder=2)
         if is_stacked:
             base = base + values
         if chart.is_printed:

@@ -23,7 +23,7 @@ from deplot_ft.teaching.targets import Targets
 
 OWN_WORDS_SHARE = 0.15  # Of the words in samples. They show which letters matter, but are too few to learn from.
 MOST_REPEATS = 40  # As often as the commonest word comes.
-READING_TEST_CHARTS, READING_TEST_TOKENS = 3, 96
+SIMPLE_CHARTS, VARIED_CHARTS, READING_TEST_TOKENS = 3, 12, 256
 READS_FROM = 70  # Percent of the letters. Guessing gets under 20.
 
 
@@ -51,6 +51,9 @@ class Curriculum:
     def alphabet(self) -> Alphabet:
         """Of the languages that are taught."""
         return Alphabet.of({language: _inventor(language, "train") for language in self.taught})
+
+    def letters_of(self, language: Language) -> list[str]:
+        return list(Alphabet.of({language: _inventor(language, "train")}).counts)
 
     def validation(self, count: int) -> dict[str, Records]:
         """So many charts in each language, of words that no sample has, and two thirds as many in English."""
@@ -90,15 +93,17 @@ def can_read(model: ReaderSettings, language: Language, device: torch.device) ->
     """By trying it. The tokenizer does not tell: DePlot's has the commonest Korean syllables, and it reads none."""
     inventor = _inventor(language, "test")
     inventor = replace(inventor, words=replace(inventor.words, loans=[]))
-    drawn = [inventor.chart(None, Random(f"test/{number}")) for number in range(READING_TEST_CHARTS)]
     reader = ChartReader(replace(model, max_tokens=READING_TEST_TOKENS), device)
-    tables = reader.read([picture.image for _, picture in drawn])
-    labels = [
-        label for (chart, _), read in zip(drawn, tables, strict=True) for label in compare(chart.target, read).labels
-    ]
-    accuracy = character_accuracy(labels) or 0
-    log.info(f"{model.model} reads {accuracy:.0f}% of the letters in {len(drawn)} simple {name_of(language)} charts.")
-    return accuracy >= READS_FROM
+    # Most scripts fail at once. DePlot reads large, clean Russian, and fails only on charts as they come.
+    for style, kinds in (("simple", [None] * SIMPLE_CHARTS), ("varied", (get_args(ChartKind) * 2)[:VARIED_CHARTS])):
+        drawn = [inventor.chart(kind, Random(f"test/{number}")) for number, kind in enumerate(kinds)]
+        tables = zip(drawn, reader.read([picture.image for _, picture in drawn]), strict=True)
+        labels = [label for (chart, _), read in tables for label in compare(chart.target, read).labels]
+        accuracy, charts = character_accuracy(labels) or 0, f"{len(drawn)} {style} {name_of(language)} charts"
+        log.info(f"{model.model} reads {accuracy:.0f}% of the letters in {charts}.")
+        if accuracy < READS_FROM:
+            return False
+    return True
 
 
 @cache

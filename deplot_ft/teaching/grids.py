@@ -1,7 +1,7 @@
 """A picture as a grid of patches, with the character that each half of a patch shows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
@@ -19,15 +19,15 @@ from deplot_ft.synth.drawing import Picture
 
 CELLS = 2  # Side by side in a patch, since a small letter is narrower than one.
 _DOTS = 8  # Across a patch, in the map of which character lies where.
-WINDOW = (7, 10)  # Rows and columns.
 _FLAT, _DETAIL = 0.15, 0.6  # Standard deviations.
+BLOCK_STAND_INS, BLANK_STAND_INS, INK_STAND_INS = 4, 24, 64
 SQUEEZES = (0.75, 1.15, 1)  # The least, most and usual width of a block's letters, against their own.
 
 
 class Thinned(NamedTuple):
     patches: Tensor
     code_points: Tensor
-    bias: Tensor
+    bias: Tensor | None
     """Of attention: the logarithm of how many patches each stands for."""
 
 
@@ -39,6 +39,7 @@ class PatchGrid:
     """(rows, columns, CELLS), and 0 where there is no character."""
     has_text: Tensor
     """(rows, columns)"""
+    prompt_rows: int = 0
 
     @classmethod
     def of_chart(cls, picture: Picture, recipe: Recipe) -> "PatchGrid":
@@ -47,13 +48,16 @@ class PatchGrid:
         rows, columns = patch_grid((width, height), recipe)
         share = image.height * width / image.width / height  # The rest is the prompt.
         patches = to_patches(image, recipe.overridden(sparsity=1)).unflatten(0, (rows, columns))
-        return cls._marked(patches, picture, (columns, rows * share), (0, rows * (1 - share)))
+        marked = cls._marked(patches, picture, (columns, rows * share), (0, rows * (1 - share)))
+        return replace(marked, prompt_rows=round(rows * (1 - share)))
 
     @classmethod
     def of_unmarked(cls, patches: Tensor) -> "PatchGrid":
         """A real chart, where any fine detail may be text."""
         grid = patches.unflatten(0, (int(patches[-1, 0]), -1))
-        return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), has_detail(grid, _DETAIL, stride=2))
+        # With their neighbours, which may hold the faint edge of a letter.
+        has_text = F.max_pool2d(has_detail(grid, _DETAIL, stride=2)[None].float(), 3, 1, 1)[0].bool()
+        return cls(grid, torch.zeros(*grid.shape[:2], CELLS).long(), has_text)
 
     @classmethod
     def of_block(cls, block: Block, em: float, recipe: Recipe, rng: Random) -> "PatchGrid":
@@ -64,7 +68,7 @@ class PatchGrid:
         mean = ground + rng.uniform(8, 45) * (-1 if ground > 128 else 1)
         # A chart narrower than the prompt is first stretched to its width.
         larger = image.resize((2 * image.width, 2 * image.height)) if rng.random() < 0.7 else image
-        pixels = (torch.from_numpy(np.array(larger)).float() - mean) / rng.uniform(35, 75)
+        pixels = (torch.from_numpy(np.array(larger)).float() - mean) / rng.uniform(25, 75)
         own = cut(pixels.permute(2, 0, 1)[None], (rows, columns), recipe.patch_size)
 
         grid = list(map(max, patch_grid((100, rng.randint(45, 110)), recipe), (rows, columns)))
@@ -88,30 +92,30 @@ class PatchGrid:
         centres = dots[:, _DOTS // 2, :, _DOTS // CELLS // 2 :: _DOTS // CELLS]
         return cls(patches, centres, dots.count_nonzero((1, 3)) > _DOTS // 2)
 
-    @property
-    def has_detail(self) -> Tensor:
-        return has_detail(self.patches, _DETAIL, stride=2)
+    def whole(self) -> Thinned:
+        return Thinned(self.patches.flatten(0, 1), self.code_points.flatten(0, 1), None)
 
-    def around_text(self) -> Tensor:
-        """The patches with text and their neighbours, which is as far as the encoder looks closely."""
-        return F.max_pool2d(self.has_text[None].float(), 3, 1, 1)[0].bool()
+    def thinned_block(self, rng: Random) -> Thinned:
+        return self._thinned(self.has_text, [(~self.has_text, BLOCK_STAND_INS)], rng)
 
-    def window(self, rng: Random) -> Tensor:
-        """A part of the grid around some text, or around any ink."""
-        is_inked = self.patches[..., 2:].unflatten(-1, (-1, 3)).std(2).amax(-1) > _FLAT
-        centres = (self.has_text if rng.random() < 0.6 else is_inked).nonzero().tolist() or [[0, 0]]
-        top, left = (max(0, place - side // 2) for place, side in zip(rng.choice(centres), WINDOW, strict=True))
-        inside = torch.zeros_like(self.has_text)
-        inside[top : top + WINDOW[0], left : left + WINDOW[1]] = True
-        return inside
+    def thinned_chart(self, rng: Random) -> Thinned:
+        """Text, corners and curves stay. Bars and slices get their own stand-ins, or their colours would be lost."""
+        kept = self.has_text | has_detail(self.patches, _DETAIL, stride=2)
+        kept[: self.prompt_rows] = False  # It is the same in every chart.
+        pixels = self.patches[..., 2:].unflatten(-1, (-1, 3))
+        ground = pixels[:, :, 0].flatten(0, 1).median(0).values
+        is_inked = (pixels - ground).abs().mean((2, 3)) > _FLAT
+        return self._thinned(kept, [(is_inked & ~kept, INK_STAND_INS), (~is_inked & ~kept, BLANK_STAND_INS)], rng)
 
-    def thinned(self, kept: Tensor, stand_ins: int, rng: Random) -> Thinned:
-        """The patches that are `kept`, and a few of the rest that stand for them all."""
-        rest = (~kept).flatten().nonzero()[:, 0].tolist()
-        count = min(stand_ins, len(rest))
-        # One from each stretch of the rest, so that no part of the picture goes unseen.
-        chosen = [rest[int((part + rng.random()) * len(rest) / count)] for part in range(count)]
-        indices = torch.tensor([*kept.flatten().nonzero()[:, 0].tolist(), *chosen])
-        bias = torch.zeros(len(indices))
-        bias[len(indices) - count :] = math.log(len(rest) / count) if count else 0
-        return Thinned(self.patches.flatten(0, 1)[indices], self.code_points.flatten(0, 1)[indices], bias)
+    def _thinned(self, kept: Tensor, others: list[tuple[Tensor, int]], rng: Random) -> Thinned:
+        """The patches that are `kept`, and of each group of others so many that stand for them all."""
+        indices = kept.flatten().nonzero()[:, 0].tolist()
+        bias = [0.0] * len(indices)
+        for group, stand_ins in others:
+            rest = group.flatten().nonzero()[:, 0].tolist()
+            count = min(stand_ins, len(rest))
+            # One from each stretch of the group, so that no part of the picture goes unseen.
+            indices += [rest[int((part + rng.random()) * len(rest) / count)] for part in range(count)]
+            bias += [math.log(len(rest) / count) for _ in range(count)]
+        patches, code_points, _ = self.whole()
+        return Thinned(patches[indices], code_points[indices], torch.tensor(bias))

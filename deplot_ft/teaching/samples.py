@@ -1,6 +1,6 @@
 """The samples that teach a script, drawn as the run goes. Each depends on the seed and its number alone."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
@@ -8,52 +8,49 @@ from typing import NamedTuple, get_args
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.codec import Codec
-from deplot_ft.data.collator import IGNORED, Batch
 from deplot_ft.data.dataset import Sample
 from deplot_ft.settings.config import ChartKind
 from deplot_ft.settings.recipe import Recipe
+from deplot_ft.support.limits import MAX_PATCHES
 from deplot_ft.synth.blocks import axis_title_block, draw_block, lines_of, table_block
 from deplot_ft.synth.inventor import Inventor
 from deplot_ft.tables.table import TITLE, Table
 from deplot_ft.teaching.curriculum import Curriculum
-from deplot_ft.teaching.grids import CELLS, PatchGrid, Thinned
-from deplot_ft.teaching.mixes import Kind
+from deplot_ft.teaching.grids import PatchGrid, Thinned
+from deplot_ft.teaching.recipe import PATCH_SCALES, Kind, TeachingRecipe
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-# Real charts are mostly bars, and the others' samples cost more.
-CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), "bar", "bar", "horizontal", "horizontal", "grouped", "pie")
-BLOCK_STAND_INS, WINDOW_STAND_INS, CHART_STAND_INS = 4, 12, 64
-WINDOW_CHANCE = 0.3
+# Real charts are mostly bars, and pies are the hardest to learn.
+CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), *("bar", "horizontal", "pie") * 2, "grouped")
 ENGLISH_TOKENS = 96  # Later rows of a long table add little.
 FIRST_COLUMNS = ("Characteristic", "Characteristic", "Country", "Entity", "Year")  # DePlot's, where a chart names none.
+LARGE_EM = 22  # Such text takes so many patches that a block gets a line less.
 
 
 class Lettering(NamedTuple):
     slants: dict[int, int]
     """Degrees, and how often."""
     sizes: tuple[int, int, int]
-    """The least, most and usual pixels to an em, once a chart is scaled to 2,048 patches."""
+    """The least, most and usual pixels to an em, once a chart is scaled to its patches."""
+    smallest: int = 9
+    """Pixels to an em before that, below which the letters cannot be told apart."""
     roominess: float = 1
     """Of whole charts, as in `Inventor`."""
 
 
 # A wide figure from a plotting library has only 8 to 13 pixels to an em.
-NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (8, 36, 11), 1.7)
-HAN_LETTERING = Lettering(NEW_LETTERING.slants, (10, 36, 16))  # Their many strokes need more pixels.
+NEW_LETTERING = Lettering({0: 84, 30: 1, 45: 6, 90: 9}, (9, 40, 12), roominess=1.7)
+HAN_LETTERING = Lettering(NEW_LETTERING.slants, (11, 40, 16), 11, 1.3)  # Their many strokes need more pixels.
 # Small and turned text is the first English that a model takes for the new script.
-ENGLISH_LETTERING = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 22, 11), 1.5)
+ENGLISH_LETTERING = Lettering({0: 25, 30: 3, 45: 17, 90: 55}, (10, 24, 11), roominess=1.5)
 LETTERINGS = {"en": ENGLISH_LETTERING, "zh": HAN_LETTERING, "ja": HAN_LETTERING}
 
 
-@dataclass(frozen=True)
-class TeachingSample(Sample):
-    kind: Kind
-    letters: Tensor
-    """(patches, CELLS): places in the alphabet, or IGNORED."""
-    bias: Tensor
+class Drawn(NamedTuple):
+    picture: Thinned
+    text: str | None
+    """For the decoder to write."""
 
 
 @dataclass(frozen=True)
@@ -61,76 +58,64 @@ class TeachingSamples:
     curriculum: Curriculum
     codec: Codec
     recipe: Recipe
+    teaching: TeachingRecipe
     seed: int
-    thins_own: bool = False
+    unthinned_share: float = 0
+    marks_letters: bool = False
 
-    def numbered(self, kind: Kind, number: int) -> TeachingSample:
-        return self.invented(kind, Random(f"{self.seed}/lesson/{number}"), f"sample {number:,}")
+    def sample(self, kind: Kind, number: int) -> Sample:
+        rng, is_english = Random(f"{self.seed}/lesson/{number}"), kind.startswith("english")
+        picture, text = (self.teaching.draw or TeachingSamples.draw)(self, kind, rng)
+        most = min(self.recipe.max_tokens, ENGLISH_TOKENS) if is_english else self.recipe.max_tokens
+        labels = torch.tensor([] if text is None else self.codec.encode(text)[:most]).long()
+        letters = self._letters(picture.code_points) if self.marks_letters else None
+        return Sample(f"sample {number:,}", picture.patches, labels, picture.bias, letters, is_english)
 
-    def of_own(self, chart: Sample, number: int, lap: int) -> TeachingSample:
-        count = len(chart.patches)
-        thinned = Thinned(chart.patches, torch.zeros(count, CELLS).long(), torch.zeros(count))
-        if self.thins_own and self.recipe.sparsity == 1:
-            grid = PatchGrid.of_unmarked(chart.patches)
-            thinned = grid.thinned(grid.around_text(), CHART_STAND_INS, Random(f"{self.seed}/own/{number}/{lap}"))
-        return self._sample(chart.name, "own", thinned, chart.labels.tolist())
+    def thinned(self, chart: Sample, number: int, lap: int) -> Sample:
+        """One of the user's, without most of its empty patches."""
+        if self.recipe.sparsity > 1:  # Its patches are no grid any more.
+            return chart
+        kept = PatchGrid.of_unmarked(chart.patches).thinned_chart(Random(f"{self.seed}/own/{number}/{lap}"))
+        return replace(chart, patches=kept.patches, bias=kept.bias)
 
-    def invented(self, kind: Kind, rng: Random, name: str) -> TeachingSample:
-        is_english, is_written = kind in ("crop", "phrases", "english"), kind not in ("letters", "crop")
-        language = "en" if is_english else rng.choice(self.curriculum.languages)
+    def draw(self, kind: Kind, rng: Random) -> Drawn:
+        language = "en" if kind.startswith("english") else rng.choice(self.curriculum.languages)
         inventor, lettering = self.curriculum.inventors[language], LETTERINGS.get(language, NEW_LETTERING)
-        if kind in ("chart", "english") or (kind == "crop" and rng.random() < WINDOW_CHANCE):
-            chart, picture = replace(inventor, roominess=lettering.roominess).chart(rng.choice(CHART_KINDS), rng)
-            grid, table = PatchGrid.of_chart(picture, self.recipe), chart.target
-            whole = grid.around_text() if chart.is_printed else grid.around_text() | grid.has_detail
-            thinned = grid.thinned(
-                *((whole, CHART_STAND_INS) if is_written else (grid.window(rng), WINDOW_STAND_INS)), rng
-            )
-        else:
-            grid, table = self._block(inventor, lettering, is_english, is_written, rng)
-            thinned = grid.thinned(grid.has_text, BLOCK_STAND_INS, rng)
-        if is_english:
-            labels = self.codec.encode(_as_deplot_might_write(table, rng))[:ENGLISH_TOKENS]
-        else:
-            labels = self.codec.encode((table if self.curriculum.targets.have_titles else Table(table.rows)).to_text())
-        return self._sample(name, kind, thinned, labels[: self.recipe.max_tokens] if is_written else [])
+        picture, table = (self._chart if kind.endswith("chart") else self._block)(kind, inventor, lettering, rng)
+        if language == "en":
+            return Drawn(picture, _as_deplot_might_write(table, rng))
+        table = table if self.curriculum.targets.have_titles else Table(table.rows)
+        return Drawn(picture, None if kind == "letters" else table.to_text())
 
-    def _sample(self, name: str, kind: Kind, thinned: Thinned, labels: list[int]) -> TeachingSample:
-        letters = self._places[thinned.code_points]
-        return TeachingSample(name, thinned.patches, torch.tensor(labels).long(), kind, letters, thinned.bias)
+    def _chart(self, kind: Kind, inventor: Inventor, lettering: Lettering, rng: Random) -> tuple[Thinned, Table]:
+        chart, picture = replace(inventor, roominess=lettering.roominess).chart(rng.choice(CHART_KINDS), rng)
+        scale = math.exp(rng.triangular(*map(math.log, PATCH_SCALES), 0))
+        recipe = self.recipe.overridden(max_patches=min(round(scale * self.recipe.max_patches), MAX_PATCHES))
+        grid = PatchGrid.of_chart(picture, recipe)
+        return grid.whole() if rng.random() < self.unthinned_share else grid.thinned_chart(rng), chart.target
 
-    def _block(
-        self, inventor: Inventor, lettering: Lettering, is_english: bool, is_written: bool, rng: Random
-    ) -> tuple[PatchGrid, Table]:
-        if is_english:
+    def _block(self, kind: Kind, inventor: Inventor, lettering: Lettering, rng: Random) -> tuple[Thinned, Table]:
+        em = rng.triangular(*lettering.sizes)
+        count = 2 if em > LARGE_EM else 3
+        if kind == "english_text":
             table, lines = axis_title_block(inventor.words, rng)
-        elif is_written:
-            table, lines = table_block(inventor.words, self.curriculum.targets.have_titles, rng)
+        elif kind == "script_text":
+            table, lines = table_block(inventor.words, count, self.curriculum.targets.have_titles, rng)
         else:
-            table, lines = Table([]), lines_of(inventor.words, rng)
-        block = draw_block(lines, inventor.faces, lettering.slants, rng)
-        return PatchGrid.of_block(block, rng.triangular(*lettering.sizes), self.recipe, rng), table
+            table, lines = Table([]), lines_of(inventor.words, count, rng)
+        block = draw_block(lines, inventor.faces, lettering.slants, lettering.smallest, rng)
+        return PatchGrid.of_block(block, em, self.recipe, rng).thinned_block(rng), table
 
-    def collate(self, samples: Sequence[TeachingSample]) -> tuple[Batch, int]:
-        """Concatenates the patches. The loss is averaged over samples, not tokens: each kind has its own weights."""
-        batch = {
-            "patches": torch.cat(
-                [torch.empty(0, 2 + 3 * self.recipe.patch_size**2), *(one.patches for one in samples)]
-            ),
-            "letters": torch.cat([torch.empty(0, CELLS).long(), *(one.letters for one in samples)]),
-            "bias": torch.cat([torch.empty(0), *(one.bias for one in samples)]),
-            "labels": pad_sequence([torch.empty(0).long(), *(one.labels for one in samples)], True, IGNORED)[1:],
-            "counts": torch.tensor([len(one.patches) for one in samples]),
-            "kinds": torch.tensor([KINDS.index(one.kind) for one in samples]),
-        }
-        return batch, len(samples)
+    def _letters(self, code_points: Tensor) -> Tensor:
+        numbers = self._numbers[code_points]
+        return torch.cat([(numbers >= 0).nonzero(), numbers[numbers >= 0][:, None]], 1)
 
     @cached_property
-    def _places(self) -> Tensor:
-        """Each code point's place in the alphabet."""
-        places, letters = torch.full((0x110000,), IGNORED), self.curriculum.alphabet.counts
-        places[list(map(ord, letters))] = torch.arange(len(letters))
-        return places
+    def _numbers(self) -> Tensor:
+        """Each code point's place in the alphabet, or -1."""
+        numbers, letters = torch.full((0x110000,), -1), self.curriculum.alphabet.counts
+        numbers[list(map(ord, letters))] = torch.arange(len(letters))
+        return numbers
 
 
 def _as_deplot_might_write(table: Table, rng: Random) -> str:

@@ -5,22 +5,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
 
-from deplot_ft.data.collator import IGNORED, Batch, Collator
-from deplot_ft.data.dataset import ChartDataset, Sample
+from deplot_ft.data.batch import Batch
+from deplot_ft.data.dataset import Sample
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.pools import usable_cores
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log, plural, size
 from deplot_ft.support.errors import BadRecord, RemovedRecord
-from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.training.schedule import Draw, Schedule
 
 MOST_DEFAULT_WORKERS = 8
@@ -31,48 +30,15 @@ TYPICAL_LONG_TARGET = 512
 
 
 @dataclass(frozen=True)
-class SampleSource:
-    """How a phase gets its samples and batches them."""
-
-    sample: Callable[[Draw], Sample]
-    collate: Callable[[Sequence[Any]], tuple[Batch, int]]
-    """Of no samples, a batch that adds nothing to the loss, yet lets its rank join the gradient exchange."""
-    samples_per_chart: int = 1
-    """How many take the memory of one whole chart."""
-
-
-def whole_charts(charts: ChartDataset) -> SampleSource:
-    def collate(samples: Sequence[Sample]) -> tuple[Batch, int]:
-        weightless = Sample("", torch.ones(1, 2 + 3 * charts.recipe.patch_size**2), torch.tensor([IGNORED]))
-        batch = Collator()(samples or [weightless])
-        return batch, int((batch["labels"] != IGNORED).sum())
-
-    return SampleSource(lambda draw: charts.sample(draw.number, draw.lap), collate)
-
-
-def with_synthetic(samples: TeachingSamples, charts: ChartDataset | None, samples_per_chart: int = 1) -> SampleSource:
-    def sample(draw: Draw) -> Sample:
-        if charts and draw.kind == "own":
-            return samples.of_own(charts.sample(draw.number, draw.lap), draw.number, draw.lap)
-        return samples.numbered(draw.kind, draw.number)
-
-    return SampleSource(sample, samples.collate, samples_per_chart)
-
-
-@dataclass(frozen=True)
 class MicroBatch:
-    tensors: Batch
-    tokens: int
-    """How many things the loss is a sum over."""
+    batch: Batch
     draws: list[Draw]
     """All that it was dealt, skipped ones too."""
-    names: list[str]
     skipped: list[str]
     """Why each unusable record was left out."""
 
     def pin_memory(self) -> "MicroBatch":
-        pinned = {name: tensor.pin_memory() for name, tensor in self.tensors.items()}
-        return replace(self, tensors=pinned)
+        return replace(self, batch=self.batch.pin_memory())
 
 
 @dataclass(frozen=True)
@@ -98,11 +64,12 @@ class MicroBatchSampler:
 class _Tolerant(torch.utils.data.Dataset):
     """Gives a bad record's message in place of raising, so that all ranks still take the same number of passes."""
 
-    source: SampleSource
+    sample: Callable[[Draw], Sample]
+    patch_size: int
 
     def __getitem__(self, draw: Draw) -> tuple[Draw, Sample | str | None]:
         try:
-            return draw, self.source.sample(draw)
+            return draw, self.sample(draw)
         except RemovedRecord:
             return draw, None
         except BadRecord as error:
@@ -111,15 +78,16 @@ class _Tolerant(torch.utils.data.Dataset):
     def collate(self, items: list[tuple[Draw, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
-            *self.source.collate(samples),
+            Batch.of(samples) if samples else Batch.empty(self.patch_size),
             [draw for draw, _ in items],
-            [sample.name for sample in samples],
             [item for _, item in items if isinstance(item, str)],
         )
 
 
-def make_loader(source: SampleSource, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
-    tolerant = _Tolerant(source)
+def make_loader(
+    sample: Callable[[Draw], Sample], patch_size: int, sampler: MicroBatchSampler, world: World, workers: int
+) -> DataLoader:
+    tolerant = _Tolerant(sample, patch_size)
     return DataLoader(
         tolerant,
         batch_sampler=sampler,
@@ -133,13 +101,13 @@ def make_loader(source: SampleSource, sampler: MicroBatchSampler, world: World, 
     )
 
 
-def fitting_workers(asked: int | None, recipe: Recipe, micro_batch: int, world: World) -> int:
+def fitting_workers(asked: int | None, recipe: Recipe, charts_a_pass: float, world: World) -> int:
     """Workers hand their batches over through shared memory, and when that runs out the loader hangs."""
     processes = world.ranks.local_size
     if asked is None:
         spare_cores = max(0, usable_cores() // processes - 1)
         asked = min(MOST_DEFAULT_WORKERS, spare_cores) if world.device.type == "cuda" else 0
-    one_each = processes * micro_batch * recipe.max_patches * (3 + 3 * recipe.patch_size**2) * 4
+    one_each = processes * charts_a_pass * recipe.max_patches * (3 + 3 * recipe.patch_size**2) * 4
     needed, free = (asked * BATCHES_A_WORKER + BATCHES_IN_HAND) * one_each, free_shared_bytes()
     if not asked or needed <= free:
         return asked

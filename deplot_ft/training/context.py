@@ -1,4 +1,4 @@
-"""What every part of a run shares: its setup, its processes, and the model on its device."""
+"""What the loop's parts share: the run's setup, the phase, the processes, and the model on its device."""
 
 import time
 from pathlib import Path
@@ -21,6 +21,7 @@ from deplot_ft.model.weights import grow_vocabulary, load_model
 from deplot_ft.report.model_card import write_model_card
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.setup import Setup
 
 TOKENIZER_BYTES_A_TOKEN = 66
@@ -28,8 +29,8 @@ _AUTOCAST = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class TrainingContext:
-    def __init__(self, setup: Setup, world: World, stop: Stop) -> None:
-        self.setup, self.world, self.stop = setup, world, stop
+    def __init__(self, setup: Setup, phase: Phase, world: World, stop: Stop) -> None:
+        self.setup, self.phase, self.world, self.stop = setup, phase, world, stop
         self.loaded_from = time.monotonic()
         self.model = load_model(setup.base, setup.config.dropout)
         grow_vocabulary(self.model, setup.base.codec, setup.codec)

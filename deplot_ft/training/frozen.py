@@ -8,7 +8,6 @@ from deplot_ft.model.network import Encode
 from deplot_ft.support.console import log, size
 from deplot_ft.support.files import free_bytes
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.schedule import Schedule
 
 WORTH_CACHING_SHARE = 0.2  # Of the training charts. Fewer save too little to pay for hashing them all.
 
@@ -16,8 +15,9 @@ WORTH_CACHING_SHARE = 0.2  # Of the training charts. Fewer save too little to pa
 class FrozenEncoder:
     """Training charts are cached only where they come again and enough of them fit."""
 
-    def __init__(self, context: TrainingContext, schedule: Schedule, charts: ChartDataset, folder: Path) -> None:
+    def __init__(self, context: TrainingContext, charts: ChartDataset, folder: Path) -> None:
         setup, config, world, encode = context.setup, context.setup.config, context.world, context.runner().encode
+        schedule = context.phase.schedule
         assert schedule.epochs
         self._batch_size, self._processes = schedule.batch_size, world.size
         self._training, self._validation = len(setup.training), len(setup.validation)

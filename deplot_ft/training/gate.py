@@ -1,21 +1,21 @@
-"""The checks before the first step and after each one, and what a fatal finding does to the run."""
+"""The checks before a phase's first step and after each one, and what a fatal finding does to the run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import islice
 
-from deplot_ft.data.collator import Collator
 from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.data.records import Records
 from deplot_ft.judging import invariants, thresholds
 from deplot_ft.judging.evidence import SwapProbe
 from deplot_ft.judging.findings import Finding, GateClosed
 from deplot_ft.judging.settings import tokenizer_findings
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.limits import MAX_TOKENS
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.phase import Phase
+from deplot_ft.training.objective import Objective
+from deplot_ft.training.schedule import OWN
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
 
@@ -23,8 +23,8 @@ SUSPECTS_NAMED = 8
 
 
 class Gate:
-    def __init__(self, context: TrainingContext, phase: Phase, state: RunState) -> None:
-        self.context, self.phase, self.state = context, phase, state
+    def __init__(self, context: TrainingContext, objective: Objective, state: RunState) -> None:
+        self.context, self.objective, self.schedule, self.state = context, objective, context.phase.schedule, state
         self.setup, self.world, self.config = context.setup, context.world, context.setup.config
         self._warned: set[str] = set()
         self._skipped: set[str] = set()
@@ -54,29 +54,33 @@ class Gate:
         recipe = self.setup.recipe.overridden(max_tokens=MAX_TOKENS)
         dataset = ChartDataset(records, codec, recipe, self.config.transform, self.config.seed)
         samples = [dataset.sample(index, 0) for index in range(len(records))]
-        names = [sample.name for sample in samples]
         targets = [records[index].references()[0].to_text() for index in range(len(records))]
         images = [records[index].load_image() for index in range(len(records))]
-        # A crop of the patches serves as well, and spares the encoder's time.
-        small = replace(samples[0], patches=samples[0].patches[:64])
+        draws = (draw for draw in self.schedule.global_batch(self.schedule.end) if draw.kind != OWN)
+        synthetic = [self.objective.sample(draw) for draw in islice(draws, thresholds.SAMPLES_CHECKED)]
+        whole = [sample for sample in synthetic if codec.eos_id in sample.labels]
+        targets += [codec.decode(sample.labels.tolist()) for sample in whole]
+        # The phase's loss, but in fp32, where any difference is a fault.
+        loss, runner = Loss(context.model, letter_head=self.objective.loss.letter_head), context.runner(exact=True)
         return tokenizer_findings(self.setup.base) + (
-            invariants.check_labels(Collator()(samples), names, targets, codec)
+            invariants.check_labels(samples + whole, targets, codec)
             or invariants.check_images(samples, images)
             or invariants.check_head(context.model)
-            or invariants.check_decoder(TokenLoss(context.model), context.runner(exact=True), small, codec)
+            or invariants.check_decoder(loss, runner, samples[0], codec)
+            or invariants.check_samples_apart(loss, samples[:2] + synthetic[:4])
         )
 
     def check_pairing(self, sample: Records, probe: SwapProbe | None) -> None:
         """Separate validation data can be sound while the training data is mispaired."""
         if (
             self.config.val_data is None
-            or self.setup.teaches
+            or not self.schedule.epochs
             or not probe
             or not probe.image_helps
             or probe.gain < thresholds.CLEAR_GAIN
         ):
             return
-        frozen = self.phase.frozen_encoder
+        frozen = self.objective.frozen_encoder
         examiner = self.context.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
         on_training = examiner.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
@@ -86,7 +90,7 @@ class Gate:
             log.warning(str(Finding("mispaired", evidence)))
 
     def check_step(self, stats: StepStats) -> None:
-        state, schedule = self.state, self.phase.schedule
+        state, schedule = self.state, self.schedule
         self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.draws, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
             state.skipped_this_epoch, self._skipped = 0, set()
@@ -109,7 +113,7 @@ class Gate:
         recent = [step for step in state.non_finite_steps if step > state.step - thresholds.NON_FINITE_WINDOW]
         state.non_finite_steps = [*recent, state.step]
         log.warning(f"Step {state.step:,} was not applied: its loss or gradient is not finite. Samples: {suspects}")
-        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.phase.schedule.steps):
+        if len(state.non_finite_steps) >= min(thresholds.NON_FINITE_STEPS, self.schedule.steps):
             steps = ", ".join(map(str, state.non_finite_steps))
             evidence = f"Steps {steps} were not finite; none reached the weights. The last one's samples: {suspects}."
             self.enforce([Finding("non_finite", evidence, fatal=True)], always=True)

@@ -1,17 +1,20 @@
-"""Which languages a run teaches, and which it only rehearses."""
+"""Which languages a run teaches, with how many samples, and which it only rehearses."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import torch
 
 from deplot_ft.data.records import Records
 from deplot_ft.model.folder import ModelFolder
+from deplot_ft.model.kernels import has_bf16
 from deplot_ft.model.network import Architecture
 from deplot_ft.settings.config import ReaderSettings, TrainConfig
 from deplot_ft.settings.recipe import FLAGS
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.languages import name_of
+from deplot_ft.teaching.recipe import BF16_CPU_SAMPLES, CPU_MINUTES, CPU_SAMPLES, GPU_SAMPLES, Budget
 from deplot_ft.teaching.targets import Targets
 from deplot_ft.training.run_folder import StoredRun
 from deplot_ft.training.split import Split
@@ -54,3 +57,16 @@ def choose_curriculum(
         except BadInput as error:
             raise BadInput(f"{error} Or pass --language none, to fine-tune without teaching a script.") from error
     return Curriculum(tuple(taught), tuple(known), targets) if taught or known else None
+
+
+def choose_budget(config: TrainConfig, batch_size: int | None, device: torch.device) -> Budget:
+    """By the kind of device, never by its speed or the number of processes. With --teach-minutes, a first guess."""
+    samples, steps = config.teach_samples, config.teach_steps
+    if samples:
+        return Budget(samples, steps) if steps else Budget.of(samples, batch_size)
+    if device.type == "cuda":
+        usual = Budget.of(GPU_SAMPLES, batch_size)
+    else:
+        scale = config.teach_minutes / CPU_MINUTES if config.teach_minutes and not steps else 1
+        usual = Budget.of(math.ceil(scale * (BF16_CPU_SAMPLES if has_bf16(device) else CPU_SAMPLES)), batch_size)
+    return usual.with_steps(steps) if steps else usual

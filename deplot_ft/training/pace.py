@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Literal
 
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.phase import Phase
+from deplot_ft.training.objective import Objective
 
 REMEMBERED = 2000  # Enough steps to hold the time left steady, and few enough to follow a lasting change.
 MEASURING_STEPS, MEASURING_SECONDS = 4, 5.0
@@ -34,8 +34,9 @@ class Forecast:
 
 
 class Pace:
-    def __init__(self, context: TrainingContext, phase: Phase, first_step: int, validation_count: int) -> None:
-        self.context, self.phase, self.schedule, self.config = context, phase, phase.schedule, context.setup.config
+    def __init__(self, context: TrainingContext, objective: Objective, first_step: int, validation_count: int) -> None:
+        self.context, self.objective = context, objective
+        self.schedule, self.config = context.phase.schedule, context.setup.config
         self.first_step, self.validation_count = first_step, validation_count
         self.started = context.loaded_from if self.schedule.start else context.stop.started
         self.seconds: dict[Work, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
@@ -94,18 +95,18 @@ class Pace:
         stepping = sum(len(stretch) * self.step_seconds(stretch) for stretch in schedule.stretches(step))
         evaluating = evaluations * (self._mean("examine") + self._mean("report") + self._mean("export"))
         encoding = 0.0
-        if (frozen := self.phase.frozen_encoder) and frozen.cache.misses:
+        if (frozen := self.objective.frozen_encoder) and frozen.cache.misses:
             misses = frozen.misses_to_come(steps, evaluations, cached)
             encoding = misses * frozen.cache.seconds_on_misses / frozen.cache.misses
 
         by_clock = (stepping + evaluating + encoding) / max(60 * config.save_minutes, 1e-9)
         saves = min(steps, max(schedule.saves_after(step), 1 + int(by_clock)) + min(config.keep_best, evaluations))
-        saving = self._mean("save") or self._mean("export") * (1 + self.phase.state_bytes / context.model_bytes)
+        saving = self._mean("save") or self._mean("export") * (1 + self.objective.state_bytes / context.model_bytes)
         finishing = self._mean("export") + self._mean("verify")
         return Forecast(stepping + encoding, evaluating, saves * saving, finishing, saves)
 
     def whole(self) -> Forecast:
-        """From the start of this process, or of this part, to the part's end."""
+        """From the start of this process, or of this phase, to the phase's end."""
         left, steps = self.left(self.first_step, cached=0), self.seconds["step"]
         first = self._first_examination
         if first:
@@ -119,5 +120,5 @@ class Pace:
         return fmean(self.seconds[work] or [0.0])
 
     def _unclaimed_time(self) -> float:
-        frozen = self.phase.frozen_encoder
+        frozen = self.objective.frozen_encoder
         return time.monotonic() - self._claimed - (frozen.cache.seconds_on_misses if frozen else 0.0)

@@ -1,134 +1,130 @@
-"""Teaching and fine-tuning go through one loop, and differ only in their `Phase`."""
+"""A run is a list of phases: teaching a script, fine-tuning, or one after the other. The loop runs any of them."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import Any, Literal
 
-from torch import Tensor, nn
-
-from deplot_ft.data.dataset import ChartDataset
-from deplot_ft.model.lora import add_adapters
-from deplot_ft.model.loss import ModuleNetwork, TokenLoss
-from deplot_ft.model.network import HEAD, Architecture, Network
-from deplot_ft.model.optim import Optimizer, tuning_groups
+from deplot_ft.data.records import Records
+from deplot_ft.judging.evidence import INVENTED
+from deplot_ft.settings.config import Language, TrainConfig
 from deplot_ft.settings.defaults import defaults_for
-from deplot_ft.support.console import log
-from deplot_ft.teaching.directions import ENCODED, Steering, free_directions
-from deplot_ft.teaching.loss import LetterHead, TeachingLoss
-from deplot_ft.teaching.optim import freeze_what_english_needs, freeze_what_scripts_share, teaching_groups
-from deplot_ft.teaching.samples import TeachingSamples
-from deplot_ft.training.batches import SampleSource, whole_charts, with_synthetic
-from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.frozen import FrozenEncoder
-from deplot_ft.training.schedule import Schedule
+from deplot_ft.support.console import plural
+from deplot_ft.synth.languages import name_of
+from deplot_ft.teaching.recipe import REHEARSAL, WHOLE_CHART_COST, Budget, TeachingRecipe, mean_cost
+from deplot_ft.training.order import Epochs
+from deplot_ft.training.schedule import Schedule, Stage
 
-OPTIMIZER_FILES = {"teaching": "teaching-optimizer.safetensors", "tuning": "optimizer.safetensors"}
-ADAPTERS_FILE, LETTER_HEAD_FILE = "adapters.safetensors", "letter-head.safetensors"
-BLOCKS_PER_CHART = 8  # So many of teaching's samples take the memory of one whole chart.
+OVERFIT_STEPS, OVERFIT_EVALUATION_GAP = 500, 32
+WARMUP_SHARE, LONGEST_DEFAULT_WARMUP, FINAL_LR_SHARE = 0.05, 1000, 0.1
+FIRST_EVALUATION, FIRST_EVALUATION_IF_REHEARSING, LONGEST_EVALUATION_GAP = 16, 64, 2048
+STEP_COST = 0.4  # For each sample: what a step costs whatever it holds, in blocks of text.
+MEMORY_ADVICE = (
+    "Lower --micro-batch, which leaves the result as it is. If it is 1 already, pass --gradient-checkpointing"
+)
 
 
 @dataclass(frozen=True)
 class Phase:
-    source: SampleSource
-    loss: nn.Module
-    optimizer: Optimizer
+    name: Literal["teaching", "tuning"]
     schedule: Schedule
-    trained_apart: dict[str, dict[str, Tensor]] = field(default_factory=dict)
-    """What is trained and is no part of a model folder, under the name of its file in a checkpoint."""
-    frozen_encoder: FrozenEncoder | None = None
+    summary: str
+    data: list[dict[str, Any]]
+    """What it trains on, for the model card."""
+    samples_per_chart: float
+    """How many of its samples take the memory of one whole chart."""
+    memory_advice: str
+    languages: tuple[Language, ...] = ()
+    """Those that the model reads once it ends."""
+    warmup_steps: int = 0
+    lora: int | None = None
+    patience: int | None = None
+    if_broken: Mapping[str, Any] = field(default_factory=dict)
+    """The settings to change for another try."""
 
     @property
-    def state_bytes(self) -> int:
-        apart = sum(tensor.nbytes for tensors in self.trained_apart.values() for tensor in tensors.values())
-        return self.optimizer.state_bytes + apart
-
-    def state_files(self) -> dict[str, dict[str, Tensor]]:
-        """What a checkpoint needs beside its model folder, whose weights have any adapters merged in."""
-        apart = {
-            file: {name: tensor.detach().to("cpu", copy=True) for name, tensor in tensors.items()}
-            for file, tensors in self.trained_apart.items()
-        }
-        return {OPTIMIZER_FILES[self.schedule.part]: self.optimizer.state_tensors(), **apart}
-
-    def restore(self, context: TrainingContext, checkpoint: Path) -> None:
-        if ADAPTERS_FILE not in self.trained_apart:
-            context.load_weights(checkpoint)
-        for file, tensors in self.trained_apart.items():
-            for name, saved in context.read(checkpoint / file).items():
-                tensors[name].detach().copy_(saved)
-        state = checkpoint / OPTIMIZER_FILES[self.schedule.part]
-        if context.world.on_main(state.exists):
-            self.optimizer.load_state_tensors(context.read(state))
-        else:
-            log.warning(f"{checkpoint} is from a release that taught otherwise, so the optimizer starts afresh.")
+    def train_count(self) -> int:
+        return sum(source["count"] for source in self.data)
 
 
-def teaching(context: TrainingContext, schedule: Schedule) -> Phase:
-    setup, model, world = context.setup, context.model, context.world
-    assert setup.curriculum
-    alphabet, stock = setup.curriculum.alphabet, _frozen_copy(context)
-    # Without the tokens of --vocab, which are left to fine-tuning.
-    samples = TeachingSamples(setup.curriculum, alphabet.spelling(setup.base.codec), setup.recipe, setup.config.seed)
-    ids = [setup.codec.ids[letter] for letter in alphabet.counts]
-    if max(ids) >= len(setup.base.codec) and not setup.base.reads:
-        # The base's few output rows for this script are untrained, so all letters start from the same row.
-        rows = model.get_parameter(HEAD).detach()
-        rows[ids] = rows[max(ids)].clone()
-    matrices = freeze_what_scripts_share(model)
-    directions = world.share_tensors(
-        world.together(lambda: free_directions(stock, samples, matrices) if world.is_main else {})
+def teaching_phase(
+    config: TrainConfig, languages: tuple[Language, ...], budget: Budget, recipe: TeachingRecipe
+) -> Phase:
+    steps, batch_size = budget.steps, budget.batch_size
+    bounds = pairwise([0, *(round(stage.until * steps) for stage in recipe.stages)])
+    mixes = [recipe.mix(stage, batch_size) for stage in recipe.stages]
+    costs = [mean_cost(mix, recipe.unthinned(batch_size)) for mix in mixes]
+    stages = tuple(
+        Stage(range(after + 1, last + 1), mix, STEP_COST + cost)
+        for (after, last), mix, cost in zip(bounds, mixes, costs, strict=True)
     )
-    if context.precision == "bf16":  # In fp32, the products with them would take a quarter of a step.
-        directions = {name: each.bfloat16() for name, each in directions.items()}
-    head = LetterHead(alphabet, model.config.vision_config.hidden_size).to(world.device)
-    steering, levelled = Steering(model, matrices, directions), directions[ENCODED].to(world.device)
+    # Until the last stage the model has seen few charts, so earlier evaluations would show little.
+    extra = frozenset({steps} if config.eval_every else {stages[-1].steps.start - 1, steps} - {0})
+    gap = config.eval_every or LONGEST_EVALUATION_GAP
+    # Each tensor has its own learning rate, so the log shows the share of the peak.
+    schedule = Schedule(stages, None, batch_size, 1, recipe.lr_share, gap, extra, config.save_every, config.log_every)
+    count = steps * batch_size
     return Phase(
-        with_synthetic(samples, None, BLOCKS_PER_CHART),
-        _teaching_loss(context, stock, head, steering),
-        Optimizer(teaching_groups(model, head, alphabet, ids, steering, levelled, schedule.steps)),
+        "teaching",
         schedule,
-        {LETTER_HEAD_FILE: dict(head.named_parameters())},
+        f"teaching {' and '.join(map(name_of, languages))} with {plural(count, 'synthetic sample')}",
+        [{"name": f"{INVENTED}{code}", "count": count // len(languages), "is_invented": True} for code in languages],
+        WHOLE_CHART_COST / max(costs),
+        f"{MEMORY_ADVICE}.",
+        languages,
+        if_broken={"seed": config.seed + 1},
     )
 
 
-def tuning(context: TrainingContext, schedule: Schedule, taught: Path | None, cache_folder: Path) -> Phase:
-    """`taught` has the weights that teaching ended with."""
-    setup, config, model = context.setup, context.setup.config, context.model
-    stock = _frozen_copy(context) if setup.rehearses else None
-    if taught:
-        context.load_weights(taught)
-    charts = ChartDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
-    frozen = None
-    if config.freeze == "encoder":
-        model.encoder.requires_grad_(False)
-        frozen = FrozenEncoder(context, schedule, charts, cache_folder)
-    if config.lora:
-        add_adapters(model, config.lora, config.freeze == "encoder", setup.first_new_row, config.seed)
-    loss: nn.Module
-    if stock and setup.curriculum:
-        defaults = defaults_for(len(charts), rehearses=True)
-        if defaults.spares_english and not config.lora:
-            freeze_what_english_needs(model)
-        samples = TeachingSamples(setup.curriculum, setup.codec, setup.recipe, config.seed, defaults.thins_charts)
-        source = with_synthetic(samples, charts)
-        loss = _teaching_loss(context, stock)
+def tuning_phase(
+    config: TrainConfig, sources: Mapping[str, Records], after: int = 0, rehearsed: tuple[Language, ...] = ()
+) -> Phase:
+    sizes = tuple(map(len, sources.values()))
+    defaults = defaults_for(sum(sizes), bool(rehearsed))
+    weights = config.weights if len(sizes) > 1 else ()
+    epochs = Epochs(sizes, weights, config.batch_size or defaults.batch_size, config.seed)
+    if config.steps is None and config.epochs is None:
+        steps = OVERFIT_STEPS if config.overfit else defaults.epochs * epochs.steps
     else:
-        source, encode = whole_charts(charts), frozen.for_training if frozen else None
-        loss = TokenLoss(model, context.autocast, config.gradient_checkpointing, encode, config.compile)
-    optimizer = Optimizer(tuning_groups(model, config, setup.first_new_row), config.optimizer, config.clip)
-    adapters = {ADAPTERS_FILE: {str(n): tensor for n, tensor in enumerate(optimizer.trained)}} if config.lora else {}
-    return Phase(source, loss, optimizer, schedule, adapters, frozen)
+        by_epochs = config.epochs and math.ceil(round(config.epochs * epochs.steps, 12))
+        steps = int(min(filter(None, (config.steps, by_epochs))))
+    warmup = config.warmup_steps
+    if warmup is None:
+        warmup = min(math.ceil(WARMUP_SHARE * steps), LONGEST_DEFAULT_WARMUP)
+    gap = config.eval_every or (OVERFIT_EVALUATION_GAP if config.overfit else LONGEST_EVALUATION_GAP)
+    # A run that will break usually does so early.
+    first = FIRST_EVALUATION_IF_REHEARSING if rehearsed else FIRST_EVALUATION
+    early = () if config.eval_every else (n for n in range(first, min(gap, steps)) if n.bit_count() == 1)
+    schedule = Schedule(
+        (Stage(range(after + 1, after + steps + 1), REHEARSAL),),
+        epochs,
+        math.ceil(defaults.synthetic_per_chart * epochs.batch_size),
+        config.lr,
+        partial(_warm_cosine, warmup),
+        gap,
+        frozenset(after + step for step in (*early, steps)),
+        config.save_every,
+        config.log_every,
+    )
+    rehearsal = f" while it rehearses {', '.join(map(name_of, rehearsed))} and English" if rehearsed else ""
+    return Phase(
+        "tuning",
+        schedule,
+        f"training on {plural(sum(sizes), 'chart')}{rehearsal}",
+        [{"name": Path(name).name, "count": len(part)} for name, part in sources.items()],
+        3 if defaults.thins_charts else 1,
+        f"{MEMORY_ADVICE}, --optimizer adafactor, --lora 16 or --freeze encoder.",
+        warmup_steps=warmup,
+        lora=config.lora,
+        patience=config.patience,
+        if_broken={"lr": f"{min(config.lr / 10, TrainConfig.lr):g}"},
+    )
 
 
-def _frozen_copy(context: TrainingContext) -> Network:
-    """A copy of the model, to compare with later."""
-    architecture = Architecture.of(context.model.config.to_dict())
-    assert architecture
-    return Network(architecture, {name: weight.detach().clone() for name, weight in context.model.named_parameters()})
-
-
-def _teaching_loss(
-    context: TrainingContext, stock: Network, head: LetterHead | None = None, steering: Steering | None = None
-) -> TeachingLoss:
-    config = context.setup.config
-    network = ModuleNetwork(stock.architecture, context.model, config.gradient_checkpointing, config.compile, steering)
-    return TeachingLoss(context.model, network, stock, head, context.autocast, context.world.size > 1)
+def _warm_cosine(warmup: int, step: int, steps: int) -> float:
+    if step <= warmup:
+        return step / warmup
+    return FINAL_LR_SHARE + (1 - FINAL_LR_SHARE) * (1 + math.cos(math.pi * (step - warmup) / (steps - warmup))) / 2

@@ -11,8 +11,8 @@ from deplot_ft.support.console import duration, plural, size
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import free_bytes
 from deplot_ft.training.context import TrainingContext
+from deplot_ft.training.objective import Objective
 from deplot_ft.training.pace import Forecast, Pace
-from deplot_ft.training.phase import Phase
 from deplot_ft.training.result import Plan
 from deplot_ft.training.schedule import Schedule
 
@@ -28,25 +28,24 @@ def make_plan(pace: Pace, out: Path) -> Plan:
     memory = max(world.gather(peak_bytes(world.device)))
 
     def on_main() -> Plan:
-        forecast, setup = pace.whole(), context.setup
-        disk = disk_bytes(context, pace.phase, forecast.checkpoint_count)
-        is_teaching = schedule.part == "teaching"
+        forecast, phase = pace.whole(), context.phase
+        disk = disk_bytes(context, pace.objective, forecast.checkpoint_count)
         return Plan(
             steps=schedule.steps,
             validation_count=pace.validation_count,
             seconds=forecast.total,
             peak_memory_bytes=memory,
             disk_bytes=disk,
-            train_count=schedule.steps * schedule.batch_size if is_teaching else len(setup.training),
-            batch_size=schedule.batch_size if is_teaching else setup.batch_size,
+            train_count=phase.train_count,
+            batch_size=(schedule.epochs or schedule).batch_size,
             epochs=_epochs(schedule),
             evaluations=(not schedule.start) + schedule.evaluations_after(schedule.start),
             device=world.hardware,
             processes=world.size,
-            findings=(*disk_findings(out, disk), *_unwise(context, schedule, forecast, pace.validation_count)),
-            languages=setup.curriculum.taught if setup.curriculum and is_teaching else (),
-            teach_steps=schedule.steps if is_teaching else 0,
-            teach_seconds=forecast.total if is_teaching else 0,
+            findings=(*disk_findings(out, disk), *_unwise(context, schedule, forecast)),
+            languages=phase.languages,
+            teach_steps=schedule.steps if phase.languages else 0,
+            teach_seconds=forecast.total if phase.languages else 0,
         )
 
     return world.on_main(on_main)
@@ -56,16 +55,16 @@ def _epochs(schedule: Schedule) -> float:
     return schedule.steps / schedule.epochs.steps if schedule.epochs else 1
 
 
-def disk_bytes(context: TrainingContext, phase: Phase, checkpoint_count: int) -> int:
+def disk_bytes(context: TrainingContext, objective: Objective, checkpoint_count: int) -> int:
     """At its fullest: an old checkpoint goes only once the new one is whole, and final/ comes after that."""
     setup, config, model = context.setup, context.setup.config, context.model_bytes
-    checkpoint, kept, taught = model + phase.state_bytes, config.keep_last + config.keep_best, 0
-    if len(setup.schedules) > 1:  # Then taught/ is kept, and the other part leaves a checkpoint too.
+    checkpoint, kept, taught = model + objective.state_bytes, config.keep_last + config.keep_best, 0
+    if len(setup.phases) > 1:  # Then taught/ is kept, and the other phase leaves a checkpoint too.
         taught, checkpoint_count = model, checkpoint_count + 1
     while_saving = model + min(checkpoint_count, kept + 1) * checkpoint
     at_the_end = 2 * model + min(checkpoint_count, kept) * checkpoint
     log = LOG_ROW_BYTES * (setup.last_step // config.log_every)
-    cache = phase.frozen_encoder.disk_bytes if phase.frozen_encoder else 0
+    cache = objective.frozen_encoder.disk_bytes if objective.frozen_encoder else 0
     return max(while_saving, at_the_end) + taught + cache + log + 8 * len(setup.training)
 
 
@@ -84,8 +83,8 @@ def require_room(out: Path, needed: int) -> None:
         raise BadInput(str(findings[0]))
 
 
-def _unwise(context: TrainingContext, schedule: Schedule, forecast: Forecast, validation_count: int) -> list[Finding]:
-    world, total = context.world, forecast.total
+def _unwise(context: TrainingContext, schedule: Schedule, forecast: Forecast) -> list[Finding]:
+    world, total, validation_count = context.world, forecast.total, len(context.setup.validation.records)
     epochs, is_overfit = _epochs(schedule), bool(context.setup.config.overfit)
     gpus = torch.cuda.device_count() if world.device.type == "cuda" else 0
     overhead = max(OVERHEAD_SHARE * total, OVERHEAD_SHARE * WORTH_TUNING_SECONDS)

@@ -35,8 +35,8 @@ def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
 
 def announce_extension(setup: Setup, earlier_steps: int, step: int) -> None:
     earlier = replace(setup, config=replace(setup.config, steps=earlier_steps, epochs=None))
-    schedules = earlier.schedules[-1], setup.schedules[-1]
-    was, now = (setup.config.lr * each.rate_share(min(step + 1, each.end)) for each in schedules)
+    schedules = earlier.phases[-1].schedule, setup.phases[-1].schedule
+    was, now = (setup.config.lr * each.lr_share(min(step + 1, each.end)) for each in schedules)
     log.info(
         f"The run is extended from {earlier_steps:,} to {setup.tuning_steps:,} steps. The learning rate now follows "
         f"the longer schedule: at step {step + 1:,} it is {now:.2e} instead of {was:.2e}, and it falls to a tenth of "

@@ -16,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 
 from deplot_ft.model.folder import PROVENANCE_FILE
 from deplot_ft.settings.config import TrainConfig
-from deplot_ft.settings.config_file import CONFIG_VERSION, read_config
+from deplot_ft.settings.config_file import CONFIG_VERSION, SETTINGS_FILE, read_config
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
@@ -31,11 +31,11 @@ from deplot_ft.support.files import (
     write_versioned,
 )
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Not in every run.json.
 _WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": [], "language": "none"}
 _WHERE_UNRECORDED |= {"known_languages": [], "teach_steps": 0}
-RUN_FILE, SETTINGS_FILE, LOG_FILE, SPLIT_FILE = "run.json", "settings.toml", "metrics.jsonl", "split.safetensors"
+RUN_FILE, LOG_FILE, SPLIT_FILE = "run.json", "metrics.jsonl", "split.safetensors"
 _OF_TUNING = ("steps", "warmup_steps", "data", "val_data")
 MOST_UNVERIFIED_LOSS = 0.1
 MODELS = ("best", "taught", "final")
@@ -59,7 +59,7 @@ class StoredRun:
             return config
         had: dict[str, Any] = {name: self.identity.get(name) for name in ("batch_size", "warmup_steps")}
         had["val_size"] = self.val_size
-        had["teach_steps"] = self.identity.get("teach_steps") or None
+        had |= {name: self.identity.get(name) or None for name in ("teach_steps", "teach_samples")}
         if config.epochs is None:
             had["steps"] = self.identity.get("steps") or None
         return replace(config, **{name: value for name, value in had.items() if getattr(config, name) is None})
@@ -135,7 +135,9 @@ class RunFolder:
         if "language" in identity and "teach_steps" not in identity:
             # In version 2 `teach` had no second part, and counted invented charts among its data.
             kept = {name: value for name, value in identity.items() if name not in _OF_TUNING}
-            record["identity"] = kept | {"teach_steps": identity["steps"]}
+            record["identity"] = identity = kept | {"teach_steps": identity["steps"]}
+        if identity and "teach_samples" not in identity:  # Until version 4, a step had the run's batch, or 8.
+            identity["teach_samples"] = identity.get("teach_steps", 0) * max(8, identity["batch_size"])
         return record
 
     def stored(self) -> StoredRun:

@@ -9,8 +9,8 @@ from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.runtime.world import World
 from deplot_ft.support.errors import BrokenRun
 from deplot_ft.training import exports
+from deplot_ft.training.phase import Phase
 from deplot_ft.training.run_folder import RunFolder
-from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import StepStats
@@ -21,8 +21,8 @@ T = TypeVar("T")
 
 
 class RunLog:
-    def __init__(self, setup: Setup, schedule: Schedule, world: World, folder: RunFolder, state: RunState) -> None:
-        self.config, self.schedule, self.last_step = setup.config, schedule, setup.last_step
+    def __init__(self, setup: Setup, phase: Phase, world: World, folder: RunFolder, state: RunState) -> None:
+        self.config, self.last_step, self.phase, self.schedule = setup.config, setup.last_step, phase, phase.schedule
         self.world, self.folder, self.state = world, folder, state
         names = self.config.tracker if world.is_main else ()
         run_ids = self.write(lambda: folder.record().get("trackers", {}))
@@ -33,9 +33,9 @@ class RunLog:
         step = self.state.step
         if self.schedule.logs_at(step) or stats.skipped or not stats.is_finite:
             row = {
-                "part": self.schedule.part,
+                "part": self.phase.name,
                 "loss": stats.loss,
-                "lr": self.schedule.peak_rate * self.schedule.rate_share(step),
+                "lr": self.schedule.peak_lr * self.schedule.lr_share(step),
                 "grad_norm": stats.grad_norms[0],
                 "epoch": self.schedule.epoch(step),
                 "samples": len(stats.draws),

@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,22 +13,21 @@ from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
 from deplot_ft.data.vocab import read_tokens
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.evidence import INVENTED
 from deplot_ft.judging.findings import Finding
 from deplot_ft.judging.settings import training_warnings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import PATH_SETTINGS, TeachConfig, TrainConfig, local_path
-from deplot_ft.settings.config_file import storable, with_paths
+from deplot_ft.settings.config_file import SETTINGS_FILE, storable, with_paths
 from deplot_ft.settings.fields import flag
 from deplot_ft.settings.recipe import Recipe
-from deplot_ft.support.console import log, plural
+from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput, BadRecord, RemovedRecord, first_of
-from deplot_ft.synth.languages import name_of
-from deplot_ft.training.languages import choose_curriculum
-from deplot_ft.training.run_folder import SETTINGS_FILE, RunFolder, StoredRun
-from deplot_ft.training.schedule import FEWEST_SYNTHETIC, Schedule
-from deplot_ft.training.split import Split
+from deplot_ft.teaching.recipe import PATCH_SCALES, Budget, TeachingRecipe
+from deplot_ft.training.languages import choose_budget, choose_curriculum
+from deplot_ft.training.phase import Phase, teaching_phase, tuning_phase
+from deplot_ft.training.run_folder import RunFolder, StoredRun
+from deplot_ft.training.split import Split, ValidationSet
 
 if TYPE_CHECKING:
     from deplot_ft.teaching.curriculum import Curriculum
@@ -50,6 +48,9 @@ class Setup:
     curriculum: "Curriculum | None" = None
     stored_first_new_row: int | None = None
     command: Command = "train"
+    teaching: TeachingRecipe = TeachingRecipe()  # noqa: RUF009
+    budget: Budget | None = None
+    """Of teaching, if the run teaches."""
 
     @classmethod
     def resolve(
@@ -60,7 +61,8 @@ class Setup:
 
         def of_the_users_files() -> Setup:
             has_data = config.data is not None or command == "train"
-            split = Split.of(config, run.arrays) if has_data else Split({}, {}, config.val_size or 0)
+            held_before = (run.identity.get("val_data") or {}).get("count")
+            split = Split.of(config, run.arrays, held_before) if has_data else Split({}, {}, config.val_size or 0)
             base = ModelFolder.open(config.model, revision=config.revision)
             recipe = config.recipe(base.recipe).overridden(sparsity=run.identity.get("sparsity"))
             drawn_prompt(recipe.prompt, recipe.font)  # Refuses a font that cannot draw it.
@@ -70,6 +72,9 @@ class Setup:
         tokens = world.together(lambda: read_tokens(str(config.vocab), setup.codec) if config.vocab else [])
         curriculum = world.on_main(lambda: choose_curriculum(config, setup.base, setup.split, run, world.device))
         setup = replace(setup, curriculum=curriculum)
+        if curriculum and curriculum.taught:
+            batch_size = config.batch_size if command == "teach" else None
+            setup = replace(setup, budget=world.on_main(lambda: choose_budget(config, batch_size, world.device)))
         setup = replace(setup, codec=world.together(lambda: setup.taught_codec).extended(tokens))
         # Otherwise removing records would shorten the run.
         if config.epochs and run.identity and run.may_have_lost_records(setup.identity()):
@@ -77,54 +82,31 @@ class Setup:
             return replace(setup, config=replace(config, steps=steps, epochs=None))
         return setup
 
-    def teaching_for(self, steps: int) -> "Setup":
-        return replace(self, config=replace(self.config, teach_steps=steps))
-
-    @property
-    def teaches(self) -> bool:
-        return bool(self.curriculum and self.curriculum.taught)
-
-    @property
-    def rehearses(self) -> bool:
-        """Synthetic samples need our own network, which has no dropout. A frozen encoder needs no rehearsal."""
-        return bool(self.curriculum) and self.config.freeze == "none" and not self.config.dropout
-
     @property
     def taught_codec(self) -> Codec:
         """Without the tokens of --vocab."""
         return (
-            self.curriculum.alphabet.spelling(self.base.codec) if self.curriculum and self.teaches else self.base.codec
+            self.curriculum.alphabet.spelling(self.base.codec) if self.curriculum and self.budget else self.base.codec
         )
 
-    @property
-    def teaching_steps(self) -> int:
-        return (self.config.teach_steps or 0) if self.teaches else 0
-
     @cached_property
-    def tuning(self) -> Schedule | None:
-        sizes = tuple(map(len, self.split.training.values()))
-        return Schedule.tuning(self.config, sizes, self.teaching_steps, self.rehearses) if sizes else None
+    def phases(self) -> list[Phase]:
+        config, curriculum, phases = self.config, self.curriculum, []
+        if curriculum and self.budget:
+            phases.append(teaching_phase(config, curriculum.taught, self.budget, self.teaching))
+        if self.split.training:
+            # Synthetic samples need our own network, which has no dropout. A frozen encoder needs no rehearsal.
+            rehearsed = curriculum.languages if curriculum and config.freeze == "none" and not config.dropout else ()
+            phases.append(tuning_phase(config, self.split.training, self.budget.steps if self.budget else 0, rehearsed))
+        return phases
 
     @property
     def tuning_steps(self) -> int:
-        return self.tuning.steps if self.tuning else 0
-
-    @property
-    def batch_size(self) -> int:
-        """As --batch-size counts: the user's charts in a step or, without any, the synthetic samples."""
-        epochs = self.tuning and self.tuning.epochs
-        return epochs.batch_size if epochs else self.config.batch_size or FEWEST_SYNTHETIC
-
-    @cached_property
-    def schedules(self) -> list[Schedule]:
-        """Of teaching and of fine-tuning, where the run has them."""
-        synthetic_count = max(FEWEST_SYNTHETIC, self.batch_size)
-        teaching = Schedule.teaching(self.config, self.teaching_steps, synthetic_count) if self.teaches else None
-        return [schedule for schedule in (teaching, self.tuning) if schedule]
+        return self.phases[-1].schedule.steps if self.split.training else 0
 
     @property
     def last_step(self) -> int:
-        return self.schedules[-1].end
+        return self.phases[-1].schedule.end
 
     @cached_property
     def training(self) -> Records:
@@ -134,33 +116,23 @@ class Setup:
         return Records.joined(self.split.training)
 
     @cached_property
-    def validation(self) -> Records:
+    def validation(self) -> ValidationSet:
         """Before unusable records are dropped."""
-        own = self.split.validation
+        own, size = self.split.validation, self.split.val_size
         if not self.curriculum:
-            return Records.joined(own)
-        count = min(max(FEWEST_INVENTED, sum(map(len, own.values()))), MOST_INVENTED, self.split.val_size)
-        invented = self.curriculum.validation(count if own else self.split.val_size)
-        return Records.joined({name or "own": part for name, part in own.items()} | invented)
+            return ValidationSet(Records.joined(own))
+        count = min(max(FEWEST_INVENTED, sum(map(len, own.values()))), MOST_INVENTED, size) if own else size
+        # The user may have named a source as we name ours.
+        drawn = self.curriculum.validation(count)
+        invented = {f"{name}-ours" if name in own else name: part for name, part in drawn.items()}
+        own = own or {(first := next(iter(invented))): invented.pop(first)}
+        return ValidationSet(Records.joined(own), next(iter(own)) or "own", invented)
 
     def __str__(self) -> str:
-        parts = []
-        if self.curriculum and self.teaches:
-            letters = plural(len(self.curriculum.alphabet.counts), "letter")
-            languages = " and ".join(map(name_of, self.curriculum.taught))
-            parts.append(
-                f"Teaching {self.base.name} the {letters} of {languages} for {plural(self.teaching_steps, 'step')}"
-            )
-        if self.tuning:
-            parts.append(
-                f"{'training' if parts else f'Training {self.base.name}'} on {plural(len(self.training), 'chart')}"
-            )
-            if self.curriculum and self.rehearses:
-                parts[-1] += f" while it rehearses {', '.join(map(name_of, self.curriculum.languages))} and English"
-        return ", then ".join(parts)
+        return f"{self.base.name}: {', then '.join(phase.summary for phase in self.phases)}"
 
     def warnings(self) -> list[Finding]:
-        warmup = self.tuning.stages[0].warmup_steps if self.tuning else 0
+        warmup = self.phases[-1].warmup_steps
         return training_warnings(self.config, self.base.recipe, self.recipe, self.tuning_steps, warmup)
 
     @cached_property
@@ -168,24 +140,26 @@ class Setup:
         """The rows from here on learn at --new-token-lr. An earlier run's stay new only if it had barely begun."""
         earlier = self.base.provenance
         has_barely_begun = 2 * earlier.get("step", 0) < earlier.get("steps", 0) and earlier.get("verdict") != "pass"
-        is_inherited = has_barely_begun and not self.teaches
+        is_inherited = has_barely_begun and not self.budget
         return self.stored_first_new_row or (earlier["first_new_row"] if is_inherited else len(self.taught_codec))
 
     def identity(self) -> dict[str, Any]:
         """All that decides the weights, keyed by its flag. Files count by content or names, so they may move."""
-        config, curriculum, tuning = self.config, self.curriculum, self.tuning
-        weights = tuning.epochs.weights if tuning and tuning.epochs else ()
+        config, curriculum, last = self.config, self.curriculum, self.phases[-1]
+        epochs, budget = last.schedule.epochs, self.budget or Budget(0, 0)
+        weights = epochs.weights if epochs else ()
         return {
             **{f.name: getattr(config, f.name) for f in fields(config) if f.metadata.get("shapes_weights")},
             "language": " ".join(curriculum.taught if curriculum else ()) or "none",
             "known_languages": list(curriculum.known if curriculum else ()),
-            "teach_steps": self.teaching_steps,
-            "batch_size": self.batch_size,
+            "teach_steps": budget.steps,
+            "teach_samples": budget.samples,
+            "batch_size": epochs.batch_size if epochs else config.batch_size or budget.batch_size,
             "steps": self.tuning_steps,
-            "warmup_steps": tuning.stages[0].warmup_steps if tuning else 0,
-            "data": self.training.identity() if tuning else None,
+            "warmup_steps": last.warmup_steps,
+            "data": self.training.identity() if epochs else None,
             "weights": [round(weight / sum(weights), 9) for weight in weights],
-            "val_data": Records.joined(self.split.validation).identity() if tuning else None,
+            "val_data": Records.joined(self.split.validation).identity() if epochs else None,
             "model": self.base.weights_fingerprint,
             "vocab": self.codec.fingerprint,
             **self.recipe.identity(),
@@ -200,6 +174,7 @@ class Setup:
             settings[name] = with_paths(settings[name], partial(_absolute_if_local, name))
         identity = self.identity()
         settings |= {name: identity[name] for name in ("steps", "warmup_steps", "batch_size")}
+        settings |= {name: identity[name] for name in ("teach_steps", "teach_samples") if self.budget}
         settings["val_size"] = self.split.val_size
         # The model's own font stays unnamed: its file lies in a folder that may move.
         settings |= {name: value for name, value in self.recipe.flags().items() if name != "font"}
@@ -208,25 +183,19 @@ class Setup:
     def provenance(self, step: int) -> dict[str, Any]:
         """What a model that is saved at this step says of its origin."""
         inherited = self.base.as_base()
-        taught = self.curriculum.taught if self.curriculum else ()
-        synthetic_count = self.teaching_steps * self.schedules[0].batch_size
-        data = [
-            {"name": f"{INVENTED}{code}", "count": synthetic_count // len(taught), "is_invented": True}
-            for code in taught
-        ]
-        if has_tuned := step > self.teaching_steps or not taught:
-            data += [{"name": Path(name).name, "count": len(part)} for name, part in self.split.training.items()]
-        learnt = taught if step >= self.teaching_steps else ()
+        begun = [phase for phase in self.phases if step > phase.schedule.start] or self.phases[:1]
+        learnt = [code for phase in begun if step >= phase.schedule.end for code in phase.languages]
         return {
             **inherited,
             "languages": list(dict.fromkeys([*inherited["languages"], *learnt])),
             "reads": list(dict.fromkeys([*self.base.reads, *learnt])),
-            "data": [*inherited["data"], *data],
+            "data": [*inherited["data"], *(source for phase in begun for source in phase.data)],
             "step": step,
             "steps": self.last_step,
-            "train_count": len(self.training) if has_tuned else synthetic_count,
+            "train_count": begun[-1].train_count,
             "first_new_row": self.first_new_row,
-            "lora": self.config.lora if has_tuned else None,
+            "lora": begun[-1].lora,
+            "patch_scale": PATCH_SCALES[1] if learnt else self.base.provenance.get("patch_scale", 1),
         }
 
     def flag(self, name: str) -> str:
@@ -239,25 +208,23 @@ class Setup:
             return f"To teach for longer, run `teach` with --model {self.config.out} and another --out."
         return "To train for longer, give more --steps or --epochs."
 
-    def restart_command(self, folder: RunFolder, step: int) -> str:
-        """For a run that has broken at this step. Teaching's rates are fixed, so it can only try another seed."""
-        if self.command == "teach" or (self.teaches and step <= self.teaching_steps):
-            changes: dict[str, Any] = {"seed": self.config.seed + 1}
-        else:
-            changes = {"model": folder.best} if folder.best.exists() else {}
-            changes["lr"] = f"{min(self.config.lr / 10, TrainConfig.lr):g}"
+    def restart_command(self, folder: RunFolder, phase: Phase) -> str:
+        """For a run that has broken in this phase."""
+        phase = self.phases[0] if self.command == "teach" else phase  # `teach` has no flags for fine-tuning.
+        changes = {"model": folder.best} if folder.best.exists() and not phase.languages else {}
+        changes |= phase.if_broken
         words = ["deplot-ft", self.command, "--config", folder.path / SETTINGS_FILE]
         words += [word for name, value in changes.items() for word in (flag(name), value)]
         return shlex.join(map(str, [*words, "--out", f"{folder.path.absolute()}-restart"]))
 
-    def usable_validation(self, world: World) -> Records:
+    def usable_validation(self, world: World) -> ValidationSet:
         """Only records that could have been trained on must fit --max-tokens."""
         fitting = sum(map(len, self.split.validation.values())) if self.config.val_data is None else 0
-        return self._usable(self.validation, world, fitting)
+        return replace(self.validation, records=self._usable(self.validation.records, world, fitting))
 
     def usable_training_sample(self, world: World) -> Records:
         sample = self.training.sample(thresholds.RECORDS_CHECKED, self.config.seed)
-        return self._usable(sample, world, len(sample) if self.tuning else 0)
+        return self._usable(sample, world, len(sample) if self.split.training else 0)
 
     def _usable(self, records: Records, world: World, must_fit: int) -> Records:
         """Drops bad records with a warning, or refuses if there are too many. The first `must_fit` need room too."""

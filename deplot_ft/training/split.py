@@ -1,8 +1,8 @@
 """Which records a run trains and validates on. A resumed run keeps its first split, less any removed records."""
 
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +23,24 @@ Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
+class ValidationSet:
+    records: Records
+    """The charts that decide: the user's, or without any, invented ones in the language that is taught."""
+    name: str = ""
+    invented: Mapping[str, Records] = field(default_factory=dict)
+    """Further sources, which are scored apart and only guard against forgetting."""
+
+    def __len__(self) -> int:
+        return len(self.records) + sum(map(len, self.invented.values()))
+
+    def sample(self, count: int) -> "ValidationSet":
+        """About so many charts, and some of each part."""
+        each = max(1, count // (1 + len(self.invented)))
+        invented = {name: part.sample(each, seed=0) for name, part in self.invented.items()}
+        return replace(self, records=self.records.sample(each, seed=0), invented=invented)
+
+
+@dataclass(frozen=True)
 class Split:
     training: dict[str, Records]
     validation: dict[str, Records]
@@ -31,8 +49,8 @@ class Split:
     removed: int = 0
 
     @classmethod
-    def of(cls, config: TrainConfig, stored: Arrays) -> "Split":
-        """`stored` is what `arrays` gave when the run began, or empty."""
+    def of(cls, config: TrainConfig, stored: Arrays, held_before: int | None = None) -> "Split":
+        """`stored` is what `arrays` gave when the run began, or empty. A run never holds out more than it did then."""
         sources = find_sources(config.data, config.text_format)
         held_out = None if config.val_data is None else find_sources(config.val_data, config.text_format, "--val-data")
         val_size = config.val_size or defaults_for(sum(map(len, sources.values()))).val_size
@@ -50,7 +68,8 @@ class Split:
             return cls(few, few, val_size)
         if held_out:
             return cls(sources, {name: part.lowest(val_size) for name, part in held_out.items()}, val_size)
-        halves = {name: part.split(val_size) for name, part in sources.items()}
+        before = [len(stored.get(f"validation-{n}", ())) or held_before or val_size for n in range(len(sources))]
+        halves = {name: sources[name].split(min(val_size, most)) for name, most in zip(sources, before, strict=True)}
         training, validation = ({name: half[side] for name, half in halves.items()} for side in (0, 1))
         return cls(training, validation, val_size)._without_copies()
 

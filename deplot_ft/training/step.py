@@ -19,13 +19,14 @@ from accelerate.utils import (
 )
 from torch import Tensor
 
+from deplot_ft.data.batch import Batch
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput
 from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_micro_batch, fitting_workers, make_loader
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.phase import Phase
+from deplot_ft.training.objective import Objective
 from deplot_ft.training.schedule import Draw
 from deplot_ft.training.state import RunState
 
@@ -90,13 +91,12 @@ class StepStats:
 class Stepper:
     """Owns the loader. Close it to end the loader's workers."""
 
-    def __init__(self, context: TrainingContext, phase: Phase, state: RunState) -> None:
-        self.phase = phase
+    def __init__(self, context: TrainingContext, objective: Objective, state: RunState) -> None:
+        self.objective, self.schedule = objective, context.phase.schedule
         self.context, self.state, self.world, self.setup = context, state, context.world, context.setup
-        self.sampler = MicroBatchSampler(self.phase.schedule, state.step + 1, self.world.size, self._micro_batch())
-        self.workers = fitting_workers(
-            self.setup.config.workers, self.setup.recipe, self.sampler.micro_batch, self.world
-        )
+        self.sampler = MicroBatchSampler(self.schedule, state.step + 1, self.world.size, self._micro_batch())
+        charts_a_pass = self.sampler.micro_batch / context.phase.samples_per_chart
+        self.workers = fitting_workers(self.setup.config.workers, self.setup.recipe, charts_a_pass, self.world)
         self.last: StepStats | None = None
         self._batches: Generator[MicroBatch, None, None] | None = None
 
@@ -104,17 +104,18 @@ class Stepper:
         # Given no device ids, DDP leaves each batch on the CPU, where the loss wants to look at it first.
         with patch_environment(ACCELERATE_BYPASS_DEVICE_MAP="true"):
             # The model is in place. Accelerate's move to "cpu:0" would copy it, away from the views of its new rows.
-            self.prepared = self.accelerator.prepare(phase.loss, device_placement=[False])
+            self.prepared = self.accelerator.prepare(objective.loss, device_placement=[False])
         self._has_gradient: set[Tensor] = set()
-        if self.world.size > 1:
+        self._is_wrapped = self.prepared is not objective.loss  # Under torchrun, even a single process is.
+        if self._is_wrapped:
             # Ours are constants, and a rank that repeats a pass would broadcast them while the others reduce.
             self.prepared.broadcast_buffers = False
             for weight in self._trained_weights():
                 weight.register_post_accumulate_grad_hook(self._has_gradient.add)
             # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
             # A dummy first exchange makes a resumed run's first step round like an unbroken run's.
-            self._exchange_nothing()
-            phase.optimizer.discard_gradients()
+            self._exchange_empty_batch()
+            objective.optimizer.discard_gradients()
 
     def step(self, step: int) -> StepStats:
         """An attempt that runs out of memory, or overflows fp16, changes no weight and is made again."""
@@ -140,7 +141,7 @@ class Stepper:
         self._batches = None
 
     def _attempt(self, step: int, scale: float) -> StepStats:
-        started, schedule, world = time.monotonic(), self.phase.schedule, self.world
+        started, schedule, world = time.monotonic(), self.schedule, self.world
         rounds = self.sampler.rounds(len(schedule.global_batch(step)))
         self.context.model.train()
         batches = islice(self._batches_from(step), rounds)
@@ -150,25 +151,24 @@ class Stepper:
         names: list[str] = []
         draws: list[Draw] = []
         skipped: list[str] = []
-        for number, batch in enumerate(batches, start=1):
+        for number, dealt in enumerate(batches, start=1):
+            batch = dealt.batch
             if number > 1:  # A step can outlast a launcher's patience; weights change only at its end.
                 world.together(self.context.stop.check)
             sample_losses = self._backward(batch, scale, exchanges=number == rounds)
             if sample_losses is None:
                 sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
             losses.append(sample_losses[: len(batch.names)])
-            tokens += batch.tokens
-            names, draws, skipped = names + batch.names, draws + batch.draws, skipped + batch.skipped
+            tokens += batch.targets
+            names, draws, skipped = names + batch.names, draws + dealt.draws, skipped + dealt.skipped
 
         own_losses = torch.cat(losses)
         # NaN keeps every rank from applying the step.
         totals = torch.stack([own_losses.sum() + (math.nan if is_short else 0), own_losses.new_full((), tokens)])
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
-        if not schedule.stage(step).trains_decoder:
-            self.context.model.decoder.zero_grad()  # On several processes it is zero, which would count as a step.
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.phase.optimizer.update(schedule.rate_share(step), world.size / scale / token_count, loss)
+        norm = self.objective.optimizer.update(schedule.lr_share(step), world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
@@ -180,13 +180,13 @@ class Stepper:
         speed = len(draws) / (time.monotonic() - started)
         return StepStats(loss_value, int(all_tokens), [*norms], draws, skipped, guilty or names, any(shorts), speed)
 
-    def _backward(self, batch: MicroBatch, scale: float, exchanges: bool) -> Tensor | None:
+    def _backward(self, batch: Batch, scale: float, exchanges: bool) -> Tensor | None:
         """Each sample's loss, or None if memory ran out."""
         self._has_gradient.clear()
         losses = None
         try:
             with nullcontext() if exchanges else self.accelerator.no_sync(self.prepared):
-                losses = self.prepared(batch.tensors)
+                losses = self.prepared(batch)
                 self.accelerator.backward(losses.sum() * scale)
             return losses.detach()
         except (MemoryError, RuntimeError) as error:
@@ -194,19 +194,19 @@ class Stepper:
                 raise
         # The other ranks are waiting in the exchange, so this one must still play its part in it.
         has_begun_backward, losses = losses is not None, None
-        if exchanges and self.world.size > 1:
+        if exchanges and self._is_wrapped:
             if has_begun_backward:
                 rest = [weight for weight in self._trained_weights() if weight not in self._has_gradient]
                 torch.autograd.backward([weight.sum() for weight in rest])
             else:
-                self._exchange_nothing()
+                self._exchange_empty_batch()
         return None
 
-    def _exchange_nothing(self) -> None:
-        self.accelerator.backward(self.prepared(self.phase.source.collate([])[0]).sum())
+    def _exchange_empty_batch(self) -> None:
+        self.accelerator.backward(self.prepared(Batch.empty(self.setup.recipe.patch_size)).sum())
 
     def _trained_weights(self) -> list[Tensor]:
-        return [weight for weight in self.phase.loss.parameters() if weight.requires_grad]
+        return [weight for weight in self.objective.loss.parameters() if weight.requires_grad]
 
     def _micro_batch(self) -> int:
         """The same on every rank, since they must take the same number of passes."""
@@ -214,8 +214,8 @@ class Stepper:
         fitting = fitting_micro_batch(
             self.context.model, self.setup.recipe, world.device, config.gradient_checkpointing
         )
-        asked = world.gather(config.micro_batch or fitting * self.phase.source.samples_per_chart)
-        return min(*asked, math.ceil(self.phase.schedule.batch_size / world.size))
+        asked = world.gather(config.micro_batch or max(1, round(fitting * self.context.phase.samples_per_chart)))
+        return min(*asked, math.ceil(self.schedule.batch_size / world.size))
 
     def _halve_micro_batch(self) -> None:
         if self.setup.config.micro_batch or self.sampler.micro_batch == 1:
@@ -225,12 +225,13 @@ class Stepper:
 
     def _batches_from(self, step: int) -> Iterator[MicroBatch]:
         if self._batches is None:
-            loader = make_loader(self.phase.source, replace(self.sampler, first_step=step), self.world, self.workers)
+            sampler = replace(self.sampler, first_step=step)
+            loader = make_loader(self.objective.sample, self.setup.recipe.patch_size, sampler, self.world, self.workers)
             self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
         return self._batches
 
     def announce(self) -> None:
-        schedule = self.phase.schedule
+        schedule = self.schedule
         split = (
             plural(self.world.size, "process", "processes"),
             f"up to {plural(self.sampler.micro_batch, 'sample')}",

@@ -9,7 +9,6 @@ from typing import Literal
 
 from deplot_ft.data.records import Records
 from deplot_ft.judging import thresholds
-from deplot_ft.judging.evidence import Evidence
 from deplot_ft.judging.findings import GateClosed
 from deplot_ft.judging.trends import evaluations_since_peak, ranking
 from deplot_ft.runtime.memory import return_freed_memory
@@ -21,32 +20,38 @@ from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.gate import Gate
+from deplot_ft.training.objective import Objective
 from deplot_ft.training.pace import Pace
-from deplot_ft.training.phase import Phase
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.run_log import RunLog
+from deplot_ft.training.split import ValidationSet
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
-from deplot_ft.training.validator import Validator
+from deplot_ft.training.validator import Validation, Validator
 
 
 class Trainer:
-    """Runs one part of a run."""
+    """Runs one phase of a run."""
 
     def __init__(
-        self, context: TrainingContext, phase: Phase, validation: Records, folder: RunFolder, state: RunState
+        self,
+        context: TrainingContext,
+        objective: Objective,
+        validation: ValidationSet,
+        folder: RunFolder,
+        state: RunState,
     ) -> None:
-        self.context, self.phase, self.folder, self.state = context, phase, folder, state
-        self.config, self.schedule = context.setup.config, phase.schedule
+        self.context, self.objective, self.folder, self.state = context, objective, folder, state
+        self.config, self.schedule = context.setup.config, context.phase.schedule
         self.world, self.stop = context.world, context.stop
-        self.pace = Pace(context, phase, state.step, len(validation))
-        self.stepper = Stepper(context, phase, state)
-        self.validator = Validator(context, phase, validation, state, self.pace)
-        self.gate = Gate(context, phase, state)
+        self.pace = Pace(context, objective, state.step, len(validation))
+        self.stepper = Stepper(context, objective, state)
+        self.validator = Validator(context, objective, validation, state, self.pace)
+        self.gate = Gate(context, objective, state)
         self.checkpoints = Checkpoints(folder.checkpoints)
-        self.log = RunLog(context.setup, self.schedule, self.world, folder, state)
+        self.log = RunLog(context.setup, context.phase, self.world, folder, state)
         self.last_save, self.saved_step = time.monotonic(), state.step
 
     def train(self) -> None:
@@ -61,7 +66,7 @@ class Trainer:
                 self.save()
 
     def run(self, sample: Records | None) -> TrainResult | None:
-        """`sample` is some of the training records, in a run that starts afresh. Gives None if another part follows."""
+        """`sample` is some training records, in a run that starts afresh. Gives None if another phase follows."""
         try:
             self.stepper.announce()
             self.begin(sample)
@@ -72,7 +77,7 @@ class Trainer:
             self.hand_over()
             return None
         except Interrupted as reason:
-            self.phase.optimizer.discard_gradients()
+            self.objective.optimizer.discard_gradients()
             self.save()
             log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
             return self.result("stopped")
@@ -121,18 +126,19 @@ class Trainer:
         try:
             self.gate.enforce(validation.judgement.findings)
             references, changed = self.state.references, validation.targets_changed
-            first = self.first_competing_step(validation.evidence)
+            first = self.first_competing_step(validation)
             if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed, first)):
                 self.export(best, verify=self.state.step == 0)
         finally:  # Last, so that it can say which step best/ holds.
             with self.pace.timing("report"):
                 self.log.report(validation)
 
-    def first_competing_step(self, evidence: Evidence) -> int:
-        """Fine-tuning usually beats teaching alone on the user's charts, and a few of them cannot show otherwise."""
-        own = sum(not outcome.is_invented for outcome in evidence.outcomes)
-        taught_at = self.schedule.start
-        return taught_at + 1 if 0 < taught_at < self.state.step and own < thresholds.MIN_DISTINCT_REFERENCES else 0
+    def first_competing_step(self, validation: Validation) -> int:
+        """Training on the user's charts usually helps with them, and a few of them cannot show otherwise."""
+        is_few = len(validation.evidence.outcomes) < thresholds.MIN_DISTINCT_REFERENCES
+        has_collapsed = any(finding.code == "score_collapsed" for finding in validation.judgement.findings)
+        start = self.schedule.start
+        return start + 1 if is_few and self.schedule.epochs and self.state.step > start and not has_collapsed else 0
 
     def export(self, folder: Path, verify: bool) -> None:
         """A folder that fails its check never replaces the one before it."""
@@ -168,7 +174,7 @@ class Trainer:
         def write() -> None:
             return_freed_memory()
             self.state.log_bytes = self.folder.flushed_log_length()
-            self.checkpoints.save(self.state, self.context.save, self.phase.state_files())
+            self.checkpoints.save(self.state, self.context.save, self.objective.state_files())
             self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
 
         if self.state.step != self.saved_step:
@@ -179,7 +185,7 @@ class Trainer:
 
     def hand_over(self) -> None:
         self.end_with(self.folder.taught)
-        log.info(f"Teaching ended at step {self.state.step:,}. That model is kept in {self.folder.taught}")
+        log.info(f"Step {self.state.step:,} ends a phase. Its model is kept in {self.folder.taught}")
 
     def end_with(self, model_folder: Path) -> None:
         if self.validator.last is None:  # Resumed from a checkpoint of the very last step.
@@ -206,7 +212,7 @@ class Trainer:
     def close_for_good(self, error: GateClosed) -> GateClosed:
         best = self.folder.best
         kept = f"The best model so far is kept in {best}. " if self.log.write(best.exists) else ""
-        restart = self.context.setup.restart_command(self.folder, self.state.step)
+        restart = self.context.setup.restart_command(self.folder, self.context.phase)
         message = f"{error}\n{kept}To start again:\n  {restart}"
         result = {"status": "broken", "message": message, "findings": [each.to_json() for each in error.findings]}
         self.log.write(lambda: self.folder.update(result=result))

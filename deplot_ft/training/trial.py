@@ -10,7 +10,6 @@ from deplot_ft.settings.config import FEWEST_TEACHING_STEPS
 from deplot_ft.support.console import duration, log
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import Plan
-from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.trainer import Trainer
 
 CHARTS_A_PROCESS, TIMED_CHARTS_A_PROCESS = 16, 2
@@ -29,16 +28,16 @@ def time_steps(trainer: Trainer) -> None:
 
 
 def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
-    """The part itself, cut to a few steps and a few validation charts."""
+    """The phase itself, cut to a few steps and a few validation charts."""
     world, validator, pace = trainer.world, trainer.validator, trainer.pace
-    validation = validator.records
-    validator.records = validation.sample(CHARTS_A_PROCESS * world.size, seed=0)
+    validation = validator.charts
+    validator.charts = validation.sample(CHARTS_A_PROCESS * world.size)
     trainer.begin(sample)
     time_steps(trainer)
 
     # The rest has the optimizer's state beside it, which is when a run needs the most memory.
     if world.gather(pace.seconds["examine"][-1] < QUICK_EVALUATION_SECONDS)[0]:
-        validator.records, trainer.state.references = validation, None
+        validator.charts, trainer.state.references = validation, None
     validated = validator.validate()
     with pace.timing("report"):
         trainer.log.report(validated)
@@ -46,7 +45,7 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
     trainer.export(trainer.folder.best, verify=True)
     made, findings = make_plan(pace, out), validated.judgement.findings
     unread = [
-        finding for finding in findings if finding.code == "unreadable_script" and not trainer.context.setup.teaches
+        finding for finding in findings if finding.code == "unreadable_script" and not trainer.context.setup.budget
     ]
     return replace(made, findings=(*made.findings, *unread))
 
@@ -54,7 +53,7 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
 def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
     """The main process's clock counts for all."""
     context, pace, setup = trainer.context, trainer.pace, trainer.context.setup
-    few = trainer.validator.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
+    few = trainer.validator.charts.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
     # An untaught model writes until the length limit, which would overstate the time of later evaluations.
     usual_length = fmean(len(setup.codec.encode(few[n].references()[0].to_text())) for n in range(len(few)))
     examiner = replace(context.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
@@ -69,12 +68,9 @@ def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
             sum(len(stage.steps) * pace.step_seconds(stage.steps) for stage in stages) / trainer.schedule.steps
         )
         left = 60 * minutes - trainer.stop.seconds_passed
-        longest = Schedule.teaching(
-            setup.config, max(int(left / step_seconds), FEWEST_TEACHING_STEPS), stages[0].synthetic_count
-        )
-        # Loading, checking and saving the model are counted as one more evaluation.
-        fixed = (2 + longest.evaluations_after(0)) * examining
-        steps = int((left - fixed) / step_seconds)
+        # At the start, before the last stage and at the end; loading, checking and saving count as one more.
+        fixed = 4 * examining
+        steps = int((left - fixed) / (step_seconds + examining / trainer.schedule.evaluation_gap))
         if steps < FEWEST_TEACHING_STEPS:
             log.warning(
                 f"{minutes:g} minutes are too few to teach in: starting and evaluating alone take "

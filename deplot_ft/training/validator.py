@@ -17,9 +17,11 @@ from deplot_ft.judging.verdict import judge, unmemorised
 from deplot_ft.runtime.memory import out_of_memory_advice
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadRecord
+from deplot_ft.teaching.targets import LANGUAGE_OF_SCRIPT
 from deplot_ft.training.context import TrainingContext
+from deplot_ft.training.objective import Objective
 from deplot_ft.training.pace import Pace
-from deplot_ft.training.phase import Phase
+from deplot_ft.training.split import ValidationSet
 from deplot_ft.training.state import RunState
 
 SAMPLES_SHOWN, ROWS_SHOWN, COLUMN_WIDTH = 2, 6, 48
@@ -39,22 +41,23 @@ class Validation:
 
 
 class Validator:
-    def __init__(self, context: TrainingContext, phase: Phase, records: Records, state: RunState, pace: Pace) -> None:
-        self.phase = phase
-        self.context, self.records, self.state, self.pace = context, records, state, pace
+    def __init__(
+        self, context: TrainingContext, objective: Objective, charts: ValidationSet, state: RunState, pace: Pace
+    ) -> None:
+        self.context, self.objective, self.charts, self.state, self.pace = context, objective, charts, state, pace
         self.setup, self.config = context.setup, context.setup.config
         self.last: Validation | None = None
-        self.training = context.world.on_main(lambda: TrainingData.survey(self.setup.training, records))
+        self.training = context.world.on_main(lambda: TrainingData.survey(self.setup.training, charts.records))
         self._explained: set[str] = set()
 
     @property
     def patience(self) -> tuple[int | None, int]:
-        """How many evaluations may bring no gain, counted after which step. Teaching never ends early."""
-        schedule = self.phase.schedule
-        return self.config.patience if schedule.part == "tuning" else None, max(self.state.extended_at, schedule.start)
+        """How many evaluations may bring no gain, counted after which step."""
+        phase = self.context.phase
+        return phase.patience, max(self.state.extended_at, phase.schedule.start)
 
     def have_targets_changed(self) -> bool:
-        return self.state.references not in (None, _digest(self.records))
+        return self.state.references not in (None, _digest(self.charts.records))
 
     def validate(self) -> Validation:
         """Adds the result to the run's history. Acting on the verdict is the caller's part."""
@@ -63,10 +66,10 @@ class Validator:
         try:
             evidence = self._examine()
         except BadRecord:  # A record has become unreadable since the start.
-            self.records = self.setup.usable_validation(self.context.world)
+            self.charts = self.setup.usable_validation(self.context.world)
             evidence = self._examine()
 
-        references = self.context.world.on_main(lambda: _digest(self.records))
+        references = self.context.world.on_main(lambda: _digest(self.charts.records))
         targets_changed = state.references not in (None, references)
         if targets_changed:
             log.warning(
@@ -80,8 +83,10 @@ class Validator:
             evidence, diverged + (unmemorised(evidence) if is_overfit and is_last else []), trends, is_overfit
         )
         state.history, state.references = [*history, summary], references
-        self._announce(evidence, judgement)
-        self.last = Validation(self.records, evidence, judgement, summary, targets_changed)
+        judgement = replace(judgement, findings=list(map(self._knowing_the_run, judgement.findings)))
+        if not self.config.plan:
+            self._announce(evidence, judgement)
+        self.last = Validation(self.charts.records, evidence, judgement, summary, targets_changed)
         return self.last
 
     def save(self, folder: Path) -> None:
@@ -100,25 +105,36 @@ class Validator:
         self.context.save(folder, self.state.step, evaluation)
 
     def check_saved(self, folder: Path) -> list[Finding]:
-        runner, image = self.context.runner(exact=True), self.records[0].load_image()
+        runner, image = self.context.runner(exact=True), self.charts.records[0].load_image()
         return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
 
     def _examine(self) -> Evidence:
-        frozen, codec = self.phase.frozen_encoder, self.setup.codec
-        examiner = self.context.examiner(frozen.cache.encode if frozen else None)
+        frozen, codec, charts = self.objective.frozen_encoder, self.setup.codec, self.charts
+        examiner, parts, decoding_seconds = self.context.examiner(frozen.cache.encode if frozen else None), [], 0.0
         with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
-            evidence = examiner.examine(self.records, self.config.metric)
-        written = sum(len(codec.encode(outcome.text)) for outcome in evidence.outcomes)
-        expected = sum(len(codec.encode(outcome.reference.to_text())) for outcome in evidence.outcomes)
-        self.pace.adjust_examination(len(self.records), examiner.decoding_seconds, expected / written)
-        return replace(evidence, training=self.training)
+            for records in (charts.records, *charts.invented.values()):
+                parts.append(examiner.examine(records, self.config.metric))
+                decoding_seconds += examiner.decoding_seconds
+        outcomes = [outcome for part in parts for outcome in part.outcomes]
+        written = sum(len(codec.encode(outcome.text)) for outcome in outcomes)
+        expected = sum(len(codec.encode(outcome.reference.to_text())) for outcome in outcomes)
+        self.pace.adjust_examination(len(charts), decoding_seconds, expected / written)
+        invented = dict(zip(charts.invented, parts[1:], strict=True))
+        return replace(parts[0], training=self.training, name=charts.name, invented=invented)
+
+    def _knowing_the_run(self, finding: Finding) -> Finding:
+        """The advice to teach a script is no use in the run that teaches it."""
+        taught = [code for phase in self.setup.phases for code in phase.languages]
+        scripts = [script for script, code in LANGUAGE_OF_SCRIPT.items() if code in taught]
+        is_taught = finding.code == "unreadable_script" and any(each in finding.evidence.upper() for each in scripts)
+        return replace(finding, code="script_not_learnt") if is_taught and self.state.step else finding
 
     def _announce(self, evidence: Evidence, judgement: Judgement) -> None:
         log.info(f"step {self.state.step:,}  {evidence.summary()}  verdict: {judgement.verdict}")
         log.info("\n".join([*(f"  {line}" for line in evidence.source_summaries()), side_by_side(evidence)]))
         if self.last is None and evidence.words and not evidence.unseen_words and not self.config.overfit:
             log.info(f"  {NO_UNSEEN_LABELS}")
-        if self.setup.teaches and not self.state.step:  # Their advice would be to teach, which comes next.
+        if self.context.phase.languages and not self.state.step:  # Their advice would be to teach, which comes next.
             return
         for finding in judgement.findings:
             if not finding.fatal:  # In full the first time, since early findings usually last for several evaluations.
@@ -135,7 +151,7 @@ def _digest(records: Records) -> str:
 def side_by_side(evidence: Evidence) -> str:
     """The same few charts each time, so that progress shows."""
     lines = []
-    firsts = [part.outcomes[0] for part in evidence.by_source.values()]
+    firsts = [part.outcomes[0] for part in evidence.sources.values()]
     for outcome in firsts or evidence.outcomes[:SAMPLES_SHOWN]:
         left = [f"{outcome.name}: reference", *str(outcome.reference).split("\n")[:ROWS_SHOWN]]
         right = ["prediction", *str(outcome.prediction).split("\n")[:ROWS_SHOWN]]

@@ -95,6 +95,7 @@ class Check:
 
     def teaching(self) -> Iterator[Row]:
         flags = ["teach", "--language", "ko", "--model", self.model, "--steps", TEACHING_STEPS, "--val-size", 2]
+        flags += ["--workers", 2]
         flags += ["--gate", "warn", "--log-every", 1, "--resume"]
         one, parts = self.home / "taught", self.home / "taught-in-parts"
         self.run(*flags, "--out", one)

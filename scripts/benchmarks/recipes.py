@@ -20,7 +20,8 @@ from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.synth.languages import own_words
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.phase import tuning
+from deplot_ft.training.objective import make_objective
+from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.schedule import Schedule
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
@@ -43,12 +44,10 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
     files = {"data": home / "charts", "val_data": home / "held-out", "vocab": home / "tokens.txt", "out": home / way}
     config = TrainConfig(**{**SETTINGS, **files, "steps": TICKS, "language": "none", **WAYS[way]})
     setup = Setup.resolve(config, world := World.join())
-    context, warmup = TrainingContext(setup, world, Stop(None)), setup.tuning.stages[0].warmup_steps
-    stepper, rate_share = (
-        Stepper(context, tuning(context, setup.tuning, None, home / way), RunState()),
-        Schedule.rate_share,
-    )
-    Schedule.rate_share = lambda own, _: rate_share(own, max(round(TICKS * spent / seconds), warmup // 2))
+    (phase,), lr_share = setup.phases, Schedule.lr_share
+    context = TrainingContext(setup, phase, world, Stop(None))
+    stepper = Stepper(context, make_objective(context, RunFolder(home / way), None), RunState())
+    Schedule.lr_share = lambda own, _: lr_share(own, max(round(TICKS * spent / seconds), phase.warmup_steps // 2))
 
     started, spent = time.monotonic(), 0.0
     for steps in range(1, TICKS):
@@ -60,7 +59,7 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
 
     scores = []
     for records, recipe in (
-        (setup.validation, setup.recipe),
+        (setup.validation.records, setup.recipe),
         (open_records(real_charts), replace(setup.base.recipe, max_tokens=512)),
     ):
         runner = runner_for(context.model.eval(), setup.codec, recipe)

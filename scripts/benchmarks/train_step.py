@@ -105,7 +105,8 @@ class Benchmark:
         from deplot_ft.runtime.signals import Stop
         from deplot_ft.runtime.world import World
         from deplot_ft.training.context import TrainingContext
-        from deplot_ft.training.phase import tuning
+        from deplot_ft.training.objective import make_objective
+        from deplot_ft.training.run_folder import RunFolder
         from deplot_ft.training.setup import Setup
         from deplot_ft.training.state import RunState
         from deplot_ft.training.step import Stepper
@@ -118,10 +119,11 @@ class Benchmark:
                 language="none", data=data, val_data=data, out=out, steps=UNTIMED_STEPS + self.steps, **settings
             )
             setup = Setup.resolve(config, world := World.join())
-            phase = tuning(context := TrainingContext(setup, world, Stop(None)), setup.tuning, None, Path(out))
+            context = TrainingContext(setup, setup.phases[0], world, Stop(None))
+            objective = make_objective(context, RunFolder(Path(out)), None)
             # Ready-made, as the baselines' are.
-            phase = replace(phase, source=replace(phase.source, sample=lambda draw: samples[draw.number]))
-            with closing(Stepper(context, phase, state)) as stepper:
+            objective = replace(objective, sample=lambda draw: samples[draw.number])
+            with closing(Stepper(context, objective, state)) as stepper:
                 return self.repeat(lambda: stepper.step(state.step + 1))
 
     def frozen(self) -> list[float]:
@@ -131,11 +133,13 @@ class Benchmark:
         return self.ours(optimizer="adafactor")
 
     def gradients(self) -> str:
-        from deplot_ft.model.loss import TokenLoss
+        from deplot_ft.data.batch import Batch
+        from deplot_ft.model.loss import Loss
         from deplot_ft.model.weights import load_model
 
         model, batch = load_model(ModelFolder.open(self.model)), Collator()(self.samples()[:1])
-        losses = (lambda: TokenLoss(model)(batch).sum() / batch["labels"].numel(), lambda: model(**batch).loss)
+        packed = Batch.of(self.samples()[:1])
+        losses = (lambda: Loss(model)(packed).sum() / batch["labels"].numel(), lambda: model(**batch).loss)
         ours, plain = (
             torch.cat([g.flatten() for g in torch.autograd.grad(loss(), [*model.parameters()])]) for loss in losses
         )

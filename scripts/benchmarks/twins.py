@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 
 from deplot_ft import ChartDataset, Collator, ModelFolder
+from deplot_ft.data.batch import Batch
 from deplot_ft.data.collator import IGNORED
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.weights import load_model
 
 CHARTS, TOKENS = 3, 24
@@ -39,7 +40,7 @@ def compare(
         ("Gradients with checkpointing", {"recompute": True}, EXACT),
         ("Gradients in bf16", {"autocast": torch.bfloat16}, ROUNDED),
     ):
-        ours = gradient(TokenLoss(model, **options)(batch).sum() / batch["labels"].ne(IGNORED).sum())
+        ours = gradient(Loss(model, **options)(Batch.of(samples)).sum() / batch["labels"].ne(IGNORED).sum())
         yield name, distance(ours, plain), most
 
     twin = PlainRunner(model, folder.codec, CHARTS)

@@ -4,11 +4,12 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record
+from deplot_ft.data.batch import Batch
 from deplot_ft.inference.network import InferenceNetwork, _attend_head_by_head
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
 from deplot_ft.model import kernels, loss
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.weights import load_model
 from tests import faults, tiny
 
@@ -34,7 +35,7 @@ def distance(one, other):
 @pytest.mark.parametrize(("autocast", "least", "most"), [(None, 0, 1e-4), (torch.bfloat16, 1e-4, 0.1)])
 def test_gradients_agree_with_plain_autograds(model, autocast, least, most):
     with torch.profiler.profile() as profile:
-        ours = gradient(model, TokenLoss(model, autocast)(BATCH).sum() / BATCH["labels"].ne(-100).sum())
+        ours = gradient(model, Loss(model, autocast)(Batch.of(SAMPLES)).sum() / BATCH["labels"].ne(-100).sum())
     assert least <= distance(ours, gradient(model, model(**BATCH).loss)) < most
     assert any(event.key == "_OnednnLinearBackward" for event in profile.key_averages()) == (autocast is None)
 

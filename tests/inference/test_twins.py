@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
+from deplot_ft.data.batch import Batch
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.generation import Generation
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import load_model
@@ -58,7 +59,7 @@ def test_the_engine_agrees_on_long_loops_where_drafts_are_accepted_and_the_cache
 
 def test_cached_generation_equals_uncached_after_training_with_gradient_checkpointing(trained):
     model = load_model(ModelFolder.open(trained), dropout=0.1).train()
-    TokenLoss(model, recompute=True)(Collator()(SAMPLES)).sum().backward()
+    Loss(model, recompute=True)(Batch.of(SAMPLES)).sum().backward()
     model.eval()
     batch = Collator()(SAMPLES[:1])
     uncached = model.generate(batch["flattened_patches"], use_cache=False, max_new_tokens=64)
@@ -85,10 +86,10 @@ def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, path)
     if path == "cached":
         model.encoder.requires_grad_(False)
         cache = EncoderCache(runner_for(model, tiny.CODEC, tiny.RECIPE).encode, tmp_path, 1e9, model.device).encode
-        TokenLoss(model, frozen_encoder=cache)(batch)
+        Loss(model, frozen_encoder=cache)(Batch.of(SAMPLES))
         assert len(list(tmp_path.iterdir())) == len(SAMPLES)
-    ours = TokenLoss(model, recompute=path == "recompute", frozen_encoder=cache, compiled=path == "compiled")(batch)
-    ours, theirs = ours.sum() / batch["labels"].ne(-100).sum(), model(**batch).loss
+    loss = Loss(model, recompute=path == "recompute", frozen_encoder=cache, compiled=path == "compiled")
+    ours, theirs = loss(Batch.of(SAMPLES)).sum() / batch["labels"].ne(-100).sum(), model(**batch).loss
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(gradients(model, ours), gradients(model, theirs), atol=1e-4, rtol=1e-3)
 
@@ -98,7 +99,7 @@ def test_bf16_keeps_row_and_column_ids_above_256_apart(model):
     model.encoder.embeddings.column_embedder.weight = table
     patches = SAMPLES[0].patches.clone()
     patches[:, 1] = 257
-    TokenLoss(model, torch.bfloat16)(Collator()([replace(SAMPLES[0], patches=patches)])).sum().backward()
+    Loss(model, torch.bfloat16)(Batch.of([replace(SAMPLES[0], patches=patches)])).sum().backward()
     assert table.grad.abs().sum(1).nonzero().flatten().tolist() == [257]
 
 

@@ -1,12 +1,16 @@
 """report.html, as a real browser sees it."""
 
+import base64
+import io
 import os
 import re
 import shutil
 
 import pytest
+from fontTools.ttLib import TTFont
 
 from deplot_ft import ModelFolder, Record, Table, evaluate
+from deplot_ft.report.page import TEMPLATES
 from tests import tiny
 from tests.helpers import require_programs, run
 
@@ -76,3 +80,13 @@ def test_it_counts_errors_scores_each_kind_and_shows_what_changed_since_the_base
     changed = dom.partition("Changed since the baseline")[2].partition("Worst charts")[0]
     assert changed.count("<h4>Baseline</h4>") == changed.count(">zebra<") == 8
     assert "What to do next:</b> Compare a few targets" in dom
+
+
+def test_advice_is_plain_text_and_korean_comes_with_its_font(tmp_path):
+    table = Table([("", "값"), ("서울", "1")])
+    (tmp_path / "a.txt").write_text(str(table))
+    evaluate([Record(tiny.draw((1,)), table, name="a")], predictions=tmp_path, out=tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text()
+    font = TTFont(io.BytesIO(base64.b64decode(re.search(r"font/ttf;base64,([^)]+)", page)[1])))
+    assert set(map(chr, font.getBestCmap())) == set("값서울")
+    assert TEMPLATES.filters["with_code"]("without `</s>`") == "without <code>&lt;/s&gt;</code>"

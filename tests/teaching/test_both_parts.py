@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -10,12 +11,13 @@ import pytest
 from deplot_ft import ModelFolder, Record, Table, TrainConfig, train
 from deplot_ft.data.sources import open_records
 from deplot_ft.teaching.targets import Targets
-from tests import tiny
+from tests import faults, tiny
 from tests.helpers import (
     DEPLOT_FT,
     ROOT,
     checkpoints,
     column,
+    environment,
     evaluations,
     run,
     started,
@@ -36,7 +38,7 @@ def russian(built_once):
 
 @pytest.fixture
 def flags(trained, russian, tmp_path):
-    lengths = ("--teach-steps", 8, "--steps", 6, "--val-size", 2, "--log-every", 1, "--gate", "warn")
+    lengths = ("--teach-samples", 64, "--steps", 6, "--val-size", 2, "--log-every", 1, "--gate", "warn")
     return ("train", "--model", trained, "--data", russian, *lengths, "--out", tmp_path / "run")
 
 
@@ -65,12 +67,32 @@ def test_one_command_teaches_then_fine_tunes_in_one_folder(unbroken):
     assert column(unbroken, "step") == list(range(1, 15))
     assert column(unbroken, "part") == ["teaching"] * 8 + ["tuning"] * 6
     assert column(unbroken, "samples")[-1] == 2 + 4, "two of the user's charts, and four synthetic samples"
-    assert [row["step"] for row in evaluations(unbroken)] == [0, 7, 8, 14]
+    assert [row["step"] for row in evaluations(unbroken)] == [0, 4, 8, 14]
     assert set(evaluations(unbroken)[-1]["sources"]) == {"russian", "invented-ru", "invented-en"}
+    assert evaluations(unbroken)[-1]["score"] == evaluations(unbroken)[-1]["sources"]["russian"]["score"]
     taught, final = (ModelFolder.open(unbroken / name) for name in ("taught", "final"))
     assert (taught.provenance["step"], taught.reads, final.reads) == (8, ["ru"], ["ru"])
     assert weight_gap(taught.path, final.path) > 0
     assert "step 14 of 14" in (unbroken / "report.html").read_text()
+
+
+def test_invented_charts_neither_replace_a_source_of_their_name_nor_make_a_verdict(cli, flags, russian, tmp_path):
+    shutil.copytree(russian, tmp_path / "invented-ru")
+    data = ("--data", tmp_path / "invented-ru", "--val-size", 4)
+    cli(*flags, *data, "--stop-after", 1, "--max-tokens", 40).succeeded()
+    row = evaluations(tmp_path / "run")[0]
+    counts = {name: source["count"] for name, source in row["sources"].items()}
+    assert counts == {"russian": 4, "invented-ru": 4, "invented-ru-ours": 4, "invented-en": 2}
+    assert row["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"), [(faults.samples_attend_to_each_other, "samples_mixed"), (faults.unmasked_padding, "unmasked")]
+)
+def test_the_checks_before_the_first_step_see_teachings_own_batches(cli, flags, monkeypatch, fault, code):
+    fault(monkeypatch)
+    finished = cli(*flags, "--gate", "stop")
+    assert finished.status == 1 and f"[{code}" in finished.err
 
 
 def test_a_few_charts_leave_the_queries_and_the_patch_embeddings_as_they_were_taught(unbroken):
@@ -90,13 +112,20 @@ def test_too_few_charts_cannot_choose_a_model_that_was_never_fine_tuned(trained,
         data=charts[:4],
         val_data=charts[4:],
         out=tmp_path / "run",
-        teach_steps=8,
+        teach_samples=64,
         steps=2,
         max_tokens=200,
         metric=lambda reference, prediction: next(ever_lower),
         gate="warn",
     )
     assert train(config).best_step == best_step
+
+
+def test_without_teaching_too_one_chart_cannot_choose_the_base_model(trained, tmp_path):
+    charts = [Record(tiny.draw(each), tiny.table(each), name=str(each)) for each in tiny.all_digits()[:12]]
+    ever_lower = itertools.count(100, -0.01)
+    config = TrainConfig(model=trained, data=charts, out=tmp_path, steps=2, metric=lambda *_: next(ever_lower))
+    assert train(config).best_step == 2
 
 
 def test_no_advice_is_printed_on_a_model_that_is_about_to_be_taught(cli, flags, tmp_path):
@@ -106,9 +135,14 @@ def test_no_advice_is_printed_on_a_model_that_is_about_to_be_taught(cli, flags, 
     assert not [code for code in codes if f"[{code}]" in told]
 
 
+def test_the_run_that_taught_a_script_does_not_advise_teaching_it(unbroken):
+    codes = [finding["code"] for finding in evaluations(unbroken)[-1]["findings"]]
+    assert "script_not_learnt" in codes and "unreadable_script" not in codes
+
+
 def test_check_says_what_train_will_do_and_nothing_is_taught_twice(cli, flags, unbroken, russian, trained, tmp_path):
     told = cli("check", "--data", russian, "--model", trained).succeeded().out
-    assert "not taught Russian" in told and "90 minutes" in told and "vocab" not in told
+    assert "not taught Russian" in told and "two hours" in told and "vocab" not in told
     assert cli("check", "--data", russian, "--model", unbroken / "final", "--json").json["languages"] == []
     again = cli(*flags, "--model", unbroken / "taught", "--steps", 2).succeeded()
     assert "rehearses Russian and English" in again.err
@@ -150,9 +184,21 @@ def test_stopping_in_each_part_and_between_them_changes_no_bit(cli, flags, tmp_p
         cli(*flags, *more, "--resume", "--stop-after", step).succeeded()
         assert checkpoints(tmp_path / "run")[-1] == step
     cli(*flags, *more, "--resume", "--language", "none").refused("--language was 'ru'")
-    cli(*flags, *more, "--resume").succeeded()
+    cli("train", "--out", tmp_path / "run", "--resume").succeeded()
     assert column(tmp_path / "run", "loss") == column(tmp_path / "unbroken", "loss")
     assert weight_gap(tmp_path / "run" / "final", tmp_path / "unbroken" / "final") == 0
+
+
+@slow
+def test_four_workers_give_the_weights_of_none(flags, unbroken, tmp_path):
+    run(*DEPLOT_FT, *flags, "--workers", 4).succeeded()
+    assert weight_gap(tmp_path / "run" / "final", unbroken / "final") == 0
+
+
+@slow
+def test_two_processes_meet_in_a_temporary_folder_with_an_awkward_name(quick_run, tmp_path):
+    (scratch := tmp_path / "임시 폴더").mkdir()
+    run(*DEPLOT_FT, "train", *quick_run, "--processes", 2, env=environment(TMPDIR=str(scratch))).succeeded()
 
 
 @slow

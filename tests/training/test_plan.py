@@ -6,13 +6,15 @@ import pytest
 
 from deplot_ft import TrainConfig
 from deplot_ft.settings.defaults import defaults_for
-from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.phase import tuning_phase
 from tests.helpers import codes, evaluations, snapshot
 
 
 def test_the_plan_writes_nothing_and_foresees_the_runs_steps_and_disk(cli, quick_run, tmp_path):
     flags = [*quick_run, "--save-every", 3, "--vocab", "korean"]
-    plan = cli("train", *flags, "--plan", "--json", "--max-minutes", 0).succeeded().json
+    planned = cli("train", *flags, "--plan", "--json", "--max-minutes", 0).succeeded()
+    plan = planned.json
+    assert "prediction" not in planned.err and "verdict" not in planned.err
     assert not (tmp_path / "run").exists()
     finished = cli("train", *flags).succeeded()
     assert "Plan: 6 steps of 8 samples" in finished.err
@@ -39,15 +41,19 @@ def test_a_disk_that_cannot_hold_the_run_is_refused_before_anything_is_written(c
     assert not (tmp_path / "run").exists()
 
 
+def schedule_for(charts, **settings):
+    return tuning_phase(TrainConfig(data="", out="", **settings), {"": range(charts)}).schedule
+
+
 def test_two_million_pairs_get_one_epoch_a_larger_batch_and_more_validation():
-    schedule = Schedule.tuning(TrainConfig(data="", out=""), (2_000_000,))
+    schedule = schedule_for(2_000_000)
     assert (schedule.batch_size, schedule.end, defaults_for(2_000_000).val_size) == (32, 62_500, 512)
-    assert Schedule.tuning(TrainConfig(data="", out=""), (800,)).end == 300
+    assert schedule_for(800).end == 300
 
 
 @pytest.mark.parametrize("settings", [{"steps": 5000}, {"steps": 64}, {"steps": 99, "eval_every": 10}, {"overfit": 4}])
 def test_the_evaluations_left_are_counted_right(settings):
-    schedule = Schedule.tuning(TrainConfig(data="", out="", **settings), (100,))
+    schedule = schedule_for(100, **settings)
     for step in (0, 16, 17, 64):
         later = range(step + 1, schedule.end + 1)
         assert schedule.evaluations_after(step) == sum(map(schedule.evaluates_at, later))

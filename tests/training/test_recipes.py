@@ -12,8 +12,9 @@ from transformers import Pix2StructForConditionalGeneration
 
 import deplot_ft
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
+from deplot_ft.data.batch import Batch
 from deplot_ft.model.lora import add_adapters, merged_weights
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.weights import load_model
 from deplot_ft.settings.flags import parse_training
@@ -131,10 +132,10 @@ def test_the_loss_with_adapters_equals_the_merged_models(trained, unseen, dropou
     for weight in model.parameters():
         if weight.requires_grad:
             weight.data += 0.003 * torch.randn_like(weight)
-    batch = Collator()(list(ChartDataset(unseen, tiny.CODEC, tiny.RECIPE)))
+    batch = Collator()(samples := list(ChartDataset(unseen, tiny.CODEC, tiny.RECIPE)))
     stock = merged(**batch).loss
     merged.load_state_dict(merged_weights(model))
-    ours = TokenLoss(model.eval())(batch).sum() / batch["labels"].ne(-100).sum()
+    ours = Loss(model.eval())(Batch.of(samples)).sum() / batch["labels"].ne(-100).sum()
     torch.testing.assert_close(ours, merged(**batch).loss)
     assert not torch.isclose(ours, stock)
 

@@ -24,7 +24,7 @@ from deplot_ft.data.scan import scan
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.world import World
 from deplot_ft.training import trackers
-from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.phase import tuning_phase
 from deplot_ft.training.setup import Setup
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper, own_accelerate_state
@@ -151,8 +151,10 @@ def test_bf16_and_dropout_change_the_arithmetic_and_leave_fp32_weights(cli, quic
 
 
 def test_the_rate_warms_up_then_falls_to_a_tenth_and_each_epoch_holds_each_sample_once():
-    schedule = Schedule.tuning(TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), (37,))
-    assert [schedule.rate_share(step) for step in (1, 4, 12, 20)] == pytest.approx([0.25, 1, 0.55, 0.1])
+    schedule = tuning_phase(
+        TrainConfig(data="", out="", epochs=4, batch_size=8, warmup_steps=4), {"": range(37)}
+    ).schedule
+    assert [schedule.lr_share(step) for step in (1, 4, 12, 20)] == pytest.approx([0.25, 1, 0.55, 0.1])
     first, second = (
         [draw.number for step in range(start, start + 5) for draw in schedule.global_batch(step)] for start in (1, 6)
     )
@@ -399,7 +401,7 @@ def test_a_validation_image_is_never_trained_on_under_another_name(cli, trained,
     setup = Setup.resolve(config, World.join("cpu"))
     training, validation = (
         {found.table for index in range(len(side)) if (found := scan(side, index)).table}
-        for side in (setup.training, setup.validation)
+        for side in (setup.training, setup.validation.records)
     )
     assert not training & validation and len(training | validation) == 37
 

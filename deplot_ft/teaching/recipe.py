@@ -1,0 +1,121 @@
+"""How a script is taught: how many samples, of which kinds, and at what rates."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from deplot_ft.settings.config import FEWEST_TEACHING_STEPS
+
+if TYPE_CHECKING:
+    from deplot_ft.teaching.samples import Drawn, TeachingSamples
+
+# `text` is a small block of words and `chart` a whole chart, which the decoder writes out as a table. `letters` is a
+# block for the encoder alone. English samples are distilled.
+Kind = Literal["letters", "script_text", "script_chart", "english_text", "english_chart"]
+Mix = Mapping[Kind, float]
+
+SMALLEST_BATCH, FULL_BATCH = 8, 128
+FULL_LR_STEPS = 850  # The longest run of full batches that gets the recipe's whole rates.
+PATCH_SCALES = (0.8, 2.0)  # Of the model's patch count, for charts. Small text is best read with more.
+REHEARSAL: Mix = {"script_text": 1.8, "english_text": 1, "script_chart": 0.8, "english_chart": 0.4}
+# Time and memory, against those of a block of words.
+COSTS: Mix = {"letters": 0.5, "script_text": 1, "script_chart": 8, "english_text": 1, "english_chart": 10}
+WHOLE_CHART_COST = 40
+# About 20 minutes' worth for an H100, and two hours' worth for two cores with and without bf16 arithmetic.
+GPU_SAMPLES, BF16_CPU_SAMPLES, CPU_SAMPLES, CPU_MINUTES = 500_000, 24_000, 10_000, 120
+
+
+class Budget(NamedTuple):
+    samples: int
+    steps: int
+
+    @classmethod
+    def of(cls, samples: int, batch_size: int | None = None) -> "Budget":
+        """By default the batch grows with the root of the samples: 32 for 32,000, and 128 for 500,000."""
+        batch_size = batch_size or min(2 ** round(math.log2(math.sqrt(samples / 30))), FULL_BATCH)
+        return cls(samples, max(FEWEST_TEACHING_STEPS, math.ceil(samples / max(batch_size, SMALLEST_BATCH))))
+
+    @property
+    def batch_size(self) -> int:
+        return math.ceil(self.samples / self.steps)
+
+    def with_steps(self, steps: int) -> "Budget":
+        return Budget(steps * max(self.batch_size, SMALLEST_BATCH), steps)
+
+
+class Stage(NamedTuple):
+    until: float
+    """As a share of the steps."""
+    blocks: Mix
+    charts: float
+    """How many times the whole run's share of charts."""
+
+
+@dataclass(frozen=True)
+class TeachingRecipe:
+    """The shares are those of a full batch. A smaller batch means a smaller budget, which gets cheaper samples."""
+
+    stages: tuple[Stage, ...] = (
+        Stage(0.25, {"letters": 80, "script_text": 10, "english_text": 10}, 0),
+        Stage(0.55, {"letters": 25, "script_text": 62, "english_text": 13}, 0.5),
+        Stage(1, {"letters": 12, "script_text": 73, "english_text": 15}, 1.9),
+    )
+    chart_share: float = 0.2
+    english_share: float = 0.22
+    """Of the charts."""
+    unthinned_share: float = 0.5
+    """Of the charts: those that keep all their patches, at five times the cost."""
+    freezes_below: int = FULL_BATCH
+    """With a smaller batch, the weights that all scripts share stay frozen, which saves an eighth of the time."""
+
+    reading_lr: float = 4e-3
+    """Of the encoder's matrices and the attention to the image, as a share of each tensor's root mean square.
+    DePlot's differ forty-fold in size, so no one rate suits them all."""
+    other_lr: float = 7e-4
+    """Likewise, of the other weights."""
+    letter_head_lr: float = 2.5e-3
+    letter_rows_lr: float = 4e-2
+    betas: tuple[float, float] = (0.9, 0.98)
+    warmup_steps: int = 30
+    decay_from: float = 0.35
+    final_lr: float = 0.02
+    """The rate is flat until that share of the steps, and then falls in a line to this share of its peak."""
+
+    letter_weight: float = 0.33
+    drift_weight: float = 2.0
+    """In the loss, where a token has 1."""
+    draw: "Callable[[TeachingSamples, Kind, Random], Drawn] | None" = None
+    """Replaces our pictures, for a model that is too small to read them."""
+
+    def mix(self, stage: Stage, batch_size: int) -> Mix:
+        charts = stage.charts * self.chart_share * _fullness(batch_size) ** 0.6
+        blocks = {kind: (1 - charts) * weight / sum(stage.blocks.values()) for kind, weight in stage.blocks.items()}
+        return {
+            **blocks,
+            "script_chart": charts * (1 - self.english_share),
+            "english_chart": charts * self.english_share,
+        }
+
+    def unthinned(self, batch_size: int) -> float:
+        return self.unthinned_share * max(0, 2 * _fullness(batch_size) - 1)
+
+    def lr_scale(self, budget: Budget) -> float:
+        """Lower for a smaller batch, whose steps are noisier, and for more steps, whose noise adds up."""
+        return min(1, FULL_LR_STEPS / FULL_BATCH * budget.batch_size / budget.steps) ** 0.25
+
+    def lr_share(self, step: int, steps: int) -> float:
+        """Of the peak, at a step counted from 1."""
+        warmed = step / max(1, min(self.warmup_steps, steps // 10))
+        decayed = (step / steps - self.decay_from) / (1 - self.decay_from)
+        return min(1, warmed, 1 - (1 - self.final_lr) * decayed)
+
+
+def mean_cost(mix: Mix, unthinned_share: float) -> float:
+    whole = unthinned_share * WHOLE_CHART_COST
+    return sum(share * (COSTS[kind] + (whole if kind.endswith("chart") else 0)) for kind, share in mix.items())
+
+
+def _fullness(batch_size: int) -> float:
+    return min(1, batch_size / FULL_BATCH)
