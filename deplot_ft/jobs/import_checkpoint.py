@@ -1,4 +1,7 @@
-"""`import-checkpoint`: a hand-written loop's .pt file, which holds weights alone, becomes a whole model folder."""
+"""`import-checkpoint`: a hand-written loop's .pt file, which holds weights alone, becomes a whole model folder.
+
+A model folder is written anew, which also drops whatever an earlier release quoted there from the user's data.
+"""
 
 import pickle
 import re
@@ -41,10 +44,11 @@ def run(config: ImportConfig) -> str:
         )
         model = load_model(base)
         tokenizer_home = open_base() if config.vocab else base
+        history = {} if config.vocab else base.provenance
     else:
         weights = _read_weights(source)
         base = tokenizer_home = open_base()
-        model = _fill(base, weights, source)
+        model, history = _fill(base, weights, source), {}
     recipe = base.recipe.overridden(max_patches=config.max_patches, prompt=config.prompt, row_break=config.row_break)
     drawn_prompt(recipe.prompt, recipe.font)
     rows = model.config.text_config.vocab_size
@@ -52,9 +56,12 @@ def run(config: ImportConfig) -> str:
     if config.max_patches is None and not source.is_dir():
         log.warning(f"Assuming that it was trained with {recipe.max_patches} patches. If not, pass --max-patches.")
 
+    provenance = base.as_base()
+    if history and recipe == base.recipe:  # The same model, so its origin and scores stand. Its card may be edited.
+        provenance = history | {key: provenance[key] for key in ("licence", "languages", "reads")}
     with atomic_folder(out.resolve()) as scratch:
         tokenizer.save_pretrained(scratch)
-        save_model(scratch, model.to(device), Codec.load(scratch, rows, recipe), recipe, base.as_base(), tokenizer)
+        save_model(scratch, model.to(device), Codec.load(scratch, rows, recipe), recipe, provenance, tokenizer)
         write_model_card(scratch)
     return f"Wrote {out}. To see whether it reads charts: deplot-ft diagnose --model {out} --data YOUR_DATA"
 

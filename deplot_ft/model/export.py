@@ -1,7 +1,10 @@
-"""Writes a model folder: all that inference needs, loadable by plain transformers."""
+"""Writes a model folder: all that inference needs, loadable by plain transformers, and safe to publish."""
 
 import json
+import re
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.files import read_json, write_text, write_versioned
 
 LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "pillow")
+_OUR_SOURCE = re.compile(r"(invented-[a-z]{2})?")  # One that we drew; the empty name stands for all charts.
 
 
 def save_model(
@@ -49,7 +53,34 @@ def save_model(
     recipe.save(folder)
     versions = {"deplot-ft": __version__, **{name: version(name) for name in LIBRARIES}}
     fingerprints = {"vocabulary": codec.fingerprint, "weights": weights_fingerprint(folder)}
-    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, provenance | fingerprints | {"versions": versions})
+    facts = _publishable(provenance) | fingerprints | {"versions": versions}
+    write_versioned(folder / PROVENANCE_FILE, PROVENANCE_VERSION, facts)
+
+
+def _publishable(provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """Figures, and only that text which is known to be ours: any other may quote the user's names, paths or cells."""
+    ours = ("base_revision", "base_weights", "licence", "languages", "reads", "verdict", "references")
+    cleaners: dict[str, Callable[[Any], Any]] = {
+        "base_model": lambda name: name if provenance.get("base_is_on_hub") else None,
+        "data": lambda sources: [each if each.get("is_invented") else _figures(each) for each in sources],
+        "scores": _figures,
+        "errors": _figures,
+        "sources": _numbered,
+        "findings": lambda findings: [{"code": finding["code"], **_figures(finding)} for finding in findings],
+        "reading": lambda told: _figures(told) | {key: _numbered(told[key]) for key in told.keys() & {"merits"}},
+    }
+    kept = {key: provenance[key] for key in ours if key in provenance}
+    cleaned = {key: clean(provenance[key]) for key, clean in cleaners.items() if key in provenance}
+    return _figures(provenance) | kept | cleaned
+
+
+def _figures(facts: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in facts.items() if isinstance(value, int | float | None)}
+
+
+def _numbered(by_source: Mapping[str, Any]) -> dict[str, Any]:
+    numbers = (f"source {number}" for number in count(1))
+    return {name if _OUR_SOURCE.fullmatch(name) else next(numbers): value for name, value in by_source.items()}
 
 
 def _make_tokenizer_portable(file: Path) -> None:

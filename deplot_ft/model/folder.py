@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from deplot_ft.data.codec import Codec
-from deplot_ft.settings.recipe import Recipe
+from deplot_ft.settings.recipe import RECIPE_FILE, Recipe
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import read_json, read_versioned
@@ -21,6 +21,11 @@ PROVENANCE_FILE = "training.json"
 PROVENANCE_VERSION = 1
 _STOCK_VOCABULARY_SIZE = 50_244  # What transformers assumes when a config is silent.
 _SETTINGS_FILES = ["*.json", "*.model", "*.ttf", CARD_FILE]
+_READ_IN_TRAINING = (
+    *("config.json", "generation_config.json", "model.safetensors.index.json", "pytorch_model.bin.index.json"),
+    *("tokenizer.json", "spiece.model", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+    *("processor_config.json", "preprocessor_config.json", RECIPE_FILE, PROVENANCE_FILE, CARD_FILE),
+)
 
 
 @dataclass(frozen=True)
@@ -67,18 +72,25 @@ class ModelFolder:
         return provenance.get("reads", invented if provenance.get("step") else [])
 
     def as_base(self) -> dict[str, Any]:
-        """How a model made from this one names it, and what it inherits. A local path stays private."""
+        """How a model made from this one names it, and what it inherits."""
         on_hub = not Path(self.name).expanduser().exists()
         languages = self.card.get("language") or []
         return {
-            "base_model": self.name if on_hub else Path(self.name).resolve().name,
+            "base_model": self.name,
             "base_is_on_hub": on_hub,
             "base_revision": self.path.name if on_hub else None,  # The hub's cache names a snapshot by its commit.
             "base_weights": self.weights_fingerprint if _weight_files(self.path) else None,
             "licence": {key: self.card[key] for key in ("license", "license_name", "license_link") if key in self.card},
             "languages": [languages] if isinstance(languages, str) else languages,
+            "reads": self.reads,
             "data": self.provenance.get("data", []),
         }
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that training from it reads. Whatever else lies in the folder is the user's own."""
+        settings = [self.path / name for name in _READ_IN_TRAINING]
+        return [*filter(Path.is_file, (*settings, self.path / self.recipe.font)), *_weight_files(self.path)]
 
     @cached_property
     def card(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 from huggingface_hub import EvalResult, ModelCardData
 
+from deplot_ft.judging.catalog import CATALOG
 from deplot_ft.model.folder import CARD_FILE, ModelFolder
 from deplot_ft.settings.recipe import FONT_FILE, FONT_LICENCE_FILE
 from deplot_ft.support.console import printable
@@ -24,6 +25,7 @@ def write_model_card(folder: Path) -> None:
     model = ModelFolder.open(folder)
     card = _TEMPLATES.get_template("model_card.md.jinja").render(
         metadata=_metadata(model.provenance),
+        catalog=CATALOG,
         recipe=model.recipe,
         font_file=FONT_FILE,
         font_licence_file=FONT_LICENCE_FILE,

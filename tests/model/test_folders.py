@@ -138,7 +138,7 @@ def test_a_runs_files_follow_the_umask(first_run):
     }
 
 
-def test_the_card_names_the_origin_in_the_hubs_own_fields(cli, copy, quick_run, few_charts, tmp_path):
+def test_the_card_names_the_origin_in_the_hubs_own_fields(cli, copy, quick_run, tmp_path):
     (copy / "README.md").write_text("---\nlicense: mit\nlanguage: fi\n---\n")
     cli("train", *quick_run, "--model", copy, "--steps", 1).succeeded()
     card, final = ModelCard.load(tmp_path / "run/final/README.md"), ModelFolder.open(tmp_path / "run/final")
@@ -146,7 +146,7 @@ def test_the_card_names_the_origin_in_the_hubs_own_fields(cli, copy, quick_run, 
     scores = {result.metric_type: result.metric_value for result in card.data.eval_results}
     assert scores["rms_f1"] == round(final.provenance["scores"]["rms_f1"], 1)
     assert final.provenance["versions"]["torch"] == torch.__version__
-    for phrase in (f"deplot-ft {__version__}", "600 charts from charts", f"37 charts from {few_charts.name}"):
+    for phrase in (f"deplot-ft {__version__}", "| 600 charts |", "| 37 charts |"):
         assert phrase in card.text
     assert str(tmp_path.parent) not in card.content
 
