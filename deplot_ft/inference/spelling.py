@@ -12,11 +12,12 @@ import torch
 from torch import Tensor
 
 from deplot_ft.data.codec import Codec
-from deplot_ft.inference.generation import Generation, Runner
+from deplot_ft.inference.generation import DOUBTFUL_BELOW, Generation, Runner
 from deplot_ft.inference.lexicon import Candidates, Lexicon
 
 CANDIDATES = 16
-SURE_FROM = math.log(0.99)
+# A word can outweigh odds of hundreds to one, and a rare name is in no dictionary, so only doubtful letters may change.
+SURE_FROM = math.log(DOUBTFUL_BELOW)
 
 
 class SpellingRunner:

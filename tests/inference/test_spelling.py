@@ -5,12 +5,17 @@ import math
 import shutil
 from itertools import product
 from random import Random
+from types import SimpleNamespace
 
 import pytest
+import torch
 
 from deplot_ft import ChartReader, Record, Table, TrainConfig, evaluate, train
 from deplot_ft.inference import lexicon
+from deplot_ft.inference.generation import Generation
 from deplot_ft.inference.lexicon import Lexicon
+from deplot_ft.inference.spelling import SpellingRunner
+from deplot_ft.synth.languages import dictionary_of
 from tests import tiny
 
 CHARTS = [digits for digits in tiny.all_digits() if len(digits) == 3]
@@ -56,6 +61,22 @@ def test_an_unsure_letter_becomes_the_one_that_makes_a_word_and_its_cell_is_doub
     assert all(one.confidence < other.confidence for one, other in zip(tables, as_written, strict=True))
     charts = evaluate([record(digits, "中国") for digits in CHARTS[-2:]], model).charts
     assert names(Table.from_text(chart["prediction"]) for chart in charts) == {("中国", "北景")}
+
+
+@pytest.mark.parametrize(("sureness", "written"), [(0.989, "张杨"), (0.91, "张杨"), (0.6, "张扬")])
+def test_a_letter_that_the_model_is_sure_of_stays_though_its_rival_makes_a_word(sureness, written):
+    codec = tiny.CODEC.extended("张杨扬")
+    first, own, rival = (codec.ids[letter] for letter in "张杨扬")
+    shares = torch.full((2, len(codec)), 1e-12)
+    shares[0, first], shares[1, own], shares[1, rival] = 1, sureness, 1 - sureness
+    model = SimpleNamespace(
+        generate=lambda images, *_: (
+            (number, Generation([first, own], [0.0, math.log(sureness)], False)) for number, _ in enumerate(images)
+        ),
+        logits=lambda *_: shares.log(),
+    )
+    ((_, spelt),) = SpellingRunner(model, codec, dictionary_of("zh")).generate([torch.zeros(1)], 2)
+    assert codec.decode(spelt.tokens) == written
 
 
 def test_korean_syllables_are_settled_too(trained, tmp_path):
