@@ -1,13 +1,20 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deplot_ft import Record
+from deplot_ft.jobs.evaluate import Evaluation
+from deplot_ft.judging.evidence import Evidence, Outcome
+from deplot_ft.judging.verdict import judge
 from deplot_ft.scores.accuracy import compare
 from deplot_ft.scores.metrics import score
 from deplot_ft.tables import Table
+from deplot_ft.tables.read import parse_table, read_prediction, read_table
+from tests import tiny
 
 CASES = json.loads((Path(__file__).parent / "metric-cases.json").read_text(encoding="utf-8"))
 
@@ -101,6 +108,37 @@ def test_labels_and_values_are_scored_apart_and_each_error_has_one_kind(predicti
         pytest.approx(values),
         errors,
     )
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".txt", " | "), (".md", "|")])
+def test_a_file_with_a_short_row_scores_100_against_itself(tmp_path, suffix, separator):
+    (file := tmp_path / f"t{suffix}").write_text("x,p,q\na,1,2\nb,3\nc,4,5\nd\n".replace(",", separator))
+    assert set(score([read_table(file)], read_prediction(file)).values()) == {100}
+
+
+def test_a_short_row_is_forgiven_only_the_cells_that_the_reference_leaves_empty():
+    reference = slashed("x | p | q / a | 1 | / b | 3 | 4")
+    assert scored(reference, slashed("x | p | q / a | 1 / b | 3"))["rms_recall"] == 75
+
+
+def test_full_width_digits_are_numbers():
+    reference = parse_table(
+        "年,２０２１,率\n１月,１２．５,４０％\n２．５倍,－３,１，２５０\n甲，乙,７,￥８", suffix=".csv"
+    )
+    prediction = Table.from_text(slashed("年 | 2021 | 率 / 1月 | 12.5 | 40% / 2.5倍 | -3 | 1,250 / 甲，乙 | 7 | ¥8"))
+    assert set(score([reference], prediction).values()) == {100}
+    assert reference.rows[3][0] == "甲，乙"
+
+
+def test_one_evaluation_gives_one_count_of_the_outputs_that_hit_the_length_limit():
+    def outcome(number):
+        written = Table([("k", "v"), *[("a", str(number))] * (9 if number < 5 else 1)], truncated=True)
+        return Outcome.of(number, Record("", tiny.table((number, 1, 2)), name="x"), written.to_text(), written, None)
+
+    evidence = Evidence([outcome(number) for number in range(12)])
+    told = str(Evaluation(evidence, judge(evidence)))
+    assert re.findall(r"(\d+) (?:of 12 )?outputs [\w ]*length limit", told) == ["12"]
+    assert "5 of 12 outputs outgrew their references" in told
 
 
 def test_a_table_that_is_cut_off_is_one_error():

@@ -8,7 +8,7 @@ from deplot_ft.judging import thresholds
 from deplot_ft.tables import Table
 
 DESCRIPTIONS = {
-    "never_stops": "ran to the length limit",
+    "never_stops": "outgrew their references and never ended",
     "loops": "repeat themselves far more than their references",
     "unknown_tokens": "hold <unk>",
     "tokenizer_mismatch": "hold tokens that the tokenizer has no text for",

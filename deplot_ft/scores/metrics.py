@@ -5,7 +5,7 @@ RMS and RNSS follow the published scorer of DePlot (Liu et al., 2023), oddities 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -89,13 +89,30 @@ def text_similarity(first: str, second: str) -> float:
 
 def rms(reference: Table, prediction: Table) -> RmsMatch:
     """Relative mapping similarity, of the prediction or its transpose, whichever is better."""
-    prediction = _comparable(reference, prediction)
+    prediction = _with_the_gaps_of(reference, _comparable(reference, prediction))
     # Training leaves an empty title out, so a model that does the same has missed nothing.
     expected = _entries(reference if reference.title or prediction.has_title_row else Table(reference.rows))
     # A key twice as long as any expected one matches none, however it goes on.
     longest = 2 * max((len(entry.key) for entry in expected), default=0) + 1
     matches = (_match(expected, _entries(prediction, transposed, longest)) for transposed in (False, True))
     return max(matches, key=lambda match: match.f1)
+
+
+def _with_the_gaps_of(reference: Table, prediction: Table) -> Table:
+    """A row may end early where the reference's cells are empty: a reference's own short rows were padded."""
+    gaps = {
+        (row[0].lower(), name.lower())
+        for row in reference.rows[1:]
+        for name, cell in zip(reference.rows[0][1:], row[1:], strict=False)
+        if not cell
+    }
+    if not (gaps and prediction.rows):
+        return prediction
+    header, *rows = map(list, prediction.rows)
+    for row in rows:
+        while len(row) < len(header) and (row[0].lower(), header[len(row)].lower()) in gaps:
+            row.append("")
+    return replace(prediction, rows=[header, *rows])
 
 
 def _entries(table: Table, transposed: bool = False, longest: int = MAX_LABEL_CHARACTERS) -> list[_Entry]:

@@ -18,6 +18,8 @@ _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NUMBER_OF_ANY_WIDTH = re.compile(r"[-+−－＋]?[$＄¥￥₩￦]?[\d.,．，]*\d[%％]?")
+_WIDE_DIGITS = re.compile("[０-９]+(?:．[０-９]+)?")
 _JOINERS_AND_SPACE = " \u200c\u200d"
 
 
@@ -26,11 +28,18 @@ class Exact(str):
 
 
 def clean_cell(cell: str) -> str:
-    """One line, single spaces, composed accents: what a picture of the text would show."""
+    """One line, single spaces, composed accents, narrow digits: what a picture of the text would show."""
     visible = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", cell)).replace("<0x0A>", " ")
     line = " ".join(unicodedata.normalize("NFC", visible).split()).strip(_JOINERS_AND_SPACE)
+    if not line.isascii():  # Only numbers: in East Asian text the wide marks are the right ones.
+        is_number = _NUMBER_OF_ANY_WIDTH.fullmatch(line)
+        line = _narrow(is_number) if is_number else _WIDE_DIGITS.sub(_narrow, line)
     is_negative = line[:1] == "\u2212" and line[1:2].isdigit()
     return "-" + line[1:] if is_negative else line  # Or it would not score as a number.
+
+
+def _narrow(number: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", number[0])
 
 
 def cell_text(value: object) -> str:
