@@ -4,6 +4,7 @@ import json
 import os
 import posixpath
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from unicodedata import normalize
@@ -13,6 +14,8 @@ from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Notes, cached_index
 from deplot_ft.data.public import Labelled, NoTable, read_annotation
 from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.data.splits import SplitName, choose_split, split_in
+from deplot_ft.data.stored import StoredRecords
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.cells import Exact, cell_text
 from deplot_ft.tables.read import TextFormat
@@ -20,20 +23,28 @@ from deplot_ft.tables.read import TextFormat
 MAX_ANNOTATION_BYTES = 64 * 2**20  # They hold the place of every mark.
 
 
-def open_annotated(root: Path, text_format: TextFormat) -> Records:
+def open_annotated(root: Path, text_format: TextFormat, split: SplitName) -> StoredRecords:
     index, notes = cached_index(
-        f"{root.resolve()}\0annotated\0{text_format.encoding}", partial(_pair, root, text_format)
+        f"{root.resolve()}\0annotated\0{text_format.encoding}\0{split}", partial(_pair, root, text_format, split)
     )
-    return Records(index.keys, partial(_fetch, index, root, text_format), str(root), notes.unpaired, notes.left_out)
+    records = Records(index.keys, partial(_fetch, index, root, text_format), str(root), notes.unpaired, notes.left_out)
+    return StoredRecords.of(records, partial(_files, index, root))
 
 
-def _pair(root: Path, text_format: TextFormat, notes: Notes) -> Entries:
+def _files(index: Index, root: Path) -> Iterator[Path]:
+    return (root / name for position in range(len(index.keys)) for name in os.fsdecode(index[position]).split("\0"))
+
+
+def _pair(root: Path, text_format: TextFormat, split: SplitName, notes: Notes) -> Entries:
     """By stem, since the folders' names differ between copies. Among namesakes the nearest is meant."""
     files, images, entries = (
         sorted(list_files(root, (*IMAGE_SUFFIXES, ".json"), notes.stamps)),
         defaultdict(list),
         Entries(),
     )
+    if len(splits := {_split_of(file) for file in files if file.lower().endswith(".json")} - {""}) > 1:
+        chosen = choose_split(splits, split, root)
+        files = [file for file in files if _split_of(file) in (chosen, "")]
     annotations = [file for file in files if file.lower().endswith(".json")]
     for file in sorted({*files} - {*annotations}):
         images[_stem(file)].append(file)
@@ -60,6 +71,10 @@ def _pair(root: Path, text_format: TextFormat, notes: Notes) -> Entries:
     if entries.keys or notes.left_out:  # A download holds its test set's images too.
         notes.left_out += [f"{root / image} has no annotation" for image in sorted(unused)]
     return entries
+
+
+def _split_of(path: str) -> str:
+    return split_in(posixpath.dirname(path))
 
 
 def _stem(path: str) -> str:

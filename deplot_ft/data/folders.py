@@ -1,6 +1,7 @@
 """Images and tables in folders, paired by name."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.index import Entries, Index, Stamps, cached_index, stamp
 from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.data.splits import SplitName, choose_split, split_of_top_folder
+from deplot_ft.data.stored import StoredRecords, files_of_records
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.support.errors import BadInput
 from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat
@@ -50,12 +53,19 @@ def without_suffix(path: str) -> str:
     return path.rpartition(".")[0]
 
 
-def open_folder(root: Path, text_format: TextFormat) -> Records:
+def open_folder(root: Path, text_format: TextFormat, split: SplitName) -> StoredRecords:
     images, targets = _layout(root)
     index, notes = cached_index(
-        f"{images.resolve()}\0{targets.resolve()}", lambda notes: _pair(images, targets, notes.stamps, notes.unpaired)
+        f"{images.resolve()}\0{targets.resolve()}\0{split}",
+        lambda notes: _pair(images, targets, split, notes.stamps, notes.unpaired),
     )
-    return Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), notes.unpaired)
+    records = Records(index.keys, partial(_fetch, index, images, targets, text_format), str(root), notes.unpaired)
+    return StoredRecords.of(records, partial(files_of_records, records.fetch, len(records)))
+
+
+def has_layout(root: Path) -> bool:
+    """Whether its images and its tables have a folder each."""
+    return _layout(root)[0] != root
 
 
 def results_in(root: Path) -> Path | None:
@@ -82,8 +92,8 @@ def _fetch(index: Index, images: Path, targets: Path, text_format: TextFormat, p
     return Record(images / image, target_path, name=name, text_format=text_format)
 
 
-def _pair(images: Path, targets: Path, stamps: Stamps, problems: list[str]) -> Entries:
-    pictures, tables = _listing(images, IMAGE_SUFFIXES, stamps), _listing(targets, TABLE_SUFFIXES, stamps)
+def _pair(images: Path, targets: Path, split: SplitName, stamps: Stamps, problems: list[str]) -> Entries:
+    pictures, tables = _listings(images, targets, split, stamps)
     picture_keys, table_keys = (np.frombuffer(side.keys, np.uint64) for side in (pictures, tables))
     picture_at, table_at = _matches(picture_keys, table_keys)
 
@@ -132,8 +142,17 @@ def _matches(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
     return first_order[shared], second_order[partner[shared]]
 
 
-def _listing(folder: Path, suffixes: tuple[str, ...], stamps: Stamps) -> Entries:
-    entries = Entries()
+def _listings(images: Path, targets: Path, split: SplitName, stamps: Stamps) -> tuple[Entries, Entries]:
+    """Of the pictures and the tables in one split."""
+    pictures, tables = _listing(images, IMAGE_SUFFIXES, stamps), _listing(targets, TABLE_SUFFIXES, stamps)
+    if len(pictures) > 1 and any(np.isin(pictures[name].keys, tables[name].keys).any() for name in pictures):
+        chosen = choose_split(pictures, split, images)
+        return pictures[chosen], tables[chosen]
+    return Entries.joined(pictures.values()), Entries.joined(tables.values())
+
+
+def _listing(folder: Path, suffixes: tuple[str, ...], stamps: Stamps) -> dict[str, Entries]:
+    by_split = defaultdict[str, Entries](Entries)
     for path in list_files(folder, suffixes, stamps):
-        entries.add(name_key(without_suffix(path)), os.fsencode(path))
-    return entries
+        by_split[split_of_top_folder(path)].add(name_key(without_suffix(path)), os.fsencode(path))
+    return by_split

@@ -8,7 +8,7 @@ import json
 import os
 import time
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +37,15 @@ class Entries:
     keys: array = field(default_factory=lambda: array("Q"))
     ends: array = field(default_factory=lambda: array("Q", [0]))
     text: bytearray = field(default_factory=bytearray)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Entries"]) -> "Entries":
+        """The largest part takes in the others."""
+        *others, whole = sorted(parts, key=lambda part: len(part.keys)) or [cls()]
+        for part in others:
+            for position, key in enumerate(part.keys):
+                whole.add(key, part[position])
+        return whole
 
     def add(self, key: int, entry: bytes) -> None:
         self.keys.append(key)

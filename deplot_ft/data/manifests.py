@@ -5,7 +5,8 @@ import csv
 import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -18,13 +19,16 @@ from deplot_ft.data.public import NoTable, read_annotation
 from deplot_ft.data.records import Record, Records, name_key
 from deplot_ft.data.rows import (
     IMAGE_COLUMNS,
-    TARGET_COLUMNS,
     column_name,
     find_columns,
+    has_own_columns,
     image_name,
     kind_columns,
+    split_column,
     to_record,
 )
+from deplot_ft.data.splits import SplitName, choose_split, split_in
+from deplot_ft.data.stored import StoredRecords, files_named_in
 from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.support.files import require_version
 from deplot_ft.tables.cells import Exact
@@ -40,25 +44,30 @@ _NUMBER = "$number"  # In the index, a JSON number as it was written: the answer
 NumberedRows = Iterator[tuple[int, dict[str, Any]]]
 
 
-def open_manifest(path: Path, text_format: TextFormat) -> Records:
+def open_manifest(path: Path, text_format: TextFormat, split: SplitName) -> StoredRecords:
     try:
-        index, notes = cached_index(f"{path.resolve()}\0{text_format.encoding}", partial(_index, path, text_format))
+        index, notes = cached_index(
+            f"{path.resolve()}\0{text_format.encoding}\0{split}", partial(_index, path, text_format, split)
+        )
     except UnicodeError as error:
         raise BadInput(
             f"{path} is not {text_format.encoding} text. Save it as UTF-8, or name its encoding with --encoding."
         ) from error
     except (OSError, csv.Error) as error:
         raise BadInput(f"{path} cannot be read ({error}). Check its rights and its quotation marks.") from error
-    return Records(index.keys, partial(_fetch, index, path, text_format), str(path), left_out=notes.left_out)
+    fetch_from = partial(_fetcher, index, text_format)
+    records = Records(index.keys, fetch_from(path), str(path), left_out=notes.left_out)
+    return StoredRecords.of(records, [path], partial(files_named_in, path, fetch_from, len(records)))
 
 
-def _index(path: Path, text_format: TextFormat, notes: Notes) -> Entries:
+def _index(path: Path, text_format: TextFormat, split: SplitName, notes: Notes) -> Entries:
     notes.stamps[str(path.resolve())] = stamp(path)
-    entries, image_folder = Entries(), _ImageFolder(path)
+    by_split, image_folder = defaultdict[str, Entries](Entries), _ImageFolder(path)
     with path.open(encoding=text_format.encoding, newline="") as file:
         read = {".csv": _csv_rows, ".tsv": _csv_rows, ".json": _json_items}.get(path.suffix.lower(), _json_rows)
         for position, (line, row) in enumerate(read(file, path)):
-            where = _where(path, line)
+            where, heading = _where(path, line), split_column(row)
+            entries = by_split[split_in(str(row[heading])) if heading else ""]
             try:
                 row = _our_row(row, path, image_folder)
             except NoTable as error:
@@ -72,7 +81,7 @@ def _index(path: Path, text_format: TextFormat, notes: Notes) -> Entries:
             )
             key = name_key(image_name(row[columns[0]], path.parent) or str(position))
             entries.add(key, entry.encode(errors="surrogatepass"))
-    return entries
+    return by_split[choose_split(by_split, split, path)]
 
 
 def _our_row(row: dict[str, Any], path: Path, image_folder: "_ImageFolder") -> dict[str, Any]:
@@ -85,8 +94,8 @@ def _our_row(row: dict[str, Any], path: Path, image_folder: "_ImageFolder") -> d
         require_version(path, row["format_version"], REVIEWED_VERSION)
         if row.get("truncated"):
             raise NoTable(f"({row.get('image')}) was cut off by the model, and accepted without a change")
-    if not any(column_name(heading) in TARGET_COLUMNS for heading in row) and (labelled := read_annotation(row)):
-        if not labelled.image:
+    if not has_own_columns(row) and (labelled := read_annotation(row)):
+        if not (labelled.image and isinstance(labelled.image, str)):
             raise BadRecord("names no image. Give the folder that holds the annotations and the images.")
         return {
             "image": image_folder.path_of(labelled.image),
@@ -104,6 +113,8 @@ class _ImageFolder:
         self.candidates = ["", "images", "image", "png", manifest.stem, f"images/{manifest.stem}", "..", "../images"]
 
     def path_of(self, image: str) -> str:
+        if image.startswith(("data:", "http://", "https://")):
+            return image
         if len(self.candidates) > 1:
             found = [folder for folder in self.candidates if os.path.exists(self.base / folder / image)]
             self.candidates = found[:1] or self.candidates
@@ -117,7 +128,13 @@ def _where(path: Path, number: int) -> str:
 def _marked(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_marked, value))
+    if isinstance(value, dict):
+        return {key: _marked(item) for key, item in value.items()}
     return {_NUMBER: str(value)} if isinstance(value, Exact | Decimal) else value
+
+
+def _fetcher(index: Index, text_format: TextFormat, path: Path) -> Callable[[int], Record]:
+    return partial(_fetch, index, path, text_format)
 
 
 def _fetch(index: Index, path: Path, text_format: TextFormat, place: int) -> Record:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from deplot_ft.data.conversations import TURN_COLUMNS, answers_in, images_in
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import Exact, cell_text
@@ -29,7 +30,8 @@ class NoTable(BadRecord):
 class Labelled(NamedTuple):
     table: Table
     kind: Any = ""
-    image: str | None = None
+    image: Any = None
+    """Its path; in a data set of conversations, also its bytes or the image itself."""
 
 
 def read_annotation(annotation: Annotation) -> Labelled | None:
@@ -195,17 +197,12 @@ def _ai_hub(chart: Annotation) -> Labelled:
 
 def _conversation(chat: Annotation) -> Labelled:
     """The first answer that holds a table. The question only asks for that, so the model's own prompt stands for it."""
-    image = _one_image(chat.get("image") or chat.get("images"))
-    for turn in chat.get("conversations") or chat["messages"]:
-        if turn.get("from", turn.get("role")) in ("gpt", "assistant"):
-            answer = turn.get("value", turn.get("content"))
-            text = (
-                " ".join(part.get("text", "") for part in answer)
-                if isinstance(answer, list)
-                else cell_text(answer) and answer
-            )
-            if table := _table_in(str(text).strip().removeprefix("<Number>").strip()):
-                return Labelled(table, image=image)
+    image = _one_image(images_in(chat))
+    if chat.get("label") is False:  # How TRL marks a completion to learn to avoid.
+        raise NoTable("has an answer that is marked as bad")
+    for answer in answers_in(chat):
+        if table := _table_in(answer.strip().removeprefix("<Number>").strip()):
+            return Labelled(table, image=image)
     raise NoTable("has no answer that is one table")
 
 
@@ -214,7 +211,6 @@ def _table_in(answer: str) -> Table | None:
         for parse in (lambda text: json.loads(text, parse_float=Exact), ast.literal_eval):
             with suppress(ValueError, SyntaxError, KeyError, TypeError, RecursionError):
                 return _charty_table(parse(answer))
-        return None
     lines = re.sub(r" *</?md> *", "", answer).splitlines()  # DocOwl's tags stand on the table's own lines.
     barred = [line for line in lines if "|" in line]
     rules = [line for line in barred if _MARKDOWN_RULE.fullmatch(line)]
@@ -230,7 +226,7 @@ def _table_in(answer: str) -> Table | None:
     return None
 
 
-def _one_image(named: Any) -> str:
+def _one_image(named: Any) -> Any:
     names = named if isinstance(named, list) else [named] * bool(named)
     if len(names) != 1:
         raise NoTable(f"has {len(names)} images")
@@ -245,6 +241,5 @@ _READERS: list[tuple[set[str], Callable[[Annotation], Labelled]]] = [
     ({"img", "csv"}, _chartx),
     ({"images", "gts"}, _charty),
     ({"metadata", "annotations"}, _ai_hub),
-    ({"conversations"}, _conversation),
-    ({"messages"}, _conversation),
+    *(({column}, _conversation) for column in TURN_COLUMNS),
 ]

@@ -1,6 +1,7 @@
 """A row of a manifest or a data set, under the column names that people use, to a `Record`."""
 
 import ast
+import base64
 import json
 import os
 import re
@@ -18,13 +19,14 @@ from deplot_ft.data.records import Record, Target, names_table_file
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import Exact, cell_text
-from deplot_ft.tables.read import TextFormat, table_of_values
-from deplot_ft.tables.table import ROW_BREAK, split_cells
+from deplot_ft.tables.read import TABLE_SUFFIXES, TextFormat, parse_answer, table_of_values
 
 IMAGE_COLUMNS = ("image", "file_name", "image_path")
 ANSWER_COLUMNS = ("answer", "answers", "caption", "label")
 TARGET_COLUMNS = ("target", "table", "text", *ANSWER_COLUMNS)
 PROMPT_COLUMNS = ("prompt", "question", "query")
+_OTHER_FILE = re.compile(r"\S+\.(jsonl?|html?|xml|xls|ods|tex|png|jpe?g)", re.IGNORECASE)
+_DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
 
 
 def column_name(heading: object) -> str:
@@ -49,6 +51,16 @@ def find_columns(headings: Iterable[str], where: str) -> tuple[str, str, str | N
     return images[0], targets[0], prompts[0] if prompts else None
 
 
+def has_own_columns(headings: Iterable[str]) -> bool:
+    """Whether an image and a target are given as such, and not inside an annotation or a conversation."""
+    names = set(map(column_name, headings))
+    return not (names.isdisjoint(IMAGE_COLUMNS) or names.isdisjoint(TARGET_COLUMNS))
+
+
+def split_column(headings: Iterable[str]) -> str | None:
+    return next((heading for heading in headings if column_name(heading) == "split"), None)
+
+
 def kind_columns(headings: Iterable[str]) -> list[str]:
     return [heading for heading in headings if column_name(heading) == "kind"]
 
@@ -56,7 +68,7 @@ def kind_columns(headings: Iterable[str]) -> list[str]:
 def image_name(image: object, base: Path = Path()) -> str | None:
     if isinstance(image, Mapping):
         image = image.get("path")
-    if not isinstance(image, str | Path):
+    if not isinstance(image, str | Path) or _DATA_URL.match(str(image)):
         return None
     path = os.path.normpath(str(image).strip().replace("\\", "/"))
     return os.path.splitext(path.removeprefix(f"{base.absolute()}/") if os.path.isabs(path) else path)[0]
@@ -86,6 +98,12 @@ def to_record(row: Mapping[str, Any], base: Path, where: str, position: int, tex
 def _image(value: object, base: Path, where: str) -> ImageSource:
     if isinstance(value, Mapping):  # How `datasets` and Parquet hold an image.
         value = value.get("bytes") or value.get("path")
+    if isinstance(value, str) and (start := _DATA_URL.match(value)):
+        with suppress(ValueError):
+            return base64.b64decode(value[start.end() :])
+        raise BadRecord(f"{where} has an image whose base64 is damaged. Write it again.")
+    if isinstance(value, str) and value.startswith(("http://", "https://")):
+        raise BadRecord(f"{where} has its image on the web. Download it, and give its path.")
     if isinstance(value, str | Path) and str(value).strip():
         return _path(str(value), base)
     if isinstance(value, bytes | Image.Image):
@@ -126,8 +144,10 @@ def to_targets(value: Any, is_answer: bool, base: Path, text_format: TextFormat)
             targets.append(item)
         elif isinstance(item, Path) or (isinstance(item, str) and not is_answer and names_table_file(item.strip())):
             targets.append(_path(str(item), base))
+        elif isinstance(item, str) and not is_answer and _OTHER_FILE.fullmatch(item.strip()):
+            raise BadRecord(f"has {item!r} as its target, which is no table file. Give {', '.join(TABLE_SUFFIXES)}.")
         elif isinstance(item, str) and not isinstance(item, Exact):
-            targets.append(table_of_values(map(split_cells, ROW_BREAK.split(item)), text_format) if is_answer else item)
+            targets.append(parse_answer(item, text_format) if is_answer else item)
         elif text := cell_text(item):
             targets.append(Table([[text]]))
         else:

@@ -22,6 +22,7 @@ from deplot_ft.data.index import Entries, Index, Notes, cache_folder, cached_ind
 from deplot_ft.data.public import read_annotation
 from deplot_ft.data.records import Record, Records, name_key
 from deplot_ft.data.rows import to_record
+from deplot_ft.data.stored import StoredRecords
 from deplot_ft.support import limits
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput, BadRecord
@@ -45,13 +46,14 @@ def shard_paths(typed: Path) -> list[Path]:
     return [Path(text[: span.start()] + number + text[span.end() :]) for number in numbers]
 
 
-def open_shards(shards: Sequence[Path], label: str, text_format: TextFormat) -> Records:
+def open_shards(shards: Sequence[Path], label: str, text_format: TextFormat) -> StoredRecords:
     try:
         tars = list(map(_unpacked, shards))
         index, notes = cached_index("\0".join(str(tar.resolve()) for tar in tars), partial(_index, shards, tars))
     except FileNotFoundError as error:
         raise BadInput(f"The shard {error.filename} does not exist. Check the path.") from error
-    return Records(index.keys, partial(_fetch, index, shards, tars, text_format), label, notes.unpaired)
+    records = Records(index.keys, partial(_fetch, index, shards, tars, text_format), label, notes.unpaired)
+    return StoredRecords.of(records, shards)
 
 
 def _unpacked(shard: Path) -> Path:

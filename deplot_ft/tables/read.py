@@ -14,6 +14,7 @@ from deplot_ft.tables.delimited import Decimal, Grid, looks_numeric, split_delim
 from deplot_ft.tables.layout import find_table
 from deplot_ft.tables.markdown import split_markdown
 from deplot_ft.tables.table import FORMULA_START, ROW_BREAK, SEPARATOR, Table, split_cells
+from deplot_ft.tables.wrapped import is_wrapped, unwrapped
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 _CODE_FENCE = re.compile(r"\A\s*+```\w*\n(.*\n)```\s*+\Z", re.DOTALL)  # Around a table copied from a chat.
@@ -92,6 +93,13 @@ def parse_table(text: str, text_format: TextFormat = DEFAULT_FORMAT, suffix: str
     return _assemble(*_split(text, suffix), text_format).table
 
 
+def parse_answer(text: str, text_format: TextFormat = DEFAULT_FORMAT) -> Table:
+    """Reads an answer or a caption, whose commas are its own."""
+    if is_wrapped(text) or _CODE_FENCE.match(text) or _MARKDOWN_START.match(text):
+        return parse_table(text, text_format)
+    return table_of_values(map(split_cells, ROW_BREAK.split(text)), text_format)
+
+
 def table_of_values(rows: Iterable[Iterable[object]], text_format: TextFormat = DEFAULT_FORMAT) -> Table:
     """Reads a reference that is given as rows of Python values. Its first row is its header, whatever it holds."""
     grid = [[cell_text(value) for value in row] for row in rows]
@@ -139,17 +147,25 @@ def read_prediction(path: Path, text_format: TextFormat = DEFAULT_FORMAT) -> Tab
 def read_own_csv(content: bytes) -> Table:
     """A table that we wrote, and that someone may have corrected. Nothing is left out, and commas stay commas."""
     try:
-        grid, separator = _split(content.decode(DEFAULT_FORMAT.encoding), ".csv")
+        grid, separator = _split_cells(_bare(content.decode(DEFAULT_FORMAT.encoding)), ".csv")
     except UnicodeError as error:
         raise BadRecord("is not UTF-8 text. Save it as CSV UTF-8.") from error
     return Table.from_rows(grid if separator == "," else with_decimal_points(grid, separator, "auto"))
 
 
-def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
-    """Each line's cells and, for delimited text, the separator."""
+def _bare(text: str) -> str:
     if "\0" in text:
         raise BadRecord("holds NUL bytes, as UTF-16 does. Save it as UTF-8, or name its encoding with --encoding.")
-    text = _CODE_FENCE.sub(r"\1", text.removeprefix("\ufeff").rstrip("\x1a"))
+    return _CODE_FENCE.sub(r"\1", text.removeprefix("\ufeff").rstrip("\x1a"))
+
+
+def _split(text: str, suffix: str) -> tuple[Grid, str | None]:
+    inside = unwrapped(_bare(text))
+    return _split_cells(inside, suffix) if isinstance(inside, str) else (inside, None)
+
+
+def _split_cells(text: str, suffix: str) -> tuple[Grid, str | None]:
+    """Each line's cells and, for delimited text, the separator."""
     lines = ROW_BREAK.split(text)
     if suffix == ".md" or (suffix == ".txt" and _MARKDOWN_START.match(text)):
         return split_markdown(lines), None
