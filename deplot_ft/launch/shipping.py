@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import shlex
 import shutil
@@ -10,13 +11,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from importlib import metadata
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.settings.config import PATH_SETTINGS, TrainConfig, local_path
+from deplot_ft.launch.parcels import Parcel, package_parcels, parcel_for
+from deplot_ft.settings.config import PATH_SETTINGS, TrainConfig
 from deplot_ft.settings.config_file import storable, with_paths
-from deplot_ft.settings.fields import DATA_SETTINGS, flag, to_flags
+from deplot_ft.settings.fields import to_flags
+from deplot_ft.support.console import plural
 from deplot_ft.support.errors import BadInput
 
 OLDEST_PYTHON_MINOR = 11
@@ -36,44 +38,41 @@ def train_words(settings: dict[str, Any]) -> str:
 class Shipment:
     """Remote paths are relative to one folder, in which the commands run."""
 
-    uploads: dict[str, Path]
-    """Remote path: local file or folder."""
+    parcels: dict[str, Parcel]
+    """Each under its remote folder. Nothing else leaves this machine."""
     settings: dict[str, Any]
     requirements: list[str]
 
     @classmethod
     def of(cls, config: TrainConfig, package_folder: str) -> "Shipment":
         """A path that does not exist here is left as it is: a hub name, or a path over there."""
-        package = Path(str(files("deplot_ft")))
-        uploads = {f"{package_folder}/deplot_ft": package}
-        if not (package / "token_lists").exists():  # In a checkout they lie beside the package.
-            uploads[f"{package_folder}/deplot_ft/token_lists"] = Path(str(files("deplot_ft.token_lists")))
+        parcels = {f"{package_folder}/{folder}": parcel for folder, parcel in package_parcels(config).items()}
         settings, extras = changed_settings(config), [*config.tracker, *(["peft"] if config.lora else [])]
 
         if config.language != "none":  # Which script the data needs is only known over there.
             extras += _installed_of_extra("languages")
 
         def ship(name: str, typed: str) -> str:
-            if not (path := local_path(name, typed)):
+            if not (found := parcel_for(name, typed, config)):
                 return typed
-            if name == "model" and not (path / "config.json").exists():
-                path = path / "best"
-            is_data = name in DATA_SETTINGS
-            if is_data and (path.suffix == ".parquet" or (path / "state.json").exists() or any(path.glob("*.parquet"))):
+            path, parcel = found
+            if any(file.endswith((".parquet", ".arrow")) for file in parcel.names):
                 extras.append("datasets")
-            # A manifest's images lie beside it. The remote name is safe whatever the local one holds.
-            source = path.parent if is_data and path.is_file() and path.suffix != ".parquet" else path
-            if Path.home().resolve().is_relative_to(source.resolve()):
-                raise BadInput(
-                    f"{flag(name)} {path} would send all of {source}. Move the data into a folder of its own."
-                )
-            remote = f"files/{_short_hash(source)}-{safe_name(source.name)}"
-            uploads[remote] = source
-            return remote if source == path else f"{remote}/{path.name}"
+            # A folder for each use of a path, since a launch clears it of files that it no longer sends.
+            remote = f"files/{_short_hash(f'{name} {path}')}-{safe_name(path.name)}"
+            parcels[remote] = parcel
+            return posixpath.normpath(f"{remote}/{path.relative_to(parcel.root)}")
 
         for name in filter(settings.__contains__, PATH_SETTINGS):
             settings[name] = with_paths(settings[name], partial(ship, name))
-        return cls(uploads, settings, _requirements(extras))
+        return cls(parcels, settings, _requirements(extras))
+
+    def print_files(self) -> None:
+        """As comments, to both a shell and YAML."""
+        print(f"# These {plural(sum(len(parcel.names) for parcel in self.parcels.values()), 'file')} would be sent:")
+        for parcel in self.parcels.values():
+            for file in (os.path.join(parcel.root, name) for name in parcel.names):
+                print(f"#   {file if file.isprintable() else ascii(file)}")
 
     @property
     def environment(self) -> str:

@@ -1,20 +1,22 @@
 """`launch sky`: a SkyPilot managed job, which recovers from pre-emption and gives its machines back when it ends."""
 
 import re
+import shutil
 import sys
 import sysconfig
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from deplot_ft.data.index import cache_folder
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.settings.config_file import with_paths
 from deplot_ft.settings.fields import DATA_SETTINGS, Settings, setting
 from deplot_ft.support.errors import BadInput
+from deplot_ft.support.files import write_text
 
 HOME = "~/deplot-ft"
 PORT = 29_500
@@ -48,22 +50,27 @@ class SkyLaunch(Settings):
     disk_gb: int = setting(256, least=1)
     """Each machine's disk, which must hold the data."""
     dry_run: bool = False
-    """Print the task and submit nothing."""
+    """Print the task and the files that it would send, and submit nothing."""
 
     def launch(self, config: TrainConfig) -> int:
-        text = yaml.dump(self.task(config), Dumper=_BlockDumper, sort_keys=False, allow_unicode=True, width=10**6)
+        shipment = Shipment.of(config, "package")
+        outbox = (cache_folder() / "outbox" / run_name(Path(config.out).resolve())).absolute()
+        task = self.task(config, shipment, outbox)
+        text = yaml.dump(task, Dumper=_BlockDumper, sort_keys=False, allow_unicode=True, width=10**6)
         if self.dry_run:
             print(text, end="")
+            shipment.print_files()
             return 0
-        with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "task.yaml").write_text(text, encoding="utf-8")
-            cure = "Install SkyPilot with your cloud's extra, and run `sky check`."
-            return int(call(["sky", "jobs", "launch", f"{folder}/task.yaml"], cure).returncode != 0)
+        _gather(shipment, outbox)
+        write_text(outbox / "task.yaml", text)
+        cure = "Install SkyPilot with your cloud's extra, and run `sky check`."
+        status = call(["sky", "jobs", "launch", str(outbox / "task.yaml")], cure).returncode
+        shutil.rmtree(outbox)  # Not after Ctrl-C, since SkyPilot's server then goes on uploading.
+        return int(status != 0)
 
-    def task(self, config: TrainConfig) -> dict[str, Any]:
+    def task(self, config: TrainConfig, shipment: Shipment, outbox: Path) -> dict[str, Any]:
         name = re.sub("[^a-z0-9]+", "-", Path(config.out).resolve().name.lower()).strip("-")[:40]
-        shipment = Shipment.of(config, "package")
-        mounts: dict[str, Any] = {f"{HOME}/{remote}": _literal(local) for remote, local in shipment.uploads.items()}
+        mounts: dict[str, Any] = {f"{HOME}/{top}": _literal(outbox / top) for top in _top_folders(shipment)}
         settings = {**shipment.settings, "out": f"runs/{run_name(config.out)}", "resume": True}
         settings.pop("processes", None)
         if self.spot:
@@ -106,9 +113,28 @@ class SkyLaunch(Settings):
         }
 
 
+def _top_folders(shipment: Shipment) -> list[str]:
+    return sorted({remote.partition("/")[0] for remote in shipment.parcels})
+
+
+def _gather(shipment: Shipment, outbox: Path) -> None:
+    """SkyPilot sends whole folders and follows no symbolic link, so it gets a folder of hard links, or of copies."""
+    shutil.rmtree(outbox, ignore_errors=True)
+    for remote, parcel in shipment.parcels.items():
+        for name in parcel.names:
+            source, place = (parcel.root / name).resolve(), outbox / remote / name
+            place.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                place.hardlink_to(source)
+            except OSError:
+                shutil.copy2(source, place)
+    for top in _top_folders(shipment):
+        (outbox / top / ".skyignore").touch()  # Or it would leave out what a repository around the cache ignores.
+
+
 def _literal(path: Path) -> str:
     if re.search(r"[$`\"'\\\n]", str(path)):
-        raise BadInput(f"SkyPilot would expand or split the path {str(path)!r}. Make a link to it with a plainer name.")
+        raise BadInput(f"SkyPilot would expand or split the path {str(path)!r}. Give XDG_CACHE_HOME a plainer name.")
     return str(path)
 
 

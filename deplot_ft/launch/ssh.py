@@ -9,10 +9,11 @@ from pathlib import Path
 
 import tyro
 
+from deplot_ft.launch.parcels import Parcel
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 from deplot_ft.settings.config import Location, TrainConfig
 from deplot_ft.settings.fields import Settings
-from deplot_ft.support.console import log
+from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BrokenRun
 from deplot_ft.support.files import read_versioned, write_versioned
 from deplot_ft.training.run_folder import OUR_ENTRIES
@@ -42,7 +43,7 @@ class SshLaunch(Settings):
     fetch: Location | None = None
     """Copy that run's models, log and report into this folder."""
     dry_run: bool = False
-    """Print the commands and run none."""
+    """Print the commands and the files that they would send, and run none."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,15 +57,10 @@ class SshLaunch(Settings):
     def launch(self, config: TrainConfig) -> int:
         name = run_name(config.out)
         job, shipment = f"jobs/{name}", Shipment.of(config, f"jobs/{name}/package")
-        folders = shlex.join(remote if local.is_dir() else "files" for remote, local in shipment.uploads.items())
-        if self._script(name, f"mkdir -p {folders}\n! running", create=True):
+        if self._script(name, f"mkdir -p {shlex.join(shipment.parcels)}\n! running", create=True):
             raise BadInput(f"{config.out} is still running on {self.host}. Use --attach or --cancel.")
-        for remote, local in shipment.uploads.items():
-            log.info(f"Syncing {local}")
-            source = f"{local}/" if local.is_dir() else str(local)
-            self._rsync("--copy-links", "--exclude=__pycache__", "--exclude=.*", "--", source, self._remote(remote))
-            if local.is_dir():
-                self._remove_stale(name, local, remote)
+        for remote, parcel in shipment.parcels.items():
+            self._send(name, parcel, remote)
 
         training = f"""set -e
 python={shlex.quote(self.python)}
@@ -87,19 +83,24 @@ until [ -s {job}/watcher ]; do sleep 0.1; done"""
             log.info(
                 f"Started on {self.host}. It goes on if you disconnect; --attach, --cancel or --fetch {config.out}"
             )
-        return 0 if self.detach else self._follow(name)
+        status = 0 if self.detach else self._follow(name)
+        if self.dry_run:
+            shipment.print_files()
+        return status
 
-    def _remove_stale(self, name: str, local: Path, remote: str) -> None:
-        """Removes what an earlier launch sent and is now gone. `rsync --delete` would take the user's files too."""
+    def _send(self, name: str, parcel: Parcel, remote: str) -> None:
+        """First removes what only an earlier launch sent. `rsync --delete` would take the user's files too."""
+        log.info(f"Syncing {plural(len(parcel.names), 'file')} of {parcel.root}")
         sent = f"{remote}.sent"
         with tempfile.NamedTemporaryFile() as listing:
-            for folder, _, files in os.walk(local, followlinks=True):
-                within = os.path.relpath(folder, local)
-                listing.writelines(os.fsencode(f"{within}/{file}\0") for file in files)
+            # Without the dot, rsync would take a name that begins with # or ; for a comment.
+            listing.writelines(os.fsencode(f"./{file}\0") for file in parcel.names)
             listing.flush()
             self._rsync("--", listing.name, self._remote(f"{sent}-now"))
-        stale = f"comm -z -23 <(sort -z {sent}) <(sort -z {sent}-now) | (cd {remote} && xargs -0r rm -f --)"
-        self._script(name, f"export LC_ALL=C\ntouch {sent}\n{stale}\nmv {sent}-now {sent}")
+            stale = f"comm -z -23 <(sort -z {sent}) <(sort -z {sent}-now) | (cd {remote} && xargs -0r rm -f --)"
+            self._script(name, f"export LC_ALL=C\ntouch {sent}\n{stale}\nmv {sent}-now {sent}")
+            only_listed = ("--no-recursive", "--from0", f"--files-from={listing.name}")
+            self._rsync("--copy-links", *only_listed, "--", f"{parcel.root}/", self._remote(f"{remote}/"))
 
     def tend(self) -> int:
         status = 0

@@ -1,10 +1,12 @@
 """The task goes through SkyPilot's parser, and its commands run here. No cloud is ever called."""
 
+import json
 import os
 import shutil
 import sysconfig
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import yaml
@@ -12,7 +14,9 @@ from packaging.requirements import Requirement
 
 from deplot_ft import TrainConfig
 from deplot_ft.launch.shipping import Shipment
-from tests.helpers import AWKWARD, BIN, ROOT, column, environment, free_port, require_programs, run
+from tests import tiny
+from tests.helpers import AWKWARD, BIN, ROOT, column, environment, free_port, require_programs, run, snapshot
+from tests.launch.listing import listed_files
 
 PARSE = """
 import socket, sys
@@ -29,13 +33,55 @@ print(resources.autostop_config.down, storage.mode.name)
 
 
 @pytest.fixture
-def task_text(cli, quick_run, few_charts, tmp_path):
-    flags = [*quick_run, "--data", shutil.copytree(few_charts, tmp_path / "my charts"), f"--prompt={AWKWARD}"]
-    return cli("launch", "sky", "--nodes", 2, "--accelerators", "A100:4", "--dry-run", "--", *flags).succeeded().out
+def submitted(cli, tmp_path, monkeypatch):
+    """Launches, and gives the task. A program in SkyPilot's place keeps a copy of all that it was handed."""
+    (program := tmp_path / "bin" / "sky").parent.mkdir()
+    program.write_text(f'#!/bin/sh\ncp -a "$(dirname "$3")" {tmp_path}/handed\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def launch(*words):
+        cli("launch", "sky", *words).succeeded()
+        text = (tmp_path / "handed" / "task.yaml").read_text()
+        outbox = Path(yaml.safe_load(text)["file_mounts"]["~/deplot-ft/package"]).parent
+        assert not outbox.exists()
+        (tmp_path / "handed").rename(outbox)
+        return text
+
+    return launch
 
 
-def test_a_path_that_skypilot_would_expand_is_refused(cli, awkward_flags):
-    cli("launch", "sky", "--dry-run", "--", *awkward_flags).refused("plainer name")
+@pytest.fixture
+def task_text(submitted, quick_run, few_charts, tmp_path):
+    flags = [*quick_run, "--data", shutil.copytree(few_charts, tmp_path / "my $charts"), f"--prompt={AWKWARD}"]
+    return submitted("--nodes", 2, "--accelerators", "A100:4", "--", *flags)
+
+
+def test_a_path_that_skypilot_would_expand_is_refused(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / AWKWARD))
+    cli("launch", "sky", "--dry-run", "--", "--data", "s3://charts", "--out", "run").refused("plainer name")
+
+
+def test_skypilot_is_handed_exactly_the_files_that_both_dry_runs_list(cli, submitted, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tiny.write_charts(tmp_path / "home", tiny.all_digits()[:3])))
+    name = "a\n\u2028b.png"
+    (tmp_path / "home" / name).symlink_to(min(tmp_path.glob("home/images/*")))
+    (tmp_path / "home" / "list.jsonl").write_text(json.dumps({"image": name, "target": "k | v\na | 1"}))
+    flags = ["--", "--data", "~/list.jsonl", "--vocab", "korean", "--out", "run"]
+    printed = cli("launch", "sky", "--dry-run", *flags).succeeded().out
+    assert not (tmp_path / "cache").exists()
+    listed = listed_files(printed)
+    assert listed == listed_files(cli("launch", "ssh", "box", "--dry-run", *flags).succeeded().out)
+    own = [file for file in listed if not file.is_relative_to(ROOT / "deplot_ft")]
+    assert [file.name for file in own] == ["__init__.py", "korean.txt", name, "list.jsonl"]
+
+    task = yaml.safe_load(submitted(*flags))
+    assert task == yaml.safe_load(printed)
+    folders = [Path(local) for local in task["file_mounts"].values() if isinstance(local, str)]
+    handed = [file for folder in folders for file in snapshot(folder) if file.name != ".skyignore"]
+    assert sorted(file.name for file in handed) == sorted(file.name for file in listed)
+    assert not any(file.is_symlink() for file in handed)
 
 
 @pytest.mark.slow

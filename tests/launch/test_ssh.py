@@ -1,5 +1,6 @@
 """A real sshd on loopback, with throw-away keys."""
 
+import json
 import os
 import signal
 import socket
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from deplot_ft import ChartReader
+from tests import tiny
 from tests.helpers import (
     AWKWARD,
     DEPLOT_FT,
@@ -18,10 +20,12 @@ from tests.helpers import (
     free_port,
     require_programs,
     run,
+    snapshot,
     started,
     training_rows,
     wait_until,
 )
+from tests.launch.listing import listed_files
 
 
 def is_listening(port):
@@ -106,7 +110,23 @@ def test_a_dry_run_prints_valid_commands(cli, awkward_flags):
     cli("launch", "ssh", "a b", "--dry-run", "--", *awkward_flags).refused("not a host")
 
 
-def test_a_manifest_never_takes_the_home_folder_along(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "train.jsonl").touch()
-    cli("launch", "ssh", "box", "--dry-run", "--", "--data", "~/train.jsonl", "--out", "run").refused("would send all")
+@pytest.mark.slow
+def test_the_server_gets_exactly_the_files_that_the_dry_run_lists(server, cli, trained, tmp_path):
+    downloads = tiny.write_charts(tmp_path / "Downloads", tiny.all_digits()[:8])
+    names = ["#1.png", ";2.png", ".hidden/3.png", "new\nline 4.png", "[5]*.png"]
+    (downloads / ".hidden").mkdir()
+    for name, image in zip(names, sorted(downloads.glob("images/*")), strict=False):
+        (downloads / name).symlink_to(image)
+    rows = (json.dumps({"image": name, "target": "k | v\na | 1"}) for name in names)
+    (downloads / "list.jsonl").write_text("\n".join(rows))
+    flags = ["--data", downloads / "list.jsonl", "--model", trained, "--steps", 1, "--gate", "warn", "--out", "run"]
+    assert "on 4 charts" in run(*server, "--", *flags).succeeded().err
+
+    (data,) = (tmp_path / "far side").glob("files/*-list.jsonl/")
+    assert {str(file.relative_to(data)) for file in snapshot(data)} == {*names, "list.jsonl"}
+    arrived = [
+        file for part in ("files/*/", "jobs/*/package/*/") for file in (tmp_path / "far side").glob(f"{part}**/*")
+    ]
+    arrived = [file.name for file in arrived if file.is_file() and file.suffix not in (".pyc", ".sent")]
+    listed = listed_files(cli("launch", "ssh", "box", "--dry-run", "--", *flags).succeeded().out)
+    assert sorted(arrived) == sorted(file.name for file in listed)
