@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +25,8 @@ class StoredRecords(Records):
     @classmethod
     def of(cls, records: Records, *listings: Iterable[Path] | Callable[[], Iterable[Path]]) -> "StoredRecords":
         """A listing that takes time is given as a function."""
-        return cls(**vars(records) | {"files": partial(_joined, listings)})
+        same = {each.name: getattr(records, each.name) for each in fields(Records)}
+        return cls(**same, files=partial(_joined, listings))
 
 
 def _joined(listings: Iterable[Iterable[Path] | Callable[[], Iterable[Path]]]) -> Iterator[Path]:
