@@ -45,7 +45,8 @@ def results(root):
     with ResultsFolder.claimed(root) as folder:
         for digits, status in (((1, 2), "accepted"), ((3, 4), "rejected")):
             chart = Chart(name=str(digits[0]), table=tiny.table(digits), origin="model", picture=png(digits))
-            folder.decide(folder.add(chart, ""), status)
+            folder.add(chart, "")
+            folder.decide(next(entry for entry in folder.entries.values() if entry.name == chart.name), status)
 
 
 @pytest.mark.parametrize(
