@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pytest
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
@@ -32,6 +33,11 @@ def add_table(figure, place):
 def png_of(figure):
     figure.savefig(file := io.BytesIO(), format="png")
     return file.getvalue()
+
+
+def index_of(out):
+    """The filled rows of the workbook's first sheet, below its header."""
+    return [row for row in openpyxl.load_workbook(out / "tables.xlsx").active.values if any(row)][1:]
 
 
 @pytest.fixture

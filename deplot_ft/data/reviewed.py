@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.results.folder import PREDICTIONS_FILE, Entry, ResultsFolder
+from deplot_ft.results.csv_files import table_with_header
+from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
-from deplot_ft.tables import Table
 
 
 def open_results(path: Path) -> Records:
@@ -17,6 +18,14 @@ def open_results(path: Path) -> Records:
     pictured = sorted((entry for entry in folder.entries.values() if entry.picture), key=lambda entry: entry.name)
     accepted = [entry for entry in pictured if folder.status(entry) == "accepted"]
     undecided = plural(sum(folder.status(entry) == "undecided" for entry in pictured), "unreviewed prediction")
+    if unpictured := [e.name for e in folder.entries.values() if not e.picture and folder.status(e) == "accepted"]:
+        told = (
+            f"{path} holds {plural(len(unpictured), 'accepted Office chart')} with no picture to train on, such as "
+            f"{min(unpictured)}. Save the document as a PDF, and `predict` that."
+        )
+        if not accepted:
+            raise BadInput(told)
+        log.warning(told)
     if not accepted:
         raise BadInput(
             f"{path} holds {undecided} and no accepted picture, and a model would learn their errors. Accept some with "
@@ -33,4 +42,4 @@ def _fetch(folder: ResultsFolder, entries: list[Entry], position: int) -> Record
     if not (picture := folder.picture_file(entry)):
         raise BadRecord(f"{folder.path / str(entry.picture)} is missing. Run `predict` again to restore it.")
     table = folder.table(entry)
-    return Record(picture, Table(table.rows, table.title), entry.prompt, entry.name)
+    return Record(picture, table_with_header(table.rows, table.title), entry.prompt, entry.name)

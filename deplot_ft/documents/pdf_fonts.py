@@ -1,6 +1,8 @@
 """Our own fonts, for East Asian text whose font neither the PDF nor the machine has. PDFium would draw nothing."""
 
 import ctypes
+import io
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +19,8 @@ _PACKAGES = {  # Of the `languages` extra.
 }
 _HANGUL = pdfium.raw.FXFONT_HANGEUL_CHARSET
 _OURS = (_HANGUL, *_PACKAGES)
+_LETTERS = dict(zip(_OURS, "서あ这這", strict=True))  # One that any font for that character set has.
+_COLLECTION = int.from_bytes(b"ttcf")  # The table that stands for the whole of a .ttc file.
 
 
 @cache
@@ -38,7 +42,22 @@ class _Fallback(pdfium.PdfSysfontBase):
 
     def MapFont(self, own: Any, weight: int, is_italic: int, charset: int, *rest: Any) -> int | None:
         found = super().MapFont(own, weight, is_italic, charset, *rest)
-        return found or (charset if charset in _OURS and _font(charset) else None)
+        if charset not in _OURS or not _font(charset) or (found and self._can_draw(found, _LETTERS[charset])):
+            return found
+        return charset
+
+    @cache  # noqa: B019  There is one instance, and it lasts.
+    def _can_draw(self, handle: int, letter: str) -> bool:
+        """PDFium believes a font that claims a character set, as Debian's Droid Sans Fallback does of Korean."""
+        from fontTools.ttLib import TTFont
+
+        for table in (0, _COLLECTION):
+            if size := super().GetFontData(None, handle, table, None, 0):
+                super().GetFontData(None, handle, table, content := (ctypes.c_ubyte * size)(), size)
+                # fontTools raises whatever its parsers meet.
+                with suppress(Exception), TTFont(io.BytesIO(content), fontNumber=0, lazy=True) as font:
+                    return ord(letter) in font.getBestCmap()
+        return False
 
     def GetFontData(self, own: Any, handle: int, table: int, buffer: Any, room: int) -> int:
         if handle not in _OURS:

@@ -1,6 +1,7 @@
 """`evaluate`: scores a model or saved predictions, and gives the gate's verdict."""
 
 import json
+import os
 import posixpath
 import unicodedata
 from collections import Counter, defaultdict
@@ -21,6 +22,7 @@ from deplot_ft.model.folder import ModelFolder
 from deplot_ft.report.page import write_evaluation_report
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.results.nearby import results_around
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.scores.metrics import TABLE_METRICS
 from deplot_ft.settings.config import DEFAULT_MODEL, EvaluateConfig
@@ -187,6 +189,20 @@ def _short_names(records: Records) -> dict[str, str]:
     return {name: shortened for name, shortened in short.items() if uses[shortened] == 1}
 
 
+def _as_read(folder: Path) -> dict[str, Table]:
+    """The tables that `predict` wrote there, whatever a person has made of their CSVs since."""
+    tables, corrected = {}, 0
+    real = folder.resolve()
+    for results in results_around(real, list_files(real, (".jsonl",))):
+        entries = results.entries.values()
+        for name, entry in [*((e.name, e) for e in entries), *((e.place, e) for e in entries if e.place)]:
+            tables[unicodedata.normalize("NFC", os.path.relpath(results.path / name, real))] = entry.chart.table
+        corrected += sum(map(results.is_edited, entries))
+    if corrected:
+        log.info(f"Scoring the tables as they were read, without the corrections to {corrected:,} of them.")
+    return tables
+
+
 def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
     folder = Path(str(config.predictions)).expanduser()
     if not folder.is_dir():
@@ -197,8 +213,7 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
         if first != file and not file.lower().endswith(".md"):  # `predict` may have written CSV and Markdown.
             raise BadInput(f"{folder / first} and {folder / file} are both predictions for one chart. Keep one.")
 
-    short_names, results = _short_names(records), ResultsFolder(folder)
-    journal = {unicodedata.normalize("NFC", entry.place): entry for entry in results.entries.values() if entry.place}
+    short_names, journal = _short_names(records), _as_read(folder)
     outcomes, missing, unreadable = [], [], []
     with progress("Scoring", len(records)) as bar:
         for index in range(len(records)):
@@ -207,8 +222,8 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
             name = name if name in files or name in journal else short_names.get(name, name)
             table = None
             try:
-                if name in journal:  # It knows the title, and whether the table was cut off.
-                    table = results.table(journal[name])
+                if name in journal:
+                    table = journal[name]
                 elif name in files:
                     table = read_prediction(folder / files[name], config.text_format)
             except BadRecord as error:
@@ -236,15 +251,12 @@ def _score_files(config: EvaluateConfig, records: Records) -> Evidence:
 def _write(
     folder: Path, evaluation: Evaluation, records: Records, subject: str, earlier: dict[str, baseline.Earlier]
 ) -> None:
-    (folder / "predictions").mkdir(exist_ok=True)
-    results = ResultsFolder(folder / "predictions")
-    # What a killed evaluation left.
-    results.rearrange(list(results.entries.values()), [], [])
-    for outcome in evaluation.evidence.outcomes:
-        # A manifest's names may climb out of their folder.
-        name = "/".join(part for part in Path(outcome.name).parts if part not in ("..", "/"))
-        flags = ("cut_off",) * outcome.prediction.truncated
-        results.add(Chart(name=name, table=outcome.prediction, origin="model", flags=flags), None)
+    with ResultsFolder.claimed(folder / "predictions") as results:
+        for outcome in evaluation.evidence.outcomes:
+            # A manifest's names may climb out of their folder.
+            name = "/".join(part for part in Path(outcome.name).parts if part not in ("..", "/"))
+            flags = ("cut_off",) * outcome.prediction.truncated
+            results.add(Chart(name=name, table=outcome.prediction, origin="model", flags=flags), None)
     write_text(folder / "evaluation.json", json.dumps(evaluation.to_json(), indent=2) + "\n")
     heading = f"{subject} on {records.label}"
     write_evaluation_report(folder, heading, evaluation.evidence, evaluation.judgement, records, earlier=earlier)

@@ -16,9 +16,9 @@ from deplot_ft.reading.search import Search
 from deplot_ft.reading.updating import still_to_read
 from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.report.page import REPORT_FILE
-from deplot_ft.report.predictions import write_predictions_report
 from deplot_ft.results.chart import FLAGS, Chart
-from deplot_ft.results.folder import ResultsFolder, printed_line
+from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.results.journal import Journal
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import PredictConfig
 from deplot_ft.support.console import log, plural, printable, progress
@@ -26,6 +26,7 @@ from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 
 CHARTS_BETWEEN_GATHERS = 32
+PRINTED_VERSION = 2  # Of `--format jsonl`, whose `image` is the file that was read.
 TOLD_WHEN_READ = ("not_a_chart", "cut_off", "unreadable_script", "inexact")
 
 
@@ -35,20 +36,23 @@ def run(config: PredictConfig) -> None:
 
     def search_and_compare() -> tuple[Search, list[Found]]:
         nonlocal folder
+        paths = [Path(path).expanduser() for path in config.images]
         if config.out is not None:
-            folder = stack.enter_context(_claimed(Path(config.out).expanduser()))
-        ours = _own_files(folder) if folder else ()
-        search = Search(config.page_ranges, ours).through([Path(path).expanduser() for path in config.images])
-        return search, still_to_read(folder, search, lambda: model.id) if folder else list(search.charts.values())
+            folder = stack.enter_context(_claimed(Path(config.out).expanduser(), paths))
+        search = Search(config.page_ranges, folder).through(paths)
+        if not folder:
+            return search, list(search.charts.values())
+        return search, still_to_read(folder, search, lambda: model.id, config.prompt)
 
     with ExitStack() as stack:
         search, waiting = world.on_main(search_and_compare)
         problems = defaultdict(list, search.problems)
         unsearched = sum(map(len, problems.values()))
-        total, read = len(search.charts) + unsearched, 0
+        done = len(search.charts.keys() - {found.name for found in waiting})
+        total, read = len(waiting) + done + unsearched, 0
         for message in chain(*problems.values()) if total > 1 else ():
             log.warning(f"Skipping: {message}")
-        with progress("Reading charts", len(search.charts), len(search.charts) - len(waiting)) as bar:
+        with progress("Reading charts", len(waiting) + done, done) as bar:
             for chart in _read(waiting, model, world):
                 bar.advance()
                 if isinstance(chart, Failure):
@@ -62,21 +66,15 @@ def run(config: PredictConfig) -> None:
                     _print(chart, config.format, with_heading=total > 1)
         if folder:
             folder.note_problems(search.file_names, problems)
-            _finish(folder, config, read, len(search.charts) - len(waiting))
+            _finish(folder, config, read, done)
     things = "images and documents" if unsearched else "images"
     world.together(lambda: _require_all_read(list(chain(*problems.values())), total, things))
 
 
-def _claimed(path: Path) -> AbstractContextManager[ResultsFolder]:
+def _claimed(path: Path, inputs: list[Path]) -> AbstractContextManager[ResultsFolder]:
     if (path / REPORT_FILE).exists() and not ResultsFolder.is_at(path):
         raise BadInput(f"--out {path} holds another command's {REPORT_FILE}. Choose another folder.")
-    return ResultsFolder.claimed(path)
-
-
-def _own_files(folder: ResultsFolder) -> set[Path]:
-    """A workbook of ours that was edited is no input either."""
-    others = (folder.path / REPORT_FILE, *(file for file in folder.path.glob("tables*.xlsx") if folder.entries))
-    return folder.own_files() | {file.absolute() for file in others}
+    return ResultsFolder.claimed(path, inputs)
 
 
 def _read(charts: list[Found], model: ModelReader, world: World) -> Iterator[Chart | Failure]:
@@ -100,7 +98,6 @@ def _read(charts: list[Found], model: ModelReader, world: World) -> Iterator[Cha
 def _finish(folder: ResultsFolder, config: PredictConfig, read: int, done: int) -> None:
     for entry in folder.entries.values() if config.format == "md" else ():
         folder.write_markdown(entry)
-    write_predictions_report(folder)
     workbook = WorkbookWriter(folder).write()
     log.info(f"Read {plural(read, 'chart')} into {folder.path}; {done:,} were done already. All are in {workbook}")
     if doubtful := sum(bool(folder.flags(entry)) for entry in folder.entries.values()):
@@ -111,7 +108,7 @@ def _finish(folder: ResultsFolder, config: PredictConfig, read: int, done: int) 
 
 def _print(chart: Chart, file_format: str, with_heading: bool) -> None:
     if file_format == "jsonl":
-        sys.stdout.write(printed_line(chart))
+        sys.stdout.write(Journal(Path(), PRINTED_VERSION).line(chart.to_json()))
     else:
         name = f"{chart.document} ({chart.name})" if chart.document else chart.image
         text = chart.to_markdown() if file_format == "md" else Table(chart.table.rows).to_csv()

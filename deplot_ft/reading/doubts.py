@@ -50,14 +50,20 @@ def flags_of(table: Table, appearance: Appearance | None, is_script_untaught: bo
 def untaught_languages(known_text: str, table: Table, model: ModelFolder) -> list[str | None]:
     """Those of the chart that the model does not read. None stands for one that only the model's guesses suggest.
 
-    A model that we fine-tuned without teaching it may read any script, so only its confidence speaks for it.
+    A model that we fine-tuned without teaching it may have learnt a script, but must show that on the page's own text.
     """
-    if model.provenance and not model.reads:
-        return []
+    is_only_tuned = bool(model.provenance) and not model.reads
     reads = {*model.reads, *["zh"] * bool({"ko", "ja"} & {*model.reads})}
-    if known := [language for language in _languages_in(known_text) if language not in reads]:
+    known = [language for language in _languages_in(known_text) if language not in reads]
+    if known and not (is_only_tuned and _takes_its_letters_from(known_text, table)):
         return [*known]
-    return [None] if "\ufffd" in str(table) or {*_languages_in(str(table))} - reads else []
+    writes_untaught = not is_only_tuned and {*_languages_in(str(table))} - reads
+    return [None] if "\ufffd" in str(table) or writes_untaught else []
+
+
+def _takes_its_letters_from(text: str, table: Table) -> bool:
+    letters = [char for char in str(table) if char.isalpha() and script_of(char) in LANGUAGE_OF_SCRIPT]
+    return sum(char in text for char in letters) > max(FEWEST_LETTERS - 1, len(letters) / 2)
 
 
 def _languages_in(text: str) -> list[str]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from deplot_ft.inference.reader import ChartReader, Job
 
 # Raise one when a fault in that reader is mended, so that stored tables are read again.
-OWN_READERS = {"file": "office-2", "drawing": "drawing-1"}
+OWN_READERS = {"file": "office-3", "drawing": "drawing-1"}
 
 
 class Failure(NamedTuple):

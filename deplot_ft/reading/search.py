@@ -2,9 +2,8 @@
 
 import hashlib
 import io
-import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
@@ -16,6 +15,9 @@ from deplot_ft.data.folders import list_files, without_suffix
 from deplot_ft.data.images import IMAGE_SUFFIXES, image_bytes, is_image, load_image
 from deplot_ft.data.index import stamp
 from deplot_ft.documents.found import Found, View
+from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.results.names import folded
+from deplot_ft.results.nearby import real_place, results_around, written_by_us
 from deplot_ft.support import limits
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
@@ -36,8 +38,8 @@ SMALLEST_PASTED = 120  # Pixels. Icons and bullets have fewer.
 @dataclass
 class Search:
     pages: Sequence[range] | None = None
-    ours: Container[Path] = ()
-    """What an earlier run wrote, which is no input."""
+    out: ResultsFolder | None = None
+    """Its own files are no inputs, even if a shell's pattern names them."""
     charts: dict[str, Found] = field(default_factory=dict)
     file_names: list[str] = field(default_factory=list)
     documents: dict[str, str] = field(default_factory=dict)
@@ -49,7 +51,12 @@ class Search:
     def through(self, paths: Sequence[Path]) -> "Search":
         if not paths:
             raise BadInput("Nothing is given to read. Name images, documents or folders.")
-        for name, file in [named for path in paths for named in self._files(path)]:
+        ours = _written_into(self.out) if self.out else set()
+        others = [path for path in paths if not (ours and path.resolve() in ours)]
+        files = [named for path in others for named in self._files(path)]
+        if not files and others == list(paths):
+            raise BadInput(f"{paths[0]} holds only results of `predict`. Name the charts' own files, or pictures.")
+        for name, file in files:
             self.file_names.append(name)
             try:
                 if file.suffix.lower() in CONVERTIBLE_SUFFIXES:
@@ -65,7 +72,7 @@ class Search:
                 self._note(name, f"{file} {error}")
             except OSError as error:
                 self._note(name, f"{file} cannot be read ({error.strerror}). Check its rights.")
-        return replace(self, ours=(), _names={})
+        return replace(self, out=None, _names={})
 
     def covers(self, page: int | None) -> bool:
         return not (page and self.pages) or any(page in part for part in self.pages or ())
@@ -79,7 +86,11 @@ class Search:
             raise BadInput(f"{path} does not exist. Name images, documents or folders.")
         if not path.is_dir():
             return [(path.name, path)]
-        names = [name for name in sorted(list_files(path, None)) if (path / name).absolute() not in self.ours]
+        every = sorted(list_files(path, None))
+        ours = set().union(*map(written_by_us, results_around(path, every)))
+        names = [name for name in every if not (ours and real_place(path / name) in ours)]
+        if every and not names:
+            return []
         others = {name for name in names if not name.lower().endswith((*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES))}
         others = {name for name in others if not ((path / name).is_file() and is_image(path / name))}
         if len(others) == len(names):
@@ -95,8 +106,7 @@ class Search:
         return [(name, path / name) for name in names if name not in others]
 
     def _add(self, chart: Found) -> None:
-        # Many file systems ignore letter case and how accents are stored.
-        first = self._names.setdefault(unicodedata.normalize("NFC", chart.name).casefold(), chart)
+        first = self._names.setdefault(folded(chart.name), chart)
         if first.file != chart.file and first.file.resolve() != chart.file.resolve():
             raise BadInput(
                 f"{first.file} and {chart.file} would share the output name {chart.name}. Rename one, or name their "
@@ -170,6 +180,12 @@ class Search:
         if count := left_out["hidden or deleted"]:
             things = plural(count, "hidden or deleted chart or picture", "hidden or deleted charts or pictures")
             log.info(f"{whole.file}: leaving out {things}.")
+
+
+def _written_into(out: ResultsFolder) -> set[Path]:
+    """Without a picture that the user has put in the place of ours."""
+    theirs = [entry for entry in out.entries.values() if out.is_input(entry) and not out.has_own_picture(entry)]
+    return written_by_us(out) - {out.path.resolve() / str(entry.picture) for entry in theirs}
 
 
 def _pasted(package: Package, part: str, view: View) -> Image.Image:

@@ -1,9 +1,9 @@
-"""Brings a folder of results up to date with its sources. A person's work follows its picture, and is never lost."""
+"""Matches a folder's entries with the charts that were found. What may then be replaced, the folder decides."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,50 +11,51 @@ from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
 from deplot_ft.reading.pipeline import OWN_READERS, pixels_key, table_key, without_model
 from deplot_ft.reading.search import Search
-from deplot_ft.results.chart import Chart
-from deplot_ft.results.folder import Entry, ResultsFolder, sha256_of
+from deplot_ft.results.chart import Box, Chart
+from deplot_ft.results.entry import Entry
+from deplot_ft.results.folder import ResultsFolder, sha256_of
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
 
+SAME_CHART_OVERLAP = 0.5  # Intersection over union, of the boxes that two releases give it.
 
-def still_to_read(folder: ResultsFolder, search: Search, model_id: Callable[[], str]) -> list[Found]:
-    """Also removes what is out of date, and moves what is now found elsewhere."""
 
-    def is_worth_keeping(entry: Entry) -> bool:
-        return folder.is_touched(entry) or entry.reader == (OWN_READERS.get(entry.chart.origin) or model_id())
-
-    in_place = {entry.place: entry for entry in folder.entries.values() if entry.place}
-    displaced, unmatched = [], []
+def still_to_read(
+    folder: ResultsFolder, search: Search, model_id: Callable[[], str], prompt: str | None
+) -> list[Found]:
+    """Also moves the tables whose charts are now found elsewhere, and marks those whose charts have gone."""
+    _require_same_prompt(folder, search, model_id, prompt)
+    unmatched, displaced = [], []
     for found in search.charts.values():
-        entry = in_place.pop(found.name, None)
-        if entry and _is_unchanged(entry, found) and is_worth_keeping(entry):
+        entry = folder.at(found.name)
+        if entry and _is_unchanged(folder, entry, found):
             if entry.picture and not folder.picture_file(entry):
                 with suppress(BadRecord):
                     folder.restore_picture(entry, without_model(found).picture or b"")
-            continue
-        displaced += [entry] if entry else []
-        unmatched.append(found)
-    displaced += [entry for entry in in_place.values() if _is_gone(entry, search)]
+            folder.follow_source(entry, found.file)
+        else:
+            unmatched.append(found)
+            displaced += [entry] if entry else []
+    gone = [entry for entry in folder.entries.values() if _is_gone(entry, search)]
 
-    movable = {entry.id for entry in folder.entries.values() if not entry.place} | {entry.id for entry in displaced}
-    found_again = _found_again(folder, unmatched, lambda entry: entry.id in movable and is_worth_keeping(entry))
-    moved = {entry.id: entry for entry, _ in found_again if entry.id in movable}
-    outdated = [entry for entry in displaced if entry.id not in moved and folder.is_touched(entry)]
-    if displaced or found_again:
-        gone = {entry.id: entry for entry in displaced} | moved
-        for entry in outdated:
-            del gone[entry.id]
-        folder.rearrange(list(gone.values()), outdated, found_again)
-    if outdated:
-        log.warning(
-            f"Keeping {plural(len(outdated), 'table')} that you worked on, though the chart has changed or gone, such "
-            f"as {folder.csv_file(outdated[0])}. A new chart in such a place gets ~2 after its name."
-        )
-    placed = {chart.name for _, chart in found_again}
-    waiting = [found for found in unmatched if found.name not in placed]
-    ours = folder.own_files()
-    files = (folder.path / f"{found.name}.csv" for found in waiting)
-    if foreign := [file for file in files if file.absolute() not in ours and os.path.lexists(file)]:
+    leaving = {entry.id for entry in (*displaced, *gone, *(e for e in folder.entries.values() if not e.place))}
+    if found_again := _found_again(folder, unmatched, leaving, prompt):
+        folder.move(found_again, leaving)
+    # The other displaced ones keep their places until their replacements have been read.
+    outdated = [*gone, *filter(folder.has_work, (entry for entry in displaced if entry.id in folder.entries))]
+    folder.outdate([entry for entry in outdated if folder.at(entry.place or "") is entry])
+
+    unread = {found.name for found in unmatched} - {chart.name for _, chart in found_again}
+
+    def needs_reading(found: Found) -> bool:
+        if found.name in unread or not (entry := folder.at(found.name)):
+            return True
+        return not folder.has_work(entry) and entry.reader != (OWN_READERS.get(entry.chart.origin) or model_id())
+
+    waiting = list(filter(needs_reading, [*search.charts.values(), *_own_pictures(folder, search)]))
+    ours = set(folder.own_files())
+    files = (f"{found.name}.csv" for found in waiting if not folder.at(found.name))
+    if foreign := [folder.path / file for file in files if file not in ours and os.path.lexists(folder.path / file)]:
         log.warning(
             f"Leaving alone {plural(len(foreign), 'file')} that were there before, such as {foreign[0]}. The new "
             "tables get ~2 after their names."
@@ -62,11 +63,37 @@ def still_to_read(folder: ResultsFolder, search: Search, model_id: Callable[[], 
     return waiting
 
 
-def _is_unchanged(entry: Entry, found: Found) -> bool:
+def _require_same_prompt(
+    folder: ResultsFolder, search: Search, model_id: Callable[[], str], prompt: str | None
+) -> None:
+    """Tables and answers share no folder, and no answer replaces that to another question."""
+    entries = list(folder.entries.values())
+    if any(bool(entry.prompt) == bool(prompt) for entry in entries):
+        entries = [entry for entry in entries if entry.place in search.charts or folder.is_input(entry)]
+    for entry in entries:
+        # Version 1 stored no prompt, but its reader stands for one.
+        if (entry.prompt or None) != (prompt or None) and not (prompt and entry.reader == model_id()):
+            held = f"answers to {entry.prompt!r}" if entry.prompt else "tables"
+            asked = f"--prompt {prompt!r}" if prompt else "reading tables"
+            raise BadInput(f"--out {folder.path} holds {held}. Choose another folder for {asked}.")
+
+
+def _own_pictures(folder: ResultsFolder, search: Search) -> list[Found]:
+    """Those of the folder's own that were named as inputs. Each stands for its chart."""
+    return [
+        Found(entry.place, folder.path / entry.picture, entry.picture)
+        for entry in folder.entries.values()
+        if entry.place and entry.picture and entry.place not in search.charts and entry.chart.origin == "model"
+        if folder.is_input(entry) and folder.has_own_picture(entry)
+    ]
+
+
+def _is_unchanged(folder: ResultsFolder, entry: Entry, found: Found) -> bool:
     chart = entry.chart
     if chart.source_sha256 == (found.document_sha256 or sha256_of(found.file)):
-        # A later release may find other charts in the same file.
-        return chart.box == found.box and chart.origin == found.origin and found.table in (None, chart.table)
+        # A later release may find other charts in the same file, or measure one that the model read.
+        is_read_alike = chart.origin == found.origin and found.table in (None, chart.table)
+        return chart.box == found.box and (is_read_alike or bool(chart.box and folder.has_work(entry)))
     earlier = chart.document or chart.image
     if earlier and earlier.exists() and not earlier.samefile(found.file) and sha256_of(earlier) == chart.source_sha256:
         raise BadInput(f"{found} and the earlier {earlier} would share the name {found.name}. Choose another --out.")
@@ -74,35 +101,51 @@ def _is_unchanged(entry: Entry, found: Found) -> bool:
 
 
 def _is_gone(entry: Entry, search: Search) -> bool:
-    """Of one that the search did not find: whether it would have."""
-    document = re.sub(r"-(p\d+-)?\d+$", "", entry.place or "")
-    if not entry.chart.document or document not in search.documents:
+    """Whether the search would have found it, and did not."""
+    if not entry.place or not entry.chart.document or entry.place in search.charts:
         return False
-    return search.documents[document] != entry.chart.source_sha256 or search.covers(entry.chart.page)
+    return re.sub(r"-(p\d+-)?\d+$", "", entry.place) in search.documents and search.covers(entry.chart.page)
 
 
 def _found_again(
-    folder: ResultsFolder, unmatched: list[Found], can_move: Callable[[Entry], bool]
+    folder: ResultsFolder, unmatched: Sequence[Found], leaving: Collection[str], prompt: str | None
 ) -> list[tuple[Entry, Chart]]:
-    """Charts whose very picture the folder has already, with work on it or with a reading that can be used again."""
+    """Charts that the folder has already: by their very picture, or by their place in the very same file."""
     if not unmatched:
         return []
-    known: dict[str | None, list[Entry]] = defaultdict(list)
+    worked_on = {entry.id for entry in folder.entries.values() if folder.has_work(entry)}
+    by_content: dict[str | None, list[Entry]] = defaultdict(list)
+    by_page: dict[tuple[str | None, int | None], list[Entry]] = defaultdict(list)
     for entry in folder.entries.values():
-        if can_move(entry) or folder.is_touched(entry):
-            known[_content_key(folder, entry)].append(entry)
-    pairs = []
-    for found in unmatched if known else ():
+        if (entry.id in leaving or entry.id in worked_on) and (entry.prompt or None) == (prompt or None):
+            by_content[_content_key(folder, entry)].append(entry)
+            if entry.id in leaving and entry.id in worked_on:
+                by_page[entry.chart.source_sha256, entry.chart.page].append(entry)
+    pairs, used = [], set[str]()
+    for found in unmatched if by_content else ():
         with suppress(BadRecord):  # Named when it is read.
             chart = without_model(found)
-            twins = known.get(chart.content_key, [])
+            same_page = by_page.get((chart.source_sha256, chart.page), [])
+            twins = [
+                *by_content.get(chart.content_key, []),
+                *(entry for entry in same_page if _overlap(entry.chart.box, chart.box) > SAME_CHART_OVERLAP),
+            ]
             # A measurement replaces a model's guess, but not a person's work.
-            twins[:] = [twin for twin in twins if folder.is_touched(twin) or found.table in (None, twin.chart.table)]
+            twins = [twin for twin in twins if twin.id in worked_on or found.table in (None, twin.chart.table)]
             if twins:
                 # Of twins, each goes to one new place; and a person's work goes before the model's.
-                twins.sort(key=lambda entry: (not folder.is_touched(entry), entry.place != found.name))
-                pairs.append((twins.pop(0) if twins[1:] else twins[0], chart))
+                twin = min(twins, key=lambda e: (e.id in used, e.id not in worked_on, e.place != found.name))
+                used.add(twin.id)
+                pairs.append((twin, chart))
     return pairs
+
+
+def _overlap(one: Box | None, other: Box | None) -> float:
+    if not one or not other:
+        return 0
+    shared = (*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
+    first, second, both = (max(0, box[2] - box[0]) * max(0, box[3] - box[1]) for box in (one, other, shared))
+    return both and both / (first + second - both)
 
 
 def _content_key(folder: ResultsFolder, entry: Entry) -> str | None:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from contextlib import suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from xlsxwriter.exceptions import FileCreateError
 
 from deplot_ft.data.images import load_image
 from deplot_ft.results.chart import FLAGS
-from deplot_ft.results.folder import Entry, ResultsFolder
+from deplot_ft.results.entry import Entry
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.support.console import log, printable
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.support.files import atomic_file
@@ -42,6 +44,7 @@ class WorkbookWriter:
 
     def __init__(self, folder: ResultsFolder) -> None:
         self.folder, self._pictures, self._last = folder, dict[str, bytes | None](), folder.path / WORKBOOK_FILE
+        self.warn_once = cache(log.warning)
 
     def write(self) -> Path:
         entries = sorted(self.folder.entries.values(), key=lambda entry: _naturally(entry.name))
@@ -92,7 +95,8 @@ class _Sheets:
             try:
                 table = self.folder.table(entry)
             except BadRecord as error:
-                table, doubts = Table([]), [str(error)]
+                table, doubts = self.folder.stored_table(entry), [f"{error} Until then, this is the earlier table."]
+                self.writer.warn_once(f"{error} Until then, its sheet keeps the earlier table.")
             source = entry.chart.source + " (as it was earlier)" * (not entry.place)
             facts = (source, _ORIGINS[entry.chart.origin], self.folder.status(entry), " ".join(doubts))
             if number <= MOST_SHEETS:
@@ -109,7 +113,7 @@ class _Sheets:
             index.write_string(row, 0, printable(note), self._style(font_color="#b3261e"))
 
     def _chart(self, number: int, entry: Entry, table: Table, facts: tuple[str, ...]) -> str:
-        ending = re.sub(r"[\[\]:*?/\\'\"]", "_", printable(entry.name))
+        ending = re.sub(r"[\[\]:*?/\\'\"]", "_", _attribute(entry.name))
         while len(f"{number} {ending}".encode("utf-16-le", "replace")) > 2 * LONGEST_SHEET_NAME:
             ending = ending[1:]  # Its end tells a chart from its neighbours.
         sheet, (source, origin, status, doubts) = self.book.add_worksheet(f"{number} {ending}"), facts
@@ -131,7 +135,7 @@ class _Sheets:
         for column, texts in enumerate(zip(*table.rectangular().rows[:200], strict=True)):
             sheet.set_column(column, column, min(50, max(9, 2 + max(map(cell_len, texts)))))
         if picture := self.writer.picture(entry):
-            options = {"image_data": io.BytesIO(picture), "description": printable(source)}
+            options = {"image_data": io.BytesIO(picture), "description": _attribute(source)}
             sheet.insert_image(TABLE_ROW, len(rows[0]) + 1, "chart.jpg", options)
         return sheet.name
 
@@ -140,6 +144,11 @@ class _Sheets:
         if key not in self._styles:
             self._styles[key] = self.book.add_format(looks)
         return self._styles[key]
+
+
+def _attribute(text: str) -> str:
+    """XlsxWriter escapes what XML forbids only in cells, and not in a sheet's name or a picture's description."""
+    return re.sub("[\ufffe\uffff\t\n]", "_", printable(text))
 
 
 def _naturally(name: str) -> list[str]:

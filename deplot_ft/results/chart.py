@@ -1,13 +1,12 @@
 """One chart that was read."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from deplot_ft.tables import Table
 from deplot_ft.tables.values import typed_rows
-from deplot_ft.tables.write import from_json, to_json, to_markdown
+from deplot_ft.tables.write import to_json, to_markdown
 
 if TYPE_CHECKING:
     import pandas
@@ -99,22 +98,3 @@ class Chart:
             "exact": self.origin == "file" and not self.flags,
             "not_a_chart": "not_a_chart" in self.flags,
         }
-
-    @classmethod
-    def from_json(cls, row: Mapping[str, Any]) -> "Chart":
-        """Version 1 has neither `origin` nor `flags`, and names a document's crop as its `image`."""
-        earlier_flags = ["not_a_chart"] * row.get("not_a_chart", False) + ["cut_off"] * row["truncated"]
-        document = row.get("document")
-        return cls(
-            name=row["name"],
-            table=from_json(row),
-            origin=row.get("origin", "file" if row.get("exact") else "model"),
-            flags=tuple(row.get("flags", earlier_flags)),
-            document=Path(document) if document else None,
-            image=Path(row["image"]) if row["image"] and not document else None,
-            page=row.get("page"),
-            box=tuple(row["box"]) if row.get("box") else None,
-            points=tuple(map(tuple, row.get("points", ()))),
-            source_sha256=row.get("image_sha256"),
-            content_key=row.get("content_key"),
-        )

@@ -1,67 +1,55 @@
-"""The folder of results. Nothing else reads or writes its journals, tables and pictures.
+"""The folder of results, and all the rules for changing it. Nothing else writes its journals, tables and pictures.
 
 predictions.jsonl has what was read, and corrections.jsonl what a person did since. A chart's CSV is its table as it
-stands, whoever edited it. Every path is relative, so the folder can be moved.
+stands, whoever edited it. The rules:
+
+1. A table is only added, or replaced by one that exists. One whose chart has gone stays, and is marked.
+2. Nothing replaces a table that a person has changed or accepted, and nothing removes or changes an input.
+3. A file that is not as we left it is not ours.
+4. New files wait in a folder of their own until the journal has their line, so a kill leaves the old table or the new.
 """
 
 import hashlib
 import os
-import unicodedata
+import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from itertools import count
-from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from deplot_ft.results.chart import Chart
-from deplot_ft.results.csv_files import csv_bytes, edited_table, is_as_written
-from deplot_ft.results.journal import Journal
-from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.results.corrections import Corrections, Status
+from deplot_ft.results.csv_files import csv_bytes, edited_table, is_as_written, with_doubts
+from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
+from deplot_ft.results.index import Index
+from deplot_ft.results.names import folded, named
+from deplot_ft.support.console import log, plural
+from deplot_ft.support.errors import BadRecord
 from deplot_ft.support.files import atomic_file, locked, read_versioned, write_text, write_versioned
 from deplot_ft.tables import Table
 from deplot_ft.tables.write import to_markdown
 
-PREDICTIONS_FILE, PREDICTIONS_VERSION = "predictions.jsonl", 2
-CORRECTIONS_FILE, CORRECTIONS_VERSION = "corrections.jsonl", 1
 PROBLEMS_FILE, PROBLEMS_VERSION = "problems.json", 1
-SPARE_PICTURES = ".pictures"  # For those whose own name is taken.
-LONGEST_NAME = 251  # Bytes, before `.csv`.
-
-Status = Literal["undecided", "accepted", "rejected"]
+INCOMING = ".incoming"
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A chart in the folder. Its `picture` lies in a file."""
-
-    chart: Chart
-    id: str
-    """What a person's work on it is filed under. It stays when the chart moves."""
-    place: str | None
-    """The name that its source gives it; None once the source has changed."""
-    reader: str | None
-    """Stands for what read it: the model with its settings, or the version of our own code."""
-    picture: str | None = None
-    picture_sha256: str | None = None
-    prompt: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.chart.name
+class _Arrival(NamedTuple):
+    entry: Entry
+    """Under the name of its place, and with its picture's content."""
+    csv: bytes
+    table: Table
+    """With a person's changes."""
+    status: Status
 
 
 class ResultsFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._predictions = Journal(path / PREDICTIONS_FILE, PREDICTIONS_VERSION)
-        self._corrections = Journal(path / CORRECTIONS_FILE, CORRECTIONS_VERSION)
-        self.entries = {entry.id: entry for entry in map(self._entry, self._predictions.rows())}
-        self._work: dict[str, dict[str, Any]] = {}
-        for row in self._corrections.rows():
-            self._work.setdefault(row["id"], {}).update(row)
-        self._taken = {_folded(entry.name) for entry in self.entries.values()}
+    def __init__(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+        self.path, self._inputs = path, {os.path.realpath(file) for file in inputs}
+        self._index = Index(path)
+        self.entries = self._index.by_id
+        self._corrections = Corrections(path, self.entries)
 
     @staticmethod
     def is_at(path: Path) -> bool:
@@ -69,103 +57,130 @@ class ResultsFolder:
 
     @classmethod
     @contextmanager
-    def claimed(cls, path: Path) -> Iterator["ResultsFolder"]:
+    def claimed(cls, path: Path, inputs: Iterable[Path] = ()) -> Iterator["ResultsFolder"]:
         """For writing. Whatever a kill left undone is done first."""
         with locked(path, 0, "is in use by another `predict` or `review`. End that, or choose another."):
-            folder = cls(path)
-            folder._predictions.path.touch()
-            for journal in (folder._predictions, folder._corrections):
-                journal.mend()
-            for entry in folder.entries.values():
-                folder._restore(entry)
-            yield folder
+            folder = cls(path, inputs)
+            folder._recover()
+            try:
+                yield folder
+                folder._note_edited_files()
+            finally:
+                folder._tidy()
+
+    def at(self, place: str) -> Entry | None:
+        return self._index.by_place.get(place)
 
     def status(self, entry: Entry) -> Status:
-        return self._work.get(entry.id, {}).get("status", "undecided")
+        return self._corrections.status(entry)
+
+    def flags(self, entry: Entry) -> tuple[str, ...]:
+        """A person's word settles them."""
+        return _flags(entry, self.status(entry))
 
     def csv_file(self, entry: Entry) -> Path:
         return self.path / f"{entry.name}.csv"
 
     def picture_file(self, entry: Entry) -> Path | None:
         """A folder of version 1 that nothing has written to since holds no copy of a plain image."""
-        files = (entry.picture and self.path / entry.picture, entry.chart.image)
-        own, original = (file if file and file.is_file() else None for file in files)
-        return own or (original if original and sha256_of(original) == entry.chart.source_sha256 else None)
+        if entry.picture and (own := self._current(entry, entry.picture)).is_file():
+            return own
+        original = entry.chart.image
+        return original if original and sha256_of(original) == entry.chart.source_sha256 else None
 
     def content(self, entry: Entry) -> bytes:
         """Of its CSV."""
         with suppress(FileNotFoundError):
-            return self.csv_file(entry).read_bytes()
-        saved = self._work.get(entry.id, {}).get("csv")
-        return (
-            csv_bytes(entry.chart.table, self.flags(entry)) if saved is None else saved.encode(errors="surrogateescape")
-        )
+            return self._current(entry, f"{entry.name}.csv").read_bytes()
+        return csv_bytes(self.stored_table(entry), self.flags(entry))
 
-    def is_edited(self, entry: Entry) -> bool:
-        return not is_as_written(self.content(entry), entry.chart.table, entry.chart.flags)
-
-    def is_touched(self, entry: Entry) -> bool:
-        return self.status(entry) != "undecided" or self.is_edited(entry) or self._title(entry) != entry.chart.title
-
-    def flags(self, entry: Entry) -> tuple[str, ...]:
-        """A person's word settles them."""
-        return () if self.status(entry) == "accepted" else entry.chart.flags
+    def stored_table(self, entry: Entry) -> Table:
+        """As the journals have it. The CSV may have been edited since."""
+        return self._corrections.table(entry)
 
     def table(self, entry: Entry) -> Table:
-        """As it stands now."""
-        table = entry.chart.table
-        if self.is_edited(entry):
+        """As it stands now. Raises `BadRecord` if its CSV cannot be read."""
+        table, content = self.stored_table(entry), self.content(entry)
+        if not is_as_written(content, table, entry.chart.flags):
             try:
-                table = edited_table(self.content(entry), table)
+                table = edited_table(content, table)
             except BadRecord as error:
                 raise BadRecord(f"{self.csv_file(entry)} {error}", error.kind) from error
-        if "title" in self._work.get(entry.id, {}):
-            table = replace(table, title=self._title(entry), has_title_row=False)
-        return replace(table, doubtful=frozenset()) if self.status(entry) == "accepted" else table
+        if self.status(entry) == "accepted":
+            return replace(table, doubtful=frozenset())
+        return table if table is entry.chart.table else with_doubts(table, entry.chart.table)
+
+    def is_edited(self, entry: Entry) -> bool:
+        """Saving a table again, with other line ends or quotes, is no edit."""
+        with suppress(BadRecord):
+            return _differ(self.table(entry), entry.chart.table)
+        return True
+
+    def has_work(self, entry: Entry) -> bool:
+        """A rejection is none: it asks for a better table."""
+        return self.status(entry) == "accepted" or self.is_edited(entry)
+
+    def is_input(self, entry: Entry) -> bool:
+        """Whether the command was given its picture to read."""
+        return bool(self._inputs and entry.picture and os.path.realpath(self.path / entry.picture) in self._inputs)
+
+    def has_own_picture(self, entry: Entry) -> bool:
+        """The user may have put another in its place."""
+        digest = sha256_of(self.path / entry.picture) if entry.picture else None
+        return digest is not None and entry.picture_sha256 in (None, digest)
 
     def save(self, entry: Entry, table: Table) -> None:
         """If this fails at any point, the table that was saved last still stands."""
-        with self._markdown_kept_in_step(entry):
-            self._save(entry, csv_bytes(table, self.flags(entry)), title=table.title)
+        has_markdown = self._has_own_markdown(entry)
+        self._save(entry, csv_bytes(table, self.flags(entry)), table, self.status(entry))
+        if has_markdown:
+            write_text(self.path / f"{entry.name}.md", to_markdown(self.table(entry)))
 
     def decide(self, entry: Entry, status: Status) -> None:
-        table, flags = self.table(entry), self.flags(entry)
-        is_ours = self.content(entry) == csv_bytes(table, flags)
-        content = (
-            csv_bytes(table, () if status == "accepted" else entry.chart.flags) if is_ours else self.content(entry)
-        )
-        self._save(entry, content, status=status)
+        table, content = self.table(entry), self.content(entry)
+        is_ours = content == csv_bytes(table, self.flags(entry))
+        self._save(entry, csv_bytes(table, _flags(entry, status)) if is_ours else content, table, status)
 
-    def add(self, chart: Chart, reader: str | None, prompt: str | None = None) -> Entry:
-        entry = self._placed(Entry(chart, uuid.uuid4().hex[:16], chart.name, reader, prompt=prompt))
-        # The journal first: a missing file is written again from it, whereas a file that it lacks is not ours.
-        self._predictions.append(self._row(entry))
-        return self._keep(entry)
+    def add(self, chart: Chart, reader: str | None, prompt: str | None = None) -> None:
+        """In place of the earlier reading, if the rules allow it; otherwise beside it."""
+        earlier = self.at(chart.name)
+        if earlier and chart.image and self._is_own_picture(earlier, chart.image):
+            # The picture stands for its chart, which still comes from where it did.
+            chart = replace(earlier.chart, name=chart.name, table=chart.table, flags=chart.flags, picture=chart.picture)
+        is_same_chart = earlier and chart.content_key and chart.content_key == earlier.chart.content_key
+        if earlier and is_same_chart and self.has_work(earlier):  # It was edited while the model was reading.
+            return
+        is_rejected = earlier and self.status(earlier) == "rejected" and not _differ(chart.table, earlier.chart.table)
+        entry, csv = Entry(chart, _new_id(), chart.name, reader, prompt=prompt), csv_bytes(chart.table, chart.flags)
+        self._admit([_Arrival(entry, csv, chart.table, "rejected" if is_rejected else "undecided")])
 
-    def rearrange(
-        self, gone: Sequence[Entry], outdated: Sequence[Entry], found_again: Sequence[tuple[Entry, Chart]]
-    ) -> None:
-        """Removes those that are `gone`, and takes the `outdated` out of their places.
+    def move(self, found_again: Sequence[tuple[Entry, Chart]], leaving: Collection[str]) -> None:
+        """Each goes to the chart's place, with all the work on it. Unless its id is `leaving`, that is a copy."""
+        arrivals = []
+        for earlier, found in found_again:
+            was = earlier.chart
+            chart = replace(found, table=was.table, flags=was.flags, origin=was.origin)
+            replaces = (earlier.id,) * (earlier.id in leaving and not self.is_input(earlier))
+            entry = Entry(chart, _new_id(), chart.name, earlier.reader, prompt=earlier.prompt, replaces=replaces)
+            arrivals.append(_Arrival(entry, self.content(earlier), self._last_table(earlier), self.status(earlier)))
+        self._admit(arrivals)
 
-        Each that is `found_again` goes to the chart's place, with all the work on it. If it is not gone from its old
-        place, that is a copy.
-        """
-        unplaced, arrivals = {entry.id for entry in gone}, []
-        for earlier, chart in found_again:
-            own_id = earlier.id if earlier.id in unplaced else uuid.uuid4().hex[:16]
-            unplaced.discard(earlier.id)
-            if self.is_touched(earlier):  # Before its file goes.
-                work = {"status": self.status(earlier), "title": self.table_title(earlier)}
-                self._note(own_id, csv=self.content(earlier).decode(errors="surrogateescape"), **work)
-            chart = replace(chart, table=earlier.chart.table, flags=earlier.chart.flags, origin=earlier.chart.origin)
-            arrivals.append(Entry(chart, own_id, chart.name, earlier.reader, prompt=earlier.prompt))
-        for entry in gone:
-            self._delete(entry)
-        self.entries |= {entry.id: replace(entry, place=None) for entry in outdated}
-        arrivals = list(map(self._placed, arrivals))
-        self._predictions.rewrite(map(self._row, (*self.entries.values(), *arrivals)))
-        for entry in arrivals:
-            self._keep(entry)
+    def outdate(self, entries: Sequence[Entry]) -> None:
+        """Their charts have changed or gone, so they give up their places."""
+        for entry in entries:
+            self._index.write([replace(entry, place=None)])
+        if entries:
+            log.warning(
+                f"Keeping {plural(len(entries), 'table')} whose chart has changed or gone, such as "
+                f"{self.csv_file(entries[0])}. If you worked on it, a new chart in its place gets ~2 after its name."
+            )
+
+    def follow_source(self, entry: Entry, file: Path) -> None:
+        """To where it is now, if it has moved."""
+        chart, now = entry.chart, file.absolute()
+        if (earlier := chart.document or chart.image) and not earlier.exists():
+            chart = replace(chart, document=chart.document and now, image=chart.image and now)
+            self._index.write([replace(entry, chart=chart)])
 
     def restore_picture(self, entry: Entry, content: bytes) -> None:
         if entry.picture and not (file := self.path / entry.picture).exists():
@@ -173,7 +188,7 @@ class ResultsFolder:
 
     def write_markdown(self, entry: Entry) -> None:
         if not (file := self.path / f"{entry.name}.md").exists():
-            write_text(file, to_markdown(self.table(entry)))
+            write_text(file, to_markdown(self._last_table(entry)))
 
     @property
     def problems(self) -> dict[str, list[str]]:
@@ -189,113 +204,137 @@ class ResultsFolder:
         else:
             (self.path / PROBLEMS_FILE).unlink(missing_ok=True)
 
-    def own_files(self) -> set[Path]:
-        names = [PREDICTIONS_FILE, CORRECTIONS_FILE, PROBLEMS_FILE]
-        for entry in self.entries.values():
-            names += filter(None, (f"{entry.name}.csv", f"{entry.name}.md", entry.picture))
-        return {(self.path / name).absolute() for name in names}
+    def own_files(self) -> list[str]:
+        """Relative to the folder."""
+        journals = (PREDICTIONS_FILE, self._corrections.journal.path.name, PROBLEMS_FILE)
+        return [*journals, *(file for entry in self.entries.values() for file in (*entry.files, *entry.replaced_files))]
 
-    def table_title(self, entry: Entry) -> str | None:
+    def _last_table(self, entry: Entry) -> Table:
         with suppress(BadRecord):
-            return self.table(entry).title
-        return self._title(entry)
+            return self.table(entry)
+        return self.stored_table(entry)
 
-    def _title(self, entry: Entry) -> str | None:
-        return self._work.get(entry.id, {}).get("title", entry.chart.title)
+    def _is_own_picture(self, entry: Entry, file: Path) -> bool:
+        own = entry.picture and os.path.realpath(self.path / entry.picture)
+        return own == os.path.realpath(file) and self.has_own_picture(entry)
 
-    def _save(self, entry: Entry, content: bytes, **work: Any) -> None:
+    def _has_own_markdown(self, entry: Entry) -> bool:
+        with suppress(OSError):
+            content = (self.path / f"{entry.name}.md").read_bytes()
+            stored = self.stored_table(entry)
+            tables = (entry.chart.table, stored, with_doubts(stored, entry.chart.table), self._last_table(entry))
+            return any(content == to_markdown(table).encode() for table in tables)
+        return False
+
+    def _save(self, entry: Entry, content: bytes, table: Table, status: Status) -> None:
         with atomic_file(self.csv_file(entry), durable=True) as scratch:
             scratch.write_bytes(content)
-            self._note(entry.id, csv=content.decode(errors="surrogateescape"), **work)
+            self._corrections.note(entry, table, status)
 
-    def _note(self, entry_id: str, **work: Any) -> None:
-        self._corrections.append({"id": entry_id, **work}, durable=True)
-        self._work.setdefault(entry_id, {}).update(work)
+    def _note_edited_files(self) -> None:
+        """So that an edit made in another program outlasts a later save that spoils the file."""
+        for entry in self.entries.values():
+            if _differ(table := self._last_table(entry), self.stored_table(entry)):
+                self._corrections.note(entry, table, self.status(entry))
 
-    def _own_markdown(self, entry: Entry) -> Path | None:
-        file = self.path / f"{entry.name}.md"
-        with suppress(OSError, BadRecord):
-            if file.read_bytes() in (to_markdown(table).encode() for table in (entry.chart.table, self.table(entry))):
-                return file
-        return None
+    def _admit(self, arrivals: Sequence[_Arrival]) -> None:
+        """The one way by which tables enter, and by which others leave. All of them, or none."""
+        leaving = {earlier for arrival in arrivals for earlier in arrival.entry.replaces}
+        entries = [self._displacing(arrival.entry, leaving) for arrival in arrivals]
+        spent = {earlier: self._files_to_give_up(self.entries[earlier]) for e in entries for earlier in e.replaces}
+        freed, chosen = {file: sha for files in spent.values() for file, sha in files.items()}, set[str]()
+        has_markdown = any(file.endswith(".md") for file in freed)
 
-    @contextmanager
-    def _markdown_kept_in_step(self, entry: Entry) -> Iterator[None]:
-        file = self._own_markdown(entry)
-        yield
-        if file:
-            write_text(file, to_markdown(self.table(entry)))
+        def is_free(file: str) -> bool:
+            is_vacant = file in freed or not (self._index.owner_of(file) or os.path.lexists(self.path / file))
+            return is_vacant and folded(file) not in chosen
 
-    def _placed(self, entry: Entry) -> Entry:
-        """Under names that no other file has."""
-        chart = entry.chart
-        names = (_shortened(chart.name, f"~{number}" if number > 1 else "") for number in count(1))
-        name = next(n for n in names if _folded(n) not in self._taken and not os.path.lexists(self.path / f"{n}.csv"))
-        self._taken.add(_folded(name))
-        entry = replace(entry, chart=replace(chart, name=name))
-        if chart.picture is None:
+        (self.path / INCOMING).mkdir(exist_ok=True)
+        for number, (_, csv, table, status) in enumerate(arrivals):
+            entry, picture = named(entries[number], is_free), entries[number].chart.picture
+            chosen.update(map(folded, entry.files))
+            # A file that changes hands is known to both lines.
+            files = {file: freed[file] for file in entry.files if file in freed}
+            files |= {file: sha for earlier in entry.replaces for file, sha in spent[earlier].items()}
+            entry = entries[number] = replace(entry, chart=replace(entry.chart, picture=None), replaced_files=files)
+            contents = {f"{entry.name}.csv": csv}
+            if picture is not None and entry.picture and not self.is_input(entry):
+                contents[entry.picture] = picture
+            markdown = f"{entry.name}.md"
+            if has_markdown and (markdown in freed or not os.path.lexists(self.path / markdown)):
+                contents[markdown] = to_markdown(table).encode()
+            for file, content in contents.items():
+                self._incoming(entry, file).write_bytes(content)
+            if status != "undecided" or _differ(table, entry.chart.table):
+                self._corrections.note(entry, table, status)
+        self._index.write(entries)
+        for entry in entries:
+            self._put_in_place(entry)
+
+    def _displacing(self, entry: Entry, leaving: Collection[str]) -> Entry:
+        """With the table that it replaces, if any; and with that table's files, if its picture is an input."""
+        earlier = self.at(entry.name) or self._index.owner_of(f"{entry.name}.csv")
+        if not earlier or earlier.id in leaving or earlier.place not in (entry.name, None):
             return entry
-        digest, suffix = hashlib.sha256(chart.picture).hexdigest(), chart.image.suffix[:8] if chart.image else ".png"
-        is_free = len(os.fsencode(Path(name).name + suffix)) <= 255 and not os.path.lexists(self.path / (name + suffix))
-        picture = name + suffix if is_free and suffix else f"{SPARE_PICTURES}/{entry.id}{suffix}"
-        return replace(entry, picture=picture, picture_sha256=digest)
+        is_input = self.is_input(earlier)
+        if self.has_work(earlier) or (is_input and entry.chart.picture != self._picture_bytes(earlier)):
+            self.outdate([earlier] if earlier.place else [])
+            return entry
+        if is_input:
+            entry = replace(entry, chart=replace(entry.chart, name=earlier.name), picture=earlier.picture)
+        return replace(entry, replaces=(*entry.replaces, earlier.id))
 
-    def _keep(self, entry: Entry) -> Entry:
-        if entry.chart.picture is not None:
-            self.restore_picture(entry, entry.chart.picture)
-        self.entries[entry.id] = entry = replace(entry, chart=replace(entry.chart, picture=None))
-        self._restore(entry)
-        return entry
+    def _picture_bytes(self, entry: Entry) -> bytes | None:
+        return file.read_bytes() if (file := self.picture_file(entry)) else None
 
-    def _restore(self, entry: Entry) -> None:
-        if not self.csv_file(entry).exists():
-            _write(self.csv_file(entry), self.content(entry))
-        if entry.picture and not (self.path / entry.picture).exists() and (original := self.picture_file(entry)):
-            self.restore_picture(entry, original.read_bytes())
+    def _files_to_give_up(self, entry: Entry) -> dict[str, str | None]:
+        files = [f"{entry.name}.csv", *[f"{entry.name}.md"] * self._has_own_markdown(entry)]
+        is_missing = entry.picture and not os.path.lexists(self.path / entry.picture)
+        if entry.picture and not self.is_input(entry) and (is_missing or self.has_own_picture(entry)):
+            files.append(entry.picture)
+        return {file: sha256_of(self.path / file) for file in files}
 
-    def _delete(self, entry: Entry) -> None:
-        """Only what we wrote: the user may have put a picture of their own in its place."""
-        files = [self._own_markdown(entry), self.csv_file(entry)]
-        if entry.picture and entry.picture_sha256 in (None, sha256_of(self.path / entry.picture)):
-            files.append(self.path / entry.picture)
-        for file in filter(None, files):
-            file.unlink(missing_ok=True)
-        del self.entries[entry.id]
-        self._taken.discard(_folded(entry.name))
+    def _incoming(self, entry: Entry, file: str) -> Path:
+        return self.path / INCOMING / f"{entry.id}-{entry.files.index(file)}"
 
-    def _row(self, entry: Entry) -> dict[str, Any]:
-        chart = entry.chart
-        image = chart.image or (entry.picture and (self.path / entry.picture).absolute())
-        stored = {
-            name: getattr(entry, name) for name in ("picture", "picture_sha256", "id", "place", "reader", "prompt")
-        }
-        hashes = {"image_sha256": chart.source_sha256, "content_key": chart.content_key}
-        return {**chart.to_json(), "image": image and str(image), **stored, **hashes}
+    def _current(self, entry: Entry, file: str) -> Path:
+        """After a kill it may still be waiting."""
+        return waiting if (waiting := self._incoming(entry, file)).exists() else self.path / file
 
-    def _entry(self, row: dict[str, Any]) -> Entry:
-        try:
-            chart = Chart.from_json(row)
-            if "id" in row:
-                entry = Entry(
-                    chart, *(row[key] for key in ("id", "place", "reader", "picture", "picture_sha256", "prompt"))
-                )
-            else:  # Version 1 kept a document's crop beside its table, and no copy of an image.
-                own_id = hashlib.sha256(os.fsencode(chart.name)).hexdigest()[:16]
-                picture = f"{SPARE_PICTURES}/{own_id}{chart.image.suffix}" if chart.image else f"{chart.name}.png"
-                entry = Entry(chart, own_id, chart.name, row.get("reader"), picture if row["image"] else None)
-            paths = map(PurePosixPath, (entry.name, entry.picture or ""))
-            if any(path.is_absolute() or ".." in path.parts for path in paths):
-                raise ValueError("it names a file outside the folder")
-        except (KeyError, TypeError, ValueError) as error:
-            raise BadInput(
-                f"{self._predictions.path} has a line that `predict` did not write ({error}). Restore it."
-            ) from error
-        return entry
+    def _put_in_place(self, entry: Entry) -> None:
+        """Its CSV goes last, so this is unfinished for as long as that waits."""
+        for file, sha256 in entry.replaced_files.items():
+            path = self.path / file
+            is_ours = os.path.realpath(path) not in self._inputs and sha256_of(path) == sha256
+            if is_ours and not self._index.owner_of(file):
+                path.unlink(missing_ok=True)
+        for file in entry.files:
+            if (waiting := self._incoming(entry, file)).exists():
+                (path := self.path / file).parent.mkdir(parents=True, exist_ok=True)
+                if os.path.lexists(path) and sha256_of(path) != entry.replaced_files.get(file):
+                    aside = path.rename(path.with_name(f"yours-{entry.id}{path.suffix}"))
+                    log.warning(f"{path} was changed while a new table was taking its name. It is now {aside.name}.")
+                waiting.replace(path)
 
+    def _recover(self) -> None:
+        self._index.journal.path.touch()
+        for journal in (self._index.journal, self._corrections.journal):
+            journal.mend()
+        for entry in self.entries.values():
+            if self._incoming(entry, f"{entry.name}.csv").exists():
+                self._put_in_place(entry)
+            if not self.csv_file(entry).exists():
+                _write(self.csv_file(entry), self.content(entry))
+            if entry.picture and not (self.path / entry.picture).exists() and (content := self._picture_bytes(entry)):
+                self.restore_picture(entry, content)
+        shutil.rmtree(self.path / INCOMING, ignore_errors=True)  # What the journal never got.
 
-def printed_line(chart: Chart) -> str:
-    """As in predictions.jsonl, without what only a folder needs."""
-    return Journal(Path(), PREDICTIONS_VERSION).line(chart.to_json())
+    def _tidy(self) -> None:
+        """While files are waiting, the journal must go on saying what they replace."""
+        with suppress(OSError):
+            if (self.path / INCOMING).exists():
+                (self.path / INCOMING).rmdir()
+            self._index.compact()
 
 
 def sha256_of(file: Path) -> str | None:
@@ -304,20 +343,19 @@ def sha256_of(file: Path) -> str | None:
     return None
 
 
+def _flags(entry: Entry, status: Status) -> tuple[str, ...]:
+    return () if status == "accepted" else entry.chart.flags
+
+
+def _differ(one: Table, other: Table) -> bool:
+    return one is not other and (one.title, one.rectangular().rows) != (other.title, other.rectangular().rows)
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
 def _write(file: Path, content: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(file) as scratch:
         scratch.write_bytes(content)
-
-
-def _folded(name: str) -> str:
-    """Many file systems ignore letter case and how accents are stored."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _shortened(name: str, ending: str) -> str:
-    folder, slash, own = name.rpartition("/")
-    if len(os.fsencode(own + ending)) > LONGEST_NAME:
-        digest = hashlib.sha256(os.fsencode(own)).hexdigest()[:8]
-        own = f"{os.fsencode(own)[: LONGEST_NAME - 20].decode(errors='ignore')}-{digest}"
-    return folder + slash + own + ending

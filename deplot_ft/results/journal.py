@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,13 @@ class Journal:
             except OSError:
                 file.truncate(length)
                 raise
+
+    def extend(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """All of the lines, or none of them."""
+        if len(rows) == 1:
+            self.append(rows[0])
+        else:
+            self.rewrite([*self.rows(), *rows])
 
     def rewrite(self, rows: Iterable[Mapping[str, Any]]) -> None:
         write_text(self.path, "".join(map(self.line, rows)), durable=True)

@@ -4,11 +4,11 @@ import hashlib
 import io
 import json
 import logging
+import re
 import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -18,7 +18,10 @@ from PIL import ImageDraw
 
 from deplot_ft.data.images import load_image
 from deplot_ft.results.chart import FLAGS
-from deplot_ft.results.folder import Entry, ResultsFolder, Status
+from deplot_ft.results.corrections import Status
+from deplot_ft.results.csv_files import table_with_header
+from deplot_ft.results.entry import Entry
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.review.refresher import Refresher
 from deplot_ft.settings.fields import require_type
 from deplot_ft.support import limits
@@ -27,10 +30,11 @@ from deplot_ft.support.errors import BadInput, BadRecord
 from deplot_ft.tables import Table
 
 HOST = "127.0.0.1"
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # Any port, since `ssh -L` may give it another.
 MEASURED_COLOUR = "#e000c0"
 MOST_REQUEST_BYTES = 16 * limits.MAX_TABLE_BYTES
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "Referrer-Policy": "same-origin",  # The address holds the token.
     "X-Content-Type-Options": "nosniff",
@@ -52,9 +56,8 @@ def serving(folder: ResultsFolder, port: int) -> Iterator[tuple[str, Callable[[]
             raise BadInput(
                 f"--port {port} cannot be used ({error.strerror}). Choose another, or leave it out."
             ) from error
-        review.hosts = [f"{name}:{server.effective_port}" for name in (HOST, "localhost")]
         try:
-            yield f"http://{review.hosts[0]}/{review.token}/", server.run
+            yield f"http://{HOST}:{server.effective_port}/{review.token}/", server.run
         finally:
             server.close()
 
@@ -62,11 +65,12 @@ def serving(folder: ResultsFolder, port: int) -> Iterator[tuple[str, Callable[[]
 class _Review:
     def __init__(self, folder: ResultsFolder, refresher: Refresher) -> None:
         self.folder, self.refresher, self.writing = folder, refresher, threading.Lock()
-        self.token, self.hosts, self.app = secrets.token_urlsafe(24), list[str](), Bottle()
+        self.token, self.app = secrets.token_urlsafe(24), Bottle()
         self.app.add_hook("before_request", self._admit)
         self.app.add_hook("after_request", lambda: response.headers.update(_HEADERS))
         self.app.get("/<_token>/")(lambda _token: self.static(_token, "index.html"))
         self.app.get("/<_token>/static/<name:path>")(self.static)
+        self.app.get("/<_token>/tables.xlsx")(self.workbook)
         self.app.get("/<_token>/charts")(self.charts)
         self.app.get("/<_token>/charts/<entry_id>")(self.chart)
         self.app.get("/<_token>/charts/<entry_id>/picture")(self.picture)
@@ -77,11 +81,19 @@ class _Review:
         host, origin = request.get_header("Host"), request.get_header("Origin")
         has_token = secrets.compare_digest(request.path.split("/")[1].encode(), self.token.encode())
         is_own_page = origin == f"http://{host}" or (origin is None and request.method in ("GET", "HEAD"))
-        if not (has_token and host in self.hosts and is_own_page):
+        if not (has_token and _LOOPBACK.fullmatch(host or "") and is_own_page):
             raise _refusal(403, "Open the address that `deplot-ft review` printed.")
 
     def static(self, _token: str, name: str) -> HTTPResponse:
         return static_file(name, str(files("deplot_ft.review") / "static"))
+
+    def workbook(self, _token: str) -> HTTPResponse:
+        """With every edit that has been saved."""
+        try:
+            file = self.refresher.write_workbook()
+        except OSError as error:
+            raise _refusal(507, f"The workbook could not be written ({error.strerror}).") from None
+        return static_file(file.name, str(file.parent), download=True)
 
     def charts(self, _token: str) -> dict[str, Any]:
         entries = sorted(self.folder.entries.values(), key=lambda entry: (entry.chart.doubt, entry.name))
@@ -91,13 +103,12 @@ class _Review:
         entry = self._entry(entry_id)
         doubts = [FLAGS.get(flag, flag) for flag in self.folder.flags(entry)]
         try:
-            table, is_readable = self.folder.table(entry).rectangular(), True
+            table = self.folder.table(entry).rectangular()
         except BadRecord as error:
-            table, is_readable, doubts = Table([]), False, [str(error)]
+            table, doubts = Table([]), [str(error)]
         return self._summary(entry) | {
             "source": printable(entry.chart.source + " (as it was earlier)" * (not entry.place)),
             "has_picture": bool(entry.picture),
-            "is_readable": is_readable,
             "is_cut_off": "cut_off" in self.folder.flags(entry),
             "doubts": doubts,
             "title": table.title or "",
@@ -129,7 +140,7 @@ class _Review:
             try:
                 table = self.folder.table(entry)
                 if "rows" in asked:
-                    table = replace(table, rows=asked["rows"], title=asked.get("title"), doubtful=frozenset())
+                    table = table_with_header(asked["rows"], asked.get("title"))
                 status = asked.get("status", self.folder.status(entry))
                 if status == "accepted" and (fault := _why_unacceptable(table, entry)):
                     if "status" in asked:
@@ -156,7 +167,8 @@ class _Review:
         return {"id": entry.id, "name": printable(entry.name), "status": status, "flags": flags}
 
     def _version(self, entry: Entry) -> str:
-        return hashlib.sha256(self.folder.content(entry)).hexdigest()[:16]
+        title = self.folder.stored_table(entry).title or ""
+        return hashlib.sha256(self.folder.content(entry) + title.encode()).hexdigest()[:16]
 
 
 def _request_body() -> dict[str, Any]:

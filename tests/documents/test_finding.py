@@ -23,7 +23,7 @@ from deplot_ft.documents.regions import why_no_chart
 from deplot_ft.support import limits
 from tests import tiny
 from tests.helpers import DEPLOT_FT, run
-from tests.pages import PROSE, Figure, add_prose, add_table, png_of
+from tests.pages import PROSE, Figure, add_prose, add_table, index_of, png_of
 
 
 def lines(text):
@@ -165,7 +165,7 @@ def test_what_is_no_chart_is_flagged_everywhere(predict, report_pages, tmp_path)
     rows = lines((tmp_path / "out" / "predictions.jsonl").read_text())
     assert {row["name"]: row["not_a_chart"] for row in rows} == {file.stem: True for file in folder.iterdir()}
     assert finished.err.count("not a chart") == 7
-    assert (tmp_path / "out" / "report.html").read_text().count("does not look like a chart") == 7
+    assert sum("does not look like a chart" in row[5] for row in index_of(tmp_path / "out")) == 7
 
 
 def test_korean_text_is_drawn_where_its_font_is_not_embedded(tmp_path):

@@ -162,6 +162,8 @@ def test_thousands_of_labels_on_two_levels(book):
     ("labels", "axis", "first"),
     [
         ([44260, 44261, 44262], {"date_axis": True}, "2021-03-05"),
+        ([2000, 2005, 2010], {"date_axis": True, "num_format": "0"}, "2000"),
+        ([2000, 2005, 2010], {"date_axis": True}, "2000"),
         ([44197, 44228, 44256], {"date_axis": True, "num_format": "mmm yyyy"}, "Jan 2021"),
         ([44260, 44261, 44262], {"num_format": "mmm yyyy"}, "2021-03-05"),
         ([44260, 44261, 44262], {"num_format": "[$-F800]dddd, mmmm dd, yyyy"}, "2021-03-05"),

@@ -99,12 +99,21 @@ def test_another_font_than_the_models_is_named(trained, unseen):
     assert [finding.evidence.split()[0] for finding in found if finding.code == "recipe_mismatch"] == ["--font"]
 
 
-def test_saved_predictions_that_were_cut_off_count_as_such_until_they_are_corrected(cli, trained, unseen, tmp_path):
+def test_saved_predictions_that_were_cut_off_count_as_such(cli, trained, unseen, tmp_path):
     cli("predict", unseen / "images", "--model", trained, "--max-tokens", 9, "--out", tmp_path / "cut").succeeded()
     assert evaluate(unseen, predictions=tmp_path / "cut", out=tmp_path / "scored").truncated == 24
     assert evaluate(unseen, predictions=tmp_path / "scored" / "predictions").errors["cut_off"] == 24
-    shutil.copy(min((unseen / "targets").iterdir()), tmp_path / "cut")
-    assert evaluate(unseen, predictions=tmp_path / "cut").truncated == 23
+
+
+def test_corrections_are_not_scored_as_the_models(cli, untrained, tmp_path):
+    data, out = tiny.write_charts(tmp_path / "data", [(4, 2), (9, 0)]), tmp_path / "out"
+    cli("predict", data, "--model", untrained, "--max-tokens", 8, "--out", out).succeeded()
+    shutil.copytree(data / "targets", out / "images", dirs_exist_ok=True)
+    finished = cli("evaluate", "--data", data, "--predictions", out / "images", "--json")
+    assert (finished.json["rms_f1"], finished.json["truncated"]) == (0, 2) and "corrections to 2" in finished.err
+    cli("predict", data / "images", "--model", untrained, "--max-tokens", 8, "--out", tmp_path / "flat").succeeded()
+    shutil.copytree(data / "targets", tmp_path / "flat", dirs_exist_ok=True)
+    assert evaluate(data, predictions=tmp_path / "flat").rms_f1 == 0
 
 
 def test_train_data_is_a_flag_and_takes_several_sources(cli, unseen, few_charts, predictions):

@@ -59,3 +59,13 @@ def test_a_script_that_the_model_was_not_taught_is_known_by_the_page_or_by_the_g
     assert untaught_languages("Oslo", english, stock) == []
     vars(stock)["provenance"] = {"reads": ["ko"]}
     assert untaught_languages("수도권 2021", Table([("수도권", "v")]), stock) == []
+
+
+def test_a_model_that_was_only_fine_tuned_must_show_that_it_reads_the_pages_script():
+    tuned = ModelFolder.open("google/deplot", weights=False)
+    vars(tuned)["provenance"] = {"reads": [], "step": 100}
+    for guess in ("Seoul", "貓錯率", "밥솥"):
+        assert untaught_languages("수도권 2021", Table([(guess, "v")]), tuned) == ["ko"]
+    assert untaught_languages("수도권 2021", Table([("수도권", "v")]), tuned) == []
+    assert untaught_languages("", Table([("수도권", "v")]), tuned) == []
+    assert untaught_languages("", Table([("\ufffd", "v")]), tuned) == [None]

@@ -20,6 +20,7 @@ from deplot_ft.tables.series import SeriesRows
 from deplot_ft.tables.workbook import Cell, Workbook
 
 PIES = ("pieChart", "pie3DChart", "ofPieChart")  # They draw their first series alone.
+YEARS = range(1000, 2201)  # As days, they would lie between 1902 and 1906.
 _LOCAL_DATE = re.compile(r"\[built-in (2[7-9]|3[0-6]|5[0-8]|7[1-9]|8[01])\]|\[\$-(F[48]00|x-sys)", re.IGNORECASE)
 
 
@@ -107,7 +108,8 @@ def _labels(points: Points, axis: Element | None, numbers: Numbers) -> list[str]
         pattern = own_format or cell.pattern
         if isinstance(cell.value, str):
             return cell.value
-        is_date = _is_date(pattern) or is_dated
+        # A date axis spaces its numbers as days, but prints them in their format, such as `0` for years.
+        is_date = _is_date(pattern) or (is_dated and pattern == "General" and cell.value not in YEARS)
         try:
             if not is_full and is_date == _is_date(pattern):
                 return shown(cell.value, pattern, numbers.counts_from_1904)

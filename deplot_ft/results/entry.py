@@ -1,0 +1,99 @@
+"""One line of predictions.jsonl."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from deplot_ft.results.chart import Chart
+from deplot_ft.tables.write import from_json
+
+PREDICTIONS_FILE, PREDICTIONS_VERSION = "predictions.jsonl", 3
+SPARE_PICTURES = ".pictures"  # For those whose own name is taken.
+_STORED_AS_THEY_ARE = ("id", "place", "reader", "picture_sha256", "prompt")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A chart in the folder. Its `picture` lies in a file."""
+
+    chart: Chart
+    id: str
+    """What a person's work on it is filed under."""
+    place: str | None
+    """The name that its source gives it; None once the source no longer has it."""
+    reader: str | None
+    """Stands for what read it: the model with its settings, or the version of our own code."""
+    picture: str | None = None
+    picture_sha256: str | None = None
+    prompt: str | None = None
+    replaces: tuple[str, ...] = ()
+    """The ids of earlier lines, for as long as the journal has those."""
+    replaced_files: Mapping[str, str | None] = field(default_factory=dict)
+    """Their files, each with the hash that it had. One that has changed since is not ours to remove."""
+
+    @property
+    def name(self) -> str:
+        return self.chart.name
+
+    @property
+    def files(self) -> list[str]:
+        """Relative to the folder. The Markdown file is written only on request."""
+        return [f"{self.name}.md", *filter(None, [self.picture]), f"{self.name}.csv"]
+
+    def to_json(self) -> dict[str, Any]:
+        chart = self.chart
+        return {
+            **chart.to_json(),
+            "image": self.picture,
+            "source_image": chart.image and str(chart.image),
+            **{name: getattr(self, name) for name in _STORED_AS_THEY_ARE},
+            "image_sha256": chart.source_sha256,
+            "content_key": chart.content_key,
+            **({"replaces": self.replaces, "replaced_files": self.replaced_files} if self.replaces else {}),
+        }
+
+    @classmethod
+    def from_json(cls, row: dict[str, Any]) -> "Entry":
+        row = _upgraded(row)
+        chart = Chart(
+            name=row["name"],
+            table=from_json(row),
+            origin=row["origin"],
+            flags=tuple(row["flags"]),
+            document=Path(row["document"]) if row["document"] else None,
+            image=Path(row["source_image"]) if row["source_image"] else None,
+            page=row["page"],
+            box=tuple(row["box"]) if row["box"] else None,
+            points=tuple(map(tuple, row.get("points", ()))),
+            source_sha256=row["image_sha256"],
+            content_key=row["content_key"],
+        )
+        replaced = {"replaces": tuple(row.get("replaces", ())), "replaced_files": dict(row.get("replaced_files", {}))}
+        entry = cls(chart, picture=row["image"], **{name: row[name] for name in _STORED_AS_THEY_ARE}, **replaced)
+        paths = map(PurePosixPath, (entry.id, *entry.files, *entry.replaced_files))
+        if any(path.is_absolute() or ".." in path.parts for path in paths):
+            raise ValueError("it names a file outside the folder")
+        return entry
+
+
+def _upgraded(row: dict[str, Any]) -> dict[str, Any]:
+    if row["format_version"] == PREDICTIONS_VERSION:
+        return row
+    # Up to version 2, `image` was the file that was read or, for a document, the full path of the crop.
+    source = None if row.get("document") else row["image"]
+    if "id" not in row:  # Version 1 kept a document's crop beside its table, and no copy of an image.
+        own_id = hashlib.sha256(os.fsencode(row["name"])).hexdigest()[:16]
+        picture = f"{SPARE_PICTURES}/{own_id}{Path(source).suffix}" if source else f"{row['name']}.png"
+        row = {
+            **dict.fromkeys(("document", "page", "box", "image_sha256", "content_key", *_STORED_AS_THEY_ARE)),
+            "id": own_id,
+            "place": row["name"],
+            "picture": row["image"] and picture,
+            "origin": "file" if row.get("exact") else "model",
+            "flags": ["not_a_chart"] * row.get("not_a_chart", False) + ["cut_off"] * row["truncated"],
+            **row,
+        }
+    return row | {"image": row["picture"], "source_image": source}
