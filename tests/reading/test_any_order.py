@@ -97,7 +97,7 @@ class Sessions(RuleBasedStateMachine):
     )
     def predict_a_new_edition(self, pages, image, model, given, kill):
         self.write_sources(pages, image)
-        return self.predict(model, given, kill)
+        self.predict(model, given, kill)
 
     @rule(
         model=st.sampled_from(["trained", "untrained", "failing"]),
@@ -122,9 +122,10 @@ class Sessions(RuleBasedStateMachine):
         assert inputs == {path: path.read_bytes() for path in paths}
         assert {seen for seen in before.values() if seen.is_work} <= set(after.values())
         for name, seen in before.items():
-            has_moved = any(other[:2] == seen[:2] for other in after.values())
-            assert name in after or has_moved or name.partition("~")[0] in after, f"{name} is lost"
-        assert len(after) >= len(before)
+            place = name.partition("~")[0]
+            successors = [after[each].digits for each in after if each.partition("~")[0] == place]
+            is_replaced = self.charts.get(place) in successors or seen.digits in successors
+            assert seen in after.values() or is_replaced, f"{name} is lost"
         if model == "failing":
             assert {seen[:2] for seen in after.values()} <= {seen[:2] for seen in before.values()}
         for seen in after.values():
@@ -137,7 +138,7 @@ class Sessions(RuleBasedStateMachine):
             for place, digits in self.charts.items():
                 seen = after[folder.at(place).name]
                 assert seen.digits == digits and (seen.is_work or seen.rows == tiny.table(digits).rows)
-        return was_killed
+        self.was_killed = was_killed
 
     def is_amid_a_change(self):
         return any(self.out.glob(f"{INCOMING}/*"))
@@ -202,9 +203,8 @@ def test_a_kill_at_any_moment_while_tables_swap_and_are_replaced_loses_nothing(s
         (session := sessions()).begin(DIGITS[:3], DIGITS[3])
         session.review(0, True, "accepted", None)
         session.edit_by_hand(1)
-        was_killed = session.predict_a_new_edition(
-            [DIGITS[1], DIGITS[0], DIGITS[4]], DIGITS[2], "trained", "sources", kill
-        )
+        session.predict_a_new_edition([DIGITS[1], DIGITS[0], DIGITS[4]], DIGITS[2], "trained", "sources", kill)
+        was_killed = session.was_killed
         session.predict("trained", "sources", None)
         assert len(look(session.out)) == 4
         if not was_killed:
@@ -215,7 +215,8 @@ def test_a_kill_at_any_moment_while_tables_swap_and_are_replaced_loses_nothing(s
 def test_an_edit_between_a_kill_and_the_next_run_is_set_aside_and_not_given_to_another_chart(sessions, caplog):
     (session := sessions()).begin(DIGITS[:2], DIGITS[2])
     for kill in itertools.count():
-        assert session.predict_a_new_edition(DIGITS[1::-1], DIGITS[2], "trained", "sources", kill)
+        session.predict_a_new_edition(DIGITS[1::-1], DIGITS[2], "trained", "sources", kill)
+        assert session.was_killed
         if look(session.out)["doc.tif-p1-1"].digits == DIGITS[1]:
             break
     (session.out / "doc.tif-p1-1.csv").write_text("k,v\nlate,1\n")

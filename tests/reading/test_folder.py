@@ -286,7 +286,7 @@ def test_a_model_that_fails_to_load_leaves_every_table(predict, images, tables, 
     before, failing = snapshot(tables), shutil.copytree(trained, tmp_path / "failing")
     os.truncate(failing / "model.safetensors", 1000)
     tiny.draw((8, 8)).save(images / "90.png")
-    predict(images, "--out", tables, "--model", failing).refused("model.safetensors")
+    predict(images, "--out", tables, "--model", failing).refused("failing")
     assert snapshot(tables) == before
 
 

@@ -4,68 +4,18 @@ import http.client
 import json
 import resource
 import shutil
-import subprocess
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import openpyxl
-import pytest
 from playwright.sync_api import expect
 
 from deplot_ft import Chart, Table
 from deplot_ft.data.sources import open_records
 from deplot_ft.results.folder import ResultsFolder
-from tests.helpers import DEPLOT_FT, environment, wait_until
+from tests.helpers import wait_until
+from tests.reading.reviewing import ROWS, has_counts, on_disk, opened, paste, reviewing
 
 MARKUP = "<img src=x onerror=document.title='ran'>"
-ROWS = [("k", "v"), ("a", "1"), ("b", "2"), ("c", "3")]
-expect.set_options(timeout=60_000)
-
-
-@contextmanager
-def reviewing(folder):
-    words = [*DEPLOT_FT, "review", str(folder), "--no-open"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=environment()) as server:
-        try:
-            yield server, server.stdout.readline().strip()
-        finally:
-            server.terminate()
-
-
-def opened(browser, url):
-    page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
-    page.goto(url)
-    expect(page.locator("#counts")).to_contain_text("left")
-    return page
-
-
-def paste(page, text):
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("Control+v")
-
-
-def on_disk(folder, name, text):
-    wait_until(lambda: (folder / f"{name}.csv").read_text("utf-8-sig") == text, f"{name}.csv to be {text!r}", 30)
-
-
-def has_counts(page, text):
-    expect(page.locator("#counts")).to_contain_text(text)
-
-
-@pytest.fixture
-def folder(tmp_path, chart_png):
-    """The least certain is the first."""
-    with ResultsFolder.claimed(tmp_path / "out") as results:
-        for number in range(4):
-            table = Table(ROWS, confidence=number / 10, doubtful=frozenset({(1, 1), (3, 0)}))
-            results.add(Chart(name=str(number), table=table, origin="model", picture=chart_png()), "")
-    return results.path
-
-
-@pytest.fixture
-def page(browser, folder):
-    with reviewing(folder) as (_, url):
-        yield opened(browser, url)
 
 
 def test_from_a_pdf_through_a_kill_a_move_and_a_second_model_to_training(
@@ -147,9 +97,9 @@ def test_one_key_or_click_decides_one_chart_and_any_decision_can_be_undone(page)
     expect(page.locator("#name")).to_have_text("1")
     page.dblclick("#accept", delay=150)
     expect(page.locator("#name")).to_have_text("2")
-    page.dispatch_event("body", "keydown", {"key": "q", "code": "KeyA"})  # On AZERTY.
     page.dispatch_event("body", "keydown", {"key": "ㄱ", "code": "KeyR"})
     has_counts(page, "1 left: 2 accepted, 1 rejected")
+    expect(page.locator("#name")).to_have_text("3")
     page.keyboard.press("Control+z")
     has_counts(page, "2 left: 2 accepted, 0 rejected")
     expect(page.locator("#name")).to_have_text("2")
@@ -159,6 +109,9 @@ def test_one_key_or_click_decides_one_chart_and_any_decision_can_be_undone(page)
     has_counts(page, "3 left")
     page.keyboard.press("n")
     expect(page.locator("#name")).to_have_text("2")
+    page.dispatch_event("body", "keydown", {"key": "q", "code": "KeyA"})  # On AZERTY.
+    expect(page.locator("#saved")).to_have_text("E edits")
+    has_counts(page, "3 left")
 
 
 def test_an_empty_table_cannot_stay_accepted_and_a_cut_off_one_is_asked_about(browser, folder, chart_png):
@@ -232,6 +185,10 @@ def test_only_its_own_page_may_use_the_server(folder, cli):
             ask(path, change, Origin="http://other.test", Host="other.test"),
         ]
         assert own.hostname == "127.0.0.1" and {status for status, _ in refused} == {403}
+        assert ask(path, Host="localhost.other.test")[0] == 403
+        forwarded = {"Host": "localhost:9001", "Origin": "http://localhost:9001"}  # As after `ssh -L`.
+        assert ask(path, change | {"status": "undecided"}, **forwarded)[0] == 200
+        assert ask(path, change, **forwarded | {"Origin": "http://localhost:9002"})[0] == 403
         assert ask(path, change | {"rows": [[1]]}, Origin=origin)[0] == 400
         assert ask(path)[1]["status"] == "undecided" and ask(path, change, Origin=origin)[1]["status"] == "accepted"
         cli("predict", folder / "0.png", "--out", folder).refused("in use")

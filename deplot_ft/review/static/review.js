@@ -1,17 +1,25 @@
 // One chart at a time beside its table. The server holds all the work; the page only remembers how to undo it.
 
 import { Grid, isComposing } from "./grid.js";
+import { Picture } from "./picture.js";
 
 const MARKS = { undecided: "○", accepted: "✓", rejected: "✗" };
+const TYPING_PAUSE = 1000; // Milliseconds.
 const ending = (name) => (name.length > 22 ? `…${name.slice(-21)}` : name); // It tells a chart from its neighbours.
 const element = (id) => document.getElementById(id);
-const grid = new Grid(element("grid"), element("cell"), (cells) => edited(cells && { cells, title: element("title").value }));
-const zoom = Panzoom(element("image"), { minScale: 1, maxScale: 12, canvas: true, panOnlyWhenZoomed: true });
+const grid = new Grid(element("grid"), element("cell"), {
+  onChange: (before) => edited(before && { ...before, title: element("title").value }),
+  onCancel: cancelled,
+});
+const picture = new Picture(element("picture"), element("image"), element("split"));
 const history = { undo: [], redo: [] };
 let charts = []; // Each with its line in the list.
 let shown = null;
 let isUnsaved = false;
-let titleBefore = "";
+let titleBefore = null; // While the title is being typed over.
+let switches = 0; // Decisions and changes of chart that are under way. Nothing can be edited meanwhile.
+let field = null; // The cell's input or the title, from when it is entered until F6 or another chart. Letters are then text.
+let strayLetterAt = -Infinity;
 let queue = Promise.resolve();
 
 // Requests go one after another, so a decision is always about the table as it was last edited.
@@ -20,6 +28,17 @@ function inTurn(work) {
     element("error").textContent = error.message;
     element("error").hidden = false;
     element("saved").textContent = isUnsaved ? "Not saved" : "";
+  });
+}
+
+function switching(work) {
+  switches++;
+  inTurn(async () => {
+    try {
+      await work();
+    } finally {
+      switches--;
+    }
   });
 }
 
@@ -56,6 +75,18 @@ function edited(before) {
   inTurn(saveTable);
 }
 
+function cancelled() {
+  history.undo.pop();
+  element("undo").disabled = !history.undo.length;
+  edited(null);
+}
+
+function editIn(input) {
+  field = input;
+  document.body.classList.toggle("is-editing", Boolean(input));
+  if (!input) for (const id of ["cell", "title"]) element(id).blur();
+}
+
 function remember(step) {
   history.undo.push(step);
   history.redo.length = 0;
@@ -67,21 +98,16 @@ async function open(id) {
     element("list").value = shown.id;
     if (!confirm(`${error.message}\n\nLeave this chart, and lose the edits that are not saved?`)) throw error;
   });
-  grid.leave();
   const chart = await ask(`charts/${id}`);
-  const image = element("image");
-  if (chart.has_picture) image.src = `charts/${id}/picture`;
-  const hasPicture = chart.has_picture && (await image.decode().then(() => true, () => false));
-  [shown, isUnsaved, image.hidden, element("no-picture").hidden] = [chart, false, !hasPicture, hasPicture];
+  const hasPicture = await picture.show(chart.has_picture && `charts/${id}/picture`);
+  editIn(null);
+  [shown, isUnsaved, element("no-picture").hidden] = [chart, false, hasPicture];
   element("no-picture").textContent = chart.has_picture ? "The picture is missing." : "This chart has no picture: its numbers come from the file.";
-  zoom.reset({ animate: false });
   const doubtful = new Set(chart.doubtful.map(String));
   const rows = chart.rows.length ? chart.rows : [["", ""], ["", ""]];
-  grid.leave();
-  grid.show(rows.map((row, y) => row.map((text, x) => ({ text, isDoubtful: doubtful.has(`${y},${x}`) }))));
-  element("sheet").scrollTo(0, 0);
+  grid.show({ cells: rows.map((row, y) => row.map((text, x) => ({ text, isDoubtful: doubtful.has(`${y},${x}`) }))) });
   [element("name").textContent, element("source").textContent] = [chart.name, chart.source];
-  titleBefore = element("title").value = chart.title;
+  [element("title").value, titleBefore] = [chart.title, null];
   element("saved").textContent = "";
   location.replace(`#${id}`);
   showStatus();
@@ -118,8 +144,7 @@ async function openNextUndecided() {
 
 function decide(status) {
   const seen = shown.id;
-  grid.leave();
-  inTurn(async () => {
+  switching(async () => {
     if (shown.id !== seen) return; // It was asked for before this chart came up.
     await saveTable();
     const question = "The model's table was cut off. Does this one now have all of the chart's rows?";
@@ -127,91 +152,149 @@ function decide(status) {
     const before = { id: seen, status: shown.status };
     await send({ status });
     remember(before);
+    editIn(null);
     if (status !== "undecided") await openNextUndecided();
   });
 }
 
+// Undo or redo. From within a cell or the title it reaches only this chart's edits, and no decision.
 function travel(from, to) {
-  inTurn(async () => {
+  const done = (reverse) => {
+    history[to].push({ id: history[from].pop().id, ...reverse });
+    element("undo").disabled = !history.undo.length;
+  };
+  const restore = (step) => {
+    done({ ...grid.state, title: element("title").value });
+    [element("title").value, titleBefore] = [step.title, null];
+    grid.show({ cells: step.cells, active: step.active ?? grid.active });
+    edited(null);
+  };
+  const last = history[from].at(-1);
+  if (!switches && last?.cells && last.id === shown.id) return restore(last);
+  if (field) return;
+  switching(async () => {
     const step = history[from].at(-1);
     if (!step) return;
     if (step.id !== shown.id) await open(step.id);
-    if (step.status) {
-      const now = shown.status;
-      await send({ status: step.status });
-      history[to].push({ id: step.id, status: now });
-    } else {
-      history[to].push({ id: step.id, cells: grid.cells, title: element("title").value });
-      titleBefore = element("title").value = step.title;
-      grid.show(step.cells);
-      edited(null);
-    }
-    history[from].pop();
-    element("undo").disabled = !history.undo.length;
+    if (step.cells) return restore(step);
+    const status = shown.status;
+    await send({ status: step.status });
+    done({ status });
   });
 }
 
-const move = (steps) => inTurn(() => charts[place() + steps] && open(charts[place() + steps].id));
-const PAGE_KEYS = {
-  a: () => decide("accepted"),
-  r: () => decide("rejected"),
-  u: () => decide("undecided"),
-  n: () => inTurn(openNextUndecided),
-  e: () => grid.enter(),
+function move(step) {
+  switching(() => {
+    const ahead = step > 0 ? charts.slice(place() + 1) : charts.slice(0, place()).reverse();
+    const next = ahead.find((chart) => !chart.line.hidden);
+    return next && open(next.id);
+  });
+}
+
+// If a chart is still loading, in that one. Until then, what is typed is lost rather than taken for commands.
+function enter(focus) {
+  if (!switches) return focus();
+  switching(focus);
+  strayLetterAt = performance.now();
+}
+
+const [undo, redo] = [() => travel("undo", "redo"), () => travel("redo", "undo")];
+const enterGrid = () => enter(() => grid.enter());
+const PICTURE_KEYS = {
+  "+": () => picture.magnify(1.4),
+  "=": () => picture.magnify(1.4),
+  "-": () => picture.magnify(1 / 1.4),
+  0: () => picture.fit(),
+  arrowleft: () => picture.pan(-1, 0),
+  arrowright: () => picture.pan(1, 0),
+  arrowup: () => picture.pan(0, -1),
+  arrowdown: () => picture.pan(0, 1),
+};
+const DECISION_KEYS = { a: () => decide("accepted"), r: () => decide("rejected"), u: () => decide("undecided") };
+const CHART_KEYS = {
+  ...DECISION_KEYS,
+  n: () => switching(openNextUndecided),
   j: () => move(1),
   k: () => move(-1),
-  arrowright: () => move(1),
-  arrowleft: () => move(-1),
-  "+": () => zoom.zoomIn(),
-  "-": () => zoom.zoomOut(),
-  0: () => zoom.reset(),
+  e: enterGrid,
+  "+": PICTURE_KEYS["+"],
+  "-": PICTURE_KEYS["-"],
+  0: PICTURE_KEYS[0],
+  t: () => enter(() => (element("title").focus(), element("title").select())),
+  "[": () => picture.moveSplit(-1),
+  "]": () => picture.moveSplit(1),
 };
 
 // The letter on the key. On a layout without Latin letters, such as Korean, the one that is printed beside it.
 const keyOf = (event) => (/^[ -~]+$/.test(event.key) && event.key !== "Process" ? event.key : event.code.replace("Key", "")).toLowerCase();
 
+function actionOf(event) {
+  const [key, hasControl] = [keyOf(event), event.ctrlKey || event.metaKey];
+  if (event.altKey) return hasControl ? null : PICTURE_KEYS[key]; // With Ctrl it is AltGr, which types a letter.
+  if (hasControl) return { enter: DECISION_KEYS.a, z: event.shiftKey ? redo : undo, y: redo }[key];
+  if (key === "f6") return field ? () => editIn(null) : enterGrid;
+  if (event.target.id === "title") return { enter: enterGrid, escape: cancelTitle }[key];
+  if (key.length > 1) return field ? null : { arrowright: CHART_KEYS.j, arrowleft: CHART_KEYS.k }[key];
+  if (field) return void (key !== " " && field.focus({ preventScroll: true })); // Wherever the focus has strayed.
+  // A letter that is no command shows that a word is being typed, and the rest of that word is none either.
+  const isStray = !CHART_KEYS[key] || event.timeStamp - strayLetterAt < TYPING_PAUSE;
+  if (!isStray) return CHART_KEYS[key];
+  if (key === " " && event.target !== document.body) return null;
+  strayLetterAt = event.timeStamp;
+  return () => switches || isUnsaved || (element("saved").textContent = "E edits");
+}
+
 function pressed(event) {
-  const isTyping = event.target.matches("#cell, #title");
-  if (!shown || (isTyping && isComposing(event)) || event.altKey) return;
-  const key = keyOf(event);
-  let action = isTyping ? null : PAGE_KEYS[key];
-  if (event.ctrlKey || event.metaKey) {
-    const [undo, redo] = [() => travel("undo", "redo"), () => travel("redo", "undo")];
-    action = { enter: PAGE_KEYS.a, z: event.shiftKey ? redo : undo, y: redo }[key];
-  } else if (event.target.id === "title" && ["escape", "enter"].includes(key)) action = () => event.target.blur();
-  if (event.target.id !== "cell") jspreadsheet.current = null; // Or it would take the keys too.
-  if (!action) return;
+  if (event.target === field && isComposing(event)) return;
+  const action = actionOf(event);
+  if (!action && !(switches && event.target === field)) return;
   event.preventDefault();
   event.stopPropagation();
-  if (!event.repeat || !["a", "r", "u", "enter"].includes(key)) action();
+  if (!event.repeat || !Object.values(DECISION_KEYS).includes(action)) action?.();
+}
+
+function cancelTitle() {
+  if (titleBefore === null) return;
+  [element("title").value, titleBefore] = [titleBefore, null];
+  element("title").select();
+  cancelled();
 }
 
 function listen() {
   addEventListener("keydown", pressed, true);
   addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
   const clicks = {
-    accept: PAGE_KEYS.a, reject: PAGE_KEYS.r, reopen: PAGE_KEYS.u, next: PAGE_KEYS.n, undo: () => travel("undo", "redo"),
-    "zoom-in": PAGE_KEYS["+"], "zoom-out": PAGE_KEYS["-"], "zoom-fit": PAGE_KEYS[0],
-    "add-row": () => grid.add("row"), "add-column": () => grid.add("column"),
-    "remove-row": () => grid.remove("row"), "remove-column": () => grid.remove("column"),
+    accept: DECISION_KEYS.a, reject: DECISION_KEYS.r, reopen: DECISION_KEYS.u, next: CHART_KEYS.n,
+    undo: () => (history.undo.at(-1)?.cells || editIn(null), undo()),
+    "zoom-in": PICTURE_KEYS["+"], "zoom-out": PICTURE_KEYS["-"], "zoom-fit": PICTURE_KEYS[0],
   };
+  for (const line of ["row", "column"]) {
+    clicks[`add-${line}`] = () => switches || grid.add(line);
+    clicks[`add-${line}-before`] = () => switches || grid.add(line, 0);
+    clicks[`remove-${line}`] = () => switches || grid.remove(line);
+  }
   for (const [id, action] of Object.entries(clicks)) {
     // The second click of a double click would decide on a chart that nobody has seen.
     element(id).onclick = (event) => (event.detail < 2 || !["accept", "reject"].includes(id)) && action();
-    element(id).onmousedown = (event) => (event.preventDefault(), event.stopPropagation()); // The cell stays chosen.
   }
-  element("picture").addEventListener("wheel", zoom.zoomWithWheel);
-  element("list").onchange = ({ target: { value } }) => inTurn(() => open(value));
+  for (const each of document.querySelectorAll("button, #picture, #split")) {
+    each.onmousedown = (event) => event.preventDefault(); // The cell keeps the focus.
+  }
+  element("list").onchange = ({ target: { value } }) => switching(() => open(value));
   element("left-only").onchange = showList;
-  element("title").onfocus = () => (grid.leave(), (titleBefore = element("title").value));
-  element("title").oninput = () => {
-    edited(titleBefore === null ? null : { cells: structuredClone(grid.cells), title: titleBefore });
-    titleBefore = null;
+  element("cell").onfocus = ({ target }) => editIn(target);
+  const title = element("title");
+  let untyped = "";
+  title.onfocus = () => (editIn(title), (titleBefore = null));
+  title.onbeforeinput = () => (untyped = title.value);
+  title.oninput = () => {
+    edited(titleBefore === null ? { ...grid.state, title: untyped } : null);
+    titleBefore ??= untyped;
   };
 }
 
 inTurn(async () => {
-  const [listing] = await Promise.all([ask("charts"), grid.ready]);
+  const listing = await ask("charts");
   charts = listing.charts.map((chart) => ({ ...chart, line: new Option("", chart.id) }));
   if (!charts.length) throw new Error(`${listing.folder} holds no charts.`);
   for (const chart of charts) element("list").append(chart.line);
