@@ -19,6 +19,7 @@ Status = Literal["undecided", "accepted", "rejected"]
 class Corrections:
     def __init__(self, folder: Path, entries: Mapping[str, Entry]) -> None:
         self.journal, self._work = Journal(folder / CORRECTIONS_FILE, CORRECTIONS_VERSION), dict[str, dict[str, Any]]()
+        self._has_repeats = False
         for row in self.journal.rows():
             work = self._work.setdefault(row["id"], {})
             work.update(row)
@@ -26,7 +27,7 @@ class Corrections:
                 work["csv_from_page"] = row["csv"]
         for entry_id, work in self._work.items():
             if entry_id in entries and "csv" in work and "rows" not in work:
-                work |= _upgraded(work, entries[entry_id])
+                self._work[entry_id] = _upgraded(work, entries[entry_id])
 
     def status(self, entry: Entry) -> Status:
         return self._work.get(entry.id, {}).get("status", "undecided")
@@ -39,7 +40,13 @@ class Corrections:
     def note(self, entry: Entry, table: Table, status: Status) -> None:
         work = {"id": entry.id, "rows": table.rows, "title": table.title, "status": status}
         self.journal.append(work, durable=True)
+        self._has_repeats |= entry.id in self._work
         self._work[entry.id] = work
+
+    def compact(self) -> None:
+        """The page saves a whole table at each key."""
+        if self._has_repeats:
+            self.journal.rewrite(self._work.values())
 
 
 def _upgraded(work: dict[str, Any], entry: Entry) -> dict[str, Any]:
@@ -50,4 +57,5 @@ def _upgraded(work: dict[str, Any], entry: Entry) -> dict[str, Any]:
             table = edited_table(work["csv_from_page"].encode(), Table([]))
         if not is_as_written(content := work["csv"].encode(errors="surrogateescape"), table, entry.chart.flags):
             table = edited_table(content, table)
-    return {"rows": table.rows, "title": work.get("title", table.title)}
+    title, status = work.get("title", table.title), work.get("status", "undecided")
+    return {"id": entry.id, "rows": table.rows, "title": title, "status": status}

@@ -335,6 +335,7 @@ class ResultsFolder:
             if (self.path / INCOMING).exists():
                 (self.path / INCOMING).rmdir()
             self._index.compact()
+            self._corrections.compact()
 
 
 def sha256_of(file: Path) -> str | None:

@@ -17,6 +17,7 @@ from bottle import Bottle, HTTPResponse, request, response, static_file
 from PIL import ImageDraw
 
 from deplot_ft.data.images import load_image
+from deplot_ft.fonts import font_file
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.corrections import Status
 from deplot_ft.results.csv_files import table_with_header
@@ -35,7 +36,8 @@ MEASURED_COLOUR = "#e000c0"
 MOST_REQUEST_BYTES = 16 * limits.MAX_TABLE_BYTES
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
+    "img-src 'self' data:; font-src 'self'; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; "
+    "form-action 'none'",
     "Referrer-Policy": "same-origin",  # The address holds the token.
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -70,6 +72,7 @@ class _Review:
         self.app.add_hook("after_request", lambda: response.headers.update(_HEADERS))
         self.app.get("/<_token>/")(lambda _token: self.static(_token, "index.html"))
         self.app.get("/<_token>/static/<name:path>")(self.static)
+        self.app.get("/<_token>/hangul.ttf")(self.font)
         self.app.get("/<_token>/tables.xlsx")(self.workbook)
         self.app.get("/<_token>/charts")(self.charts)
         self.app.get("/<_token>/charts/<entry_id>")(self.chart)
@@ -86,6 +89,17 @@ class _Review:
 
     def static(self, _token: str, name: str) -> HTTPResponse:
         return static_file(name, str(files("deplot_ft.review") / "static"))
+
+    def font(self, _token: str) -> bytes:
+        """Without the font editor's own tables, since a browser refuses a font in which one is empty."""
+        from fontTools.ttLib import TTFont
+
+        with TTFont(font_file("nanum-gothic"), lazy=True, recalcTimestamp=False) as font:
+            for table in [name for name in font.keys() if name.startswith("TSI")]:  # noqa: SIM118  It is no dict.
+                del font[table]
+            font.save(file := io.BytesIO())
+        response.content_type = "font/ttf"
+        return file.getvalue()
 
     def workbook(self, _token: str) -> HTTPResponse:
         """With every edit that has been saved."""

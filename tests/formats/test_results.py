@@ -51,5 +51,8 @@ def test_the_second_releases_edits_decisions_and_problems_open_whole(cli):
     cli("predict", "report.pdf", "--out", "second").succeeded()
     folder = ResultsFolder(Path("second"))
     assert work_in("second") == work and folder.status(folder.at("15")) == "rejected"
+    with ResultsFolder.claimed(Path("second")) as claimed:
+        claimed.decide(claimed.at("42"), "accepted")
+    assert work_in("second") == work and len(Path("second/corrections.jsonl").read_text().splitlines()) == 4
     assert list(folder.problems) == ["bad.png"]
     assert sorted(line["image"] for line in lines("second")) == sorted(f.name for f in Path("second").glob("*.png"))

@@ -54,14 +54,20 @@ def test_a_refused_accept_and_too_many_undos_decide_nothing(page, folder):
 
 def test_typing_ahead_of_a_slow_chart_decides_nothing_and_changes_no_other(page, folder):
     held = []
-    page.route("**/picture", lambda route: held.append(route))
+    page.route("**/charts/*", lambda route: held.append(route), times=1)
     press(page, "e", "Control+Enter")
+    compose(page, "ㄱ가")()
+    page.keyboard.type("Iran")
+    page.route("**/picture", lambda route: held.append(route), times=1)
+    held[0].continue_()
     has_counts(page, "1 accepted")
     page.keyboard.type("eIran")
     page.wait_for_timeout(200)
-    held[0].continue_()
+    held[1].continue_()
     is_showing(page, "1")
     is_at(page, "Row 1, column 2")
+    press(page, "F8")
+    is_at(page, "Row 3, column 1")
     has_counts(page, "3 left: 1 accepted")
     on_disk(folder, 0, UNTOUCHED)
 
@@ -97,6 +103,7 @@ def test_composed_korean_goes_into_its_cell_or_the_title_and_nowhere_else(page, 
     is_saved(page)
     results = ResultsFolder(folder)
     assert results.table(results.at("0")).title == "구미"
+    assert page.evaluate("document.fonts.load('14px Hangul', '가').then(faces => faces.length)") == 1
     has_counts(page, "4 left")
 
 

@@ -70,10 +70,14 @@ export class Grid {
 
   // Where it was left, or else at the first doubtful cell.
   enter() {
-    const y = Math.max(0, this.cells.findIndex((row) => row.some((cell) => cell.isDoubtful)));
-    const x = Math.max(0, this.cells[y].findIndex((cell) => cell.isDoubtful));
     this.input.focus({ preventScroll: true });
-    this.go(...(this.active ?? [x, y]));
+    this.go(...(this.active ?? this.doubtfulAfter([-1, 0]) ?? [0, 0]));
+  }
+
+  // After the last, the first.
+  doubtfulAfter([x, y]) {
+    const places = this.cells.flatMap((row, top) => row.flatMap((cell, left) => (cell.isDoubtful ? [[left, top]] : [])));
+    return places.find(([left, top]) => top > y || (top === y && left > x)) ?? places[0];
   }
 
   go(x, y, extending = false) {
@@ -115,7 +119,7 @@ export class Grid {
     if (!this.active) return;
     const [element, { frame }] = [this.element(this.active), this];
     const [box, outer] = [element, frame].map((each) => each.getBoundingClientRect());
-    const place = { left: box.left - outer.left + frame.scrollLeft, top: box.top - outer.top + frame.scrollTop, minWidth: box.width, height: box.height };
+    const place = { left: box.left - outer.left + frame.scrollLeft, top: box.top - outer.top + frame.scrollTop, width: box.width, height: box.height };
     for (const [name, pixels] of Object.entries(place)) this.input.style[name] = `${pixels}px`;
     this.input.style.zIndex = (Number(getComputedStyle(element).zIndex) || 0) + 1;
   }
@@ -175,6 +179,7 @@ export class Grid {
 
   cellAction({ key, ctrlKey, metaKey }) {
     if (key === "F2") return () => this.moveCaretFreely();
+    if (key === "F8") return () => this.go(...(this.doubtfulAfter(this.active) ?? this.active));
     if (key === "Escape") return () => this.cancel();
     if (this.isEditing) return null;
     if (key === "Delete" || key === "Backspace") return () => this.clear();

@@ -32,12 +32,13 @@ function inTurn(work) {
 }
 
 function switching(work) {
-  switches++;
+  const count = (change) => (element("cell").readOnly = element("title").readOnly = (switches += change) > 0);
+  count(1);
   inTurn(async () => {
     try {
       await work();
     } finally {
-      switches--;
+      count(-1);
     }
   });
 }
@@ -233,9 +234,12 @@ function actionOf(event) {
   if (event.altKey) return hasControl ? null : PICTURE_KEYS[key]; // With Ctrl it is AltGr, which types a letter.
   if (hasControl) return { enter: DECISION_KEYS.a, z: event.shiftKey ? redo : undo, y: redo }[key];
   if (key === "f6") return field ? () => editIn(null) : enterGrid;
-  if (event.target.id === "title") return { enter: enterGrid, escape: cancelTitle }[key];
+  if (event.target.id === "title") return { enter: enterGrid, tab: !event.shiftKey && enterGrid, escape: cancelTitle }[key];
   if (key.length > 1) return field ? null : { arrowright: CHART_KEYS.j, arrowleft: CHART_KEYS.k }[key];
-  if (field) return void (key !== " " && field.focus({ preventScroll: true })); // Wherever the focus has strayed.
+  if (field) {
+    if (key !== " ") field.focus({ preventScroll: true }); // Wherever the focus has strayed, the letter goes there.
+    return null;
+  }
   // A letter that is no command shows that a word is being typed, and the rest of that word is none either.
   const isStray = !CHART_KEYS[key] || event.timeStamp - strayLetterAt < TYPING_PAUSE;
   if (!isStray) return CHART_KEYS[key];
@@ -250,7 +254,7 @@ function pressed(event) {
   if (!action && !(switches && event.target === field)) return;
   event.preventDefault();
   event.stopPropagation();
-  if (!event.repeat || !Object.values(DECISION_KEYS).includes(action)) action?.();
+  if (action && !(event.repeat && Object.values(DECISION_KEYS).includes(action))) action();
 }
 
 function cancelTitle() {
