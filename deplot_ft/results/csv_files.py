@@ -1,6 +1,7 @@
 """A result's CSV file: the header first, and nothing that pandas or Excel would misread."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from deplot_ft.tables.table import Rows
 # Such a table is of no use as it is, and whoever opens only its CSV must see that.
 NOTED_FLAGS = ("not_a_chart", "cut_off")
 _NOTES = {flag: f"# {FLAGS[flag]}" for flag in NOTED_FLAGS}
-_BLANK_ROW = re.compile(rb'(?m)^(\xef\xbb\xbf)?[ "]*[,;\t][ ",;\t]*[\r\n]')
+_BLANK_ROW = re.compile(rb'[ "]*[,;\t][ ",;\t]*')
 
 
 class _BlankHeaded(Table):
@@ -50,11 +51,12 @@ def edited_table(content: bytes, stored: Table) -> Table:
     width = max(map(len, stored.rows), default=0)
     if len(rows) > 1 and width and not any(any(row[width:]) for row in rows):
         rows = [row[:width] for row in rows]  # Separators at the ends of the lines.
-    start, above = _start_of(stored, rows), list[Sequence[str]]()
-    is_blank = bool(_BLANK_ROW.match(content))
+    lines = filter(None, content.removeprefix(BOM_UTF8).splitlines())
+    filled = [number for number, line in enumerate(lines) if not _BLANK_ROW.fullmatch(line)]
+    start, above, is_blank = _start_of(stored, rows), list[Sequence[str]](), 0 not in filled
     if start is not None and any(stored.rows[0]):
         above, rows, is_blank = rows[:start], rows[start:], False
-    elif start is not None and not is_blank and (not start or _BLANK_ROW.search(content)):
+    elif start == 0 or (start and filled[start] - 1 not in filled):
         # A spreadsheet may drop a blank first row. One that is filled in has become the header.
         above, rows, is_blank = rows[:start], rows[start:], True
     header = [("",) * max(map(len, rows))] if is_blank and rows else []

@@ -52,7 +52,7 @@ class Entry:
             **{name: getattr(self, name) for name in _STORED_AS_THEY_ARE},
             "image_sha256": chart.source_sha256,
             "content_key": chart.content_key,
-            **({"replaces": self.replaces, "replaced_files": self.replaced_files} if self.replaces else {}),
+            **{name: value for name in ("replaces", "replaced_files") if (value := getattr(self, name))},
         }
 
     @classmethod
@@ -71,7 +71,10 @@ class Entry:
             source_sha256=row["image_sha256"],
             content_key=row["content_key"],
         )
-        replaced = {"replaces": tuple(row.get("replaces", ())), "replaced_files": dict(row.get("replaced_files", {}))}
+        replaced: dict[str, Any] = {
+            "replaces": tuple(row.get("replaces", ())),
+            "replaced_files": dict(row.get("replaced_files", {})),
+        }
         entry = cls(chart, picture=row["image"], **{name: row[name] for name in _STORED_AS_THEY_ARE}, **replaced)
         paths = map(PurePosixPath, (entry.id, *entry.files, *entry.replaced_files))
         if any(path.is_absolute() or ".." in path.parts for path in paths):

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deplot_ft.results.chart import Chart
-from deplot_ft.results.corrections import Corrections, Status
+from deplot_ft.results.corrections import CORRECTIONS_FILE, Corrections, Status
 from deplot_ft.results.csv_files import csv_bytes, edited_table, is_as_written, with_doubts
 from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
 from deplot_ft.results.index import Index
@@ -206,7 +206,7 @@ class ResultsFolder:
 
     def own_files(self) -> list[str]:
         """Relative to the folder."""
-        journals = (PREDICTIONS_FILE, self._corrections.journal.path.name, PROBLEMS_FILE)
+        journals = (PREDICTIONS_FILE, CORRECTIONS_FILE, PROBLEMS_FILE)
         return [*journals, *(file for entry in self.entries.values() for file in (*entry.files, *entry.replaced_files))]
 
     def _last_table(self, entry: Entry) -> Table:

@@ -38,7 +38,8 @@ class Index:
     def compact(self) -> None:
         """Leaves one line for each chart."""
         if self._needs_rewrite:
-            self.journal.rewrite(replace(entry, replaces=()).to_json() for entry in self.by_id.values())
+            entries = (replace(entry, replaces=(), replaced_files={}) for entry in self.by_id.values())
+            self.journal.rewrite(entry.to_json() for entry in entries)
 
     def _enter(self, entry: Entry) -> None:
         for earlier in filter(None, (self.by_id.pop(each, None) for each in (entry.id, *entry.replaces))):

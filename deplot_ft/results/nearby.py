@@ -2,7 +2,9 @@
 
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from deplot_ft.results.entry import PREDICTIONS_FILE
@@ -24,11 +26,17 @@ def results_around(folder: Path, names: Iterable[str]) -> Iterator[ResultsFolder
 
 
 def written_by_us(results: ResultsFolder) -> set[Path]:
-    """A workbook of ours that was edited counts too."""
-    workbooks = [file.name for file in results.path.glob("tables*.xlsx") if _WORKBOOK.fullmatch(file.name)]
+    workbooks = [file.name for file in results.path.glob("tables*.xlsx") if _is_our_workbook(file)]
     names = [*results.own_files(), *([*workbooks, *_EARLIER_PAGES] if results.entries else [])]
     real = results.path.resolve()
     return {real / name for name in names}
+
+
+def _is_our_workbook(file: Path) -> bool:
+    """Even if it was edited since. It is known by its first sheet, and the user's own of that name is an input."""
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        return bool(_WORKBOOK.fullmatch(file.name)) and b'name="Index"' in archive.open("xl/workbook.xml").read(2**16)
+    return False
 
 
 def real_place(file: Path) -> Path:

@@ -59,7 +59,7 @@ def test_a_report_needs_no_model_and_its_points_lie_on_its_marks(cli, vector_rep
     assert [(row["origin"], row["flags"], row["exact"]) for row in (bars, line, pie)] == [("drawing", [], False)] * 3
     assert (bars["title"], [tuple(row) for row in bars["rows"][1:]]) == ("Visitors (bar)", VISITORS)
     assert line["rows"][1:] == bars["rows"][1:] and ["Lima", "32.1"] in pie["rows"]
-    picture = Image.open(line["image"])
+    picture = Image.open(out / line["image"])
     assert {picture.getpixel((x * picture.width, y * picture.height)) for x, y in line["points"]} == {(31, 119, 180)}
     assert "Read 0 charts" in cli(*words).succeeded().err
 

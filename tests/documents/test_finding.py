@@ -39,7 +39,7 @@ def test_each_chart_of_a_pdf_is_cropped_with_its_labels_and_the_table_is_left_al
         drawn = axes.get_tightbbox().transformed(axes.figure.transFigure.inverted())
         assert row["box"] == pytest.approx([drawn.x0, 1 - drawn.y1, drawn.x1, 1 - drawn.y0], abs=0.05)
         assert (row["document"], row["not_a_chart"], row["exact"]) == (str(report), False, False)
-        assert min(Image.open(row["image"]).size) > 600
+        assert min(Image.open(out / row["image"]).size) > 600
         assert (out / f"{row['name']}.csv").exists()
     assert "Read 0 charts" in predict(report.parent, "--out", out).succeeded().err  # Its own crops are no input.
     assert [row["page"] for row in lines(predict(report, "--pages", "1,3-", "--format", "jsonl").out)] == [3]
@@ -47,12 +47,14 @@ def test_each_chart_of_a_pdf_is_cropped_with_its_labels_and_the_table_is_left_al
     predict(report, "--pages", "9").refused("has 3 pages")
 
 
-def test_a_changed_document_is_read_again_and_its_old_charts_go(predict, report, report_pages):
+def test_a_changed_document_is_read_again_and_its_old_charts_stay_marked_as_such(predict, report, report_pages):
     out = report.parent / "out"
     predict(report, "--out", out).succeeded()
     report_pages[2].savefig(report)
     predict(report, "--out", out).succeeded()
-    assert sorted(file.name for file in out.glob("report.pdf*")) == ["report.pdf-p1-1.csv", "report.pdf-p1-1.png"]
+    places = {row["name"]: row["place"] for row in lines((out / "predictions.jsonl").read_text())}
+    assert {name: place for name, place in places.items() if place} == {"report.pdf-p1-1": "report.pdf-p1-1"}
+    assert {"report.pdf-p2-1", "report.pdf-p2-2"} < places.keys() == {file.stem for file in out.glob("*.csv")}
 
 
 def test_each_page_of_a_tiff_is_a_chart(predict, tmp_path):

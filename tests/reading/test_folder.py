@@ -238,6 +238,8 @@ def test_a_title_that_is_typed_above_the_header_is_no_row(content):
         ([("", ""), ("a", "1")], b"Mine\n,\na,2\n", [("", ""), ("a", "2")], "Mine"),
         ([("", ""), ("a", "1")], b",\nnew,\na,2\n", [("", ""), ("new", ""), ("a", "2")], None),
         ([("", ""), ("a", "1")], b"City,\na,2\n", [("City", ""), ("a", "2")], None),
+        ([("", ""), ("a", "1")], b"City,\na,2\n,\n", [("City", ""), ("a", "2")], None),
+        ([("", ""), ("a", "1")], b",\nMine,\n,\na,2\n", [("", ""), ("a", "2")], "Mine"),
         ([("", ""), ("a", "1")], b"k,v\na,2\n", [("k", "v"), ("a", "2")], None),
         ([("k", "v", "w"), ("a", "1", "2")], b",,\na,1,2\n", [("", "", ""), ("a", "1", "2")], None),
         ([("k", "v"), ("a", "1")], b",\nk,v\na,2\n", [("k", "v"), ("a", "2")], None),
@@ -254,6 +256,7 @@ def test_a_blank_header_is_stored_and_trained_on_as_it_was_saved(predict, images
     work_on(tables, "42", table_with_header(rows))
     assert (tables / "42.csv").read_text() == ",,\na,1950,x\n"
     assert [table.rows for _, _, table in accepted(tables)] == [rows]
+    assert open_records(tables)[0].references()[0].to_text("\n") == "| |\na | 1950 | x"
 
 
 @pytest.fixture
@@ -315,6 +318,13 @@ def test_results_among_the_inputs_are_left_out_however_they_are_named(predict, i
         predict(*inputs, "--out", out).succeeded()
         assert sorted(line["name"] for line in lines(images / out)) == ["42", "90"]
     predict("first", "--out", "third").refused("only results")
+
+
+def test_the_users_own_workbook_is_an_input_even_under_our_name(predict, tables, tmp_path):
+    from tests.documents import generated
+
+    file = next(file for file in generated.write(tmp_path, range(3)) if file.suffix == ".xlsx")
+    assert "Read 1 chart" in predict(file.replace(tables / "tables.xlsx"), "--out", tables).succeeded().err
 
 
 def test_no_line_points_to_where_the_folder_or_its_sources_were(predict, images, tables, tmp_path):
