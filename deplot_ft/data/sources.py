@@ -18,7 +18,8 @@ from deplot_ft.data.sequences import is_saved_dataset, open_dataset, open_sequen
 from deplot_ft.data.shards import SHARD_SUFFIXES, open_shards, shard_paths
 from deplot_ft.data.splits import SplitName, of_one_split, split_in, split_of_top_folder
 from deplot_ft.data.stored import StoredRecords, files_of, usable_records
-from deplot_ft.results.folder import CORRECTIONS_FILE, PREDICTIONS_FILE
+from deplot_ft.results.corrections import CORRECTIONS_FILE
+from deplot_ft.results.entry import PREDICTIONS_FILE
 from deplot_ft.settings.config import paths_in
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, first_of

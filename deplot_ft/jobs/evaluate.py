@@ -113,7 +113,7 @@ def run(config: EvaluateConfig) -> Evaluation:
 
 
 def _evaluate(config: EvaluateConfig) -> Evaluation:
-    records = open_records(config.data, config.text_format)
+    records = open_records(config.data, config.text_format, split="test")
     recipe = (
         config.recipe(ModelFolder.open(config.model, weights=False, revision=config.revision).recipe)
         if config.predictions is None

@@ -86,7 +86,7 @@ class ModelReader:
                 log.warning(str(finding))
         parts = (folder.weights_fingerprint, folder.codec.fingerprint, settings.font)
         further = ["exact"] if settings.precision == "fp32" else ["fast"] * settings.fast
-        further += ["spelt"] * (is_spelt(folder.reads) and not settings.is_exact)
+        further += ["spelt-2"] * (is_spelt(folder.reads) and not settings.is_exact)
         return hashlib.sha256(repr((*parts, *recipe.key(), *further)).encode()).hexdigest()[:16]
 
     def read(self, charts: Sequence[Found], reader: "ChartReader") -> Iterator[Chart | Failure]:

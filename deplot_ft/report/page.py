@@ -39,13 +39,13 @@ class Card:
     """One chart in the report."""
 
     name: str
-    image: ImageSource | None
+    image: ImageSource
     figure: str
     prediction: Table
-    reference: Table | None = None
-    prompt: str | None = None
-    accuracy: Accuracy | None = None
-    before: Table | None = None
+    reference: Table
+    prompt: str | None
+    accuracy: Accuracy | None
+    before: Table | None
     """What the baseline wrote."""
 
 
@@ -81,29 +81,19 @@ def write_evaluation_report(
     if earlier:
         cards = [card(outcome, earlier[outcome.name]) for outcome in changed[:CHARTS_SHOWN]]
         lists.insert(0, CardList("Changed since the baseline, largest loss first", cards, len(changed)))
-    write_report(
-        folder,
-        heading,
-        f"{evidence.summary()} on {len(evidence.outcomes):,} charts",
-        lists,
+    page = TEMPLATES.get_template("report.html.jinja").render(
+        heading=heading,
+        summary=f"{evidence.summary()} on {len(evidence.outcomes):,} charts",
+        lists=lists,
         judgement=judgement,
         evidence=evidence,
         best_step=best_step,
         groups={"Source": evidence.sources, "Kind": evidence.by_kind},
         notice=NO_UNSEEN_LABELS if evidence.training and evidence.words and not evidence.unseen_words else None,
         plots=plots(log_rows, evidence.score_name),
-    )
-
-
-def write_report(folder: Path, heading: str, summary: str, lists: Sequence[CardList], **sections: Any) -> None:
-    page = TEMPLATES.get_template("report.html.jinja").render(
-        heading=heading,
-        summary=summary,
-        lists=lists,
         thumbnail=_thumbnail,
         rows_shown=ROWS_SHOWN,
         columns_shown=COLUMNS_SHOWN,
-        **sections,
     )
     write_text(folder / REPORT_FILE, page.replace("</style>", f"{_font_face(page)}</style>", 1))
 

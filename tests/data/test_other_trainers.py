@@ -159,3 +159,9 @@ def test_the_path_of_a_file_that_is_no_table_is_not_learnt_as_a_caption():
 @pytest.mark.parametrize("text", ["[2014, 2016]", "[Oslo, Lima]", "{x} is highest", "Saved in C:\\new", '"Yes"'])
 def test_an_answer_with_brackets_stays_as_it_is(tmp_path, text):
     assert {str(records[0].references()[0]) for records in as_each_kind_of_target(tmp_path, text)} == {text}
+
+
+def test_evaluate_scores_the_test_split(cli, tmp_path):
+    layouts.whole_folders(tmp_path)
+    scored = cli("evaluate", "--data", tmp_path, "--predictions", tmp_path / "test" / "targets", "--json").json
+    assert scored["rms_f1"] == 100

@@ -47,16 +47,14 @@ def test_the_worst_chart_comes_first_with_its_wrong_cells_marked_and_text_stays_
     assert dom.count("data:image/jpeg") == 2
 
 
-def test_training_and_prediction_write_reports_too(rendered, cli, first_run, unseen, tmp_path):
+def test_training_writes_a_report_with_the_curves_before_the_findings(rendered, first_run):
     dom = rendered(first_run / "report.html")
     assert "Training loss" in dom and "Validation loss" in dom and dom.count("<polyline") == 7
     assert 'class="verdict pass"' in dom and "`" not in dom and "RMS-F1</b> is" in dom
     assert f"best/ holds the model of step {ModelFolder.open(first_run).provenance['step']}." in dom
     ticks = re.findall(r'text-anchor="end">([\d.e-]+)<', dom.partition("</svg>")[0])
     assert {"0.1", "1"} < set(ticks), "the loss is on a logarithmic axis"
-    cli("predict", unseen / "images", "--model", first_run, "--out", tmp_path / "out").succeeded()
-    confidences = re.findall(r"confidence (\d\.\d+)", rendered(tmp_path / "out" / "report.html"))
-    assert len(confidences) == 24 and confidences == sorted(confidences)
+    assert dom.index("Verdict") < dom.index("<polyline") < dom.index("Findings")
 
 
 def test_it_counts_errors_scores_each_kind_and_shows_what_changed_since_the_baseline(rendered, cli, unseen, tmp_path):
