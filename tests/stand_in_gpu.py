@@ -13,6 +13,8 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
+from deplot_ft.model.attention import varlen_works
+
 GPU = torch.device("cuda", 0)
 WAITS = {"item", "tolist", "nonzero", "__bool__", "__float__", "__int__", "cpu"}
 # These take tensors from the host by design. The fused optimizer sorts its tensors by their true device.
@@ -78,10 +80,25 @@ class StandInGpu(TorchFunctionMode):
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
         patch.setattr(torch.cuda, "mem_get_info", lambda *_: (self.free_bytes, self.free_bytes))
+        patch.setattr(torch.nn.attention.varlen, "varlen_attn", self._varlen_attn)
+        varlen_works.cache_clear()
         patch.setattr(torch.cuda, "CUDAGraph", Graph)
         patch.setattr(torch.cuda, "graph", self._capture)
         start = torch.autocast.__init__
         patch.setattr(torch.autocast, "__init__", lambda own, device_type, *a, **k: start(own, "cpu", *a, **k))
+
+    def _varlen_attn(self, query, key, value, query_starts, key_starts, most_queries, most_keys, *, scale):
+        """What its docs promise, from one masked product; and what its kernel demands."""
+        assert query.dtype == key.dtype == value.dtype != torch.float32 and query.shape[-1] % 8 == 0
+        assert query_starts.dtype == key_starts.dtype == torch.int32 and is_on_gpu(query_starts)
+        self.watch("varlen_attn", (query, key, value, query_starts, key_starts), {})
+        with torch._C.DisableTorchFunction():
+            assert (query_starts.diff().max(), key_starts.diff().max()) == (most_queries, most_keys)
+            asking, asked = (torch.repeat_interleave(starts.diff()) for starts in (query_starts, key_starts))
+            with torch.autocast("cpu", enabled=False):
+                scores = scale * torch.einsum("qhw,khw->hqk", query.float(), key.float())
+                weights = scores.masked_fill(asking[:, None] != asked, -torch.inf).softmax(-1)
+                return mark(torch.einsum("hqk,khw->qhw", weights, value.float()).to(query.dtype))
 
     @contextmanager
     def _capture(self, graph, **_):

@@ -88,21 +88,42 @@ def test_in_fp32_it_trains_the_cpus_weights_and_waits_once_a_step(cli, on_gpu, f
     assert waits[1:] == [1] * 5
 
 
-def test_training_attends_to_patches_without_a_mask_and_without_cudnn(on_gpu, trained, tmp_path, monkeypatch):
+@pytest.mark.parametrize("precision", ["bf16", "fp32"])
+def test_training_attends_to_patches_without_a_mask_and_without_cudnn(
+    on_gpu, trained, tmp_path, monkeypatch, precision
+):
     calls, training = [], []
-    faults.wrap(monkeypatch, Stepper, "__init__", lambda *_: training.append(torch.backends.cuda.cudnn_sdp_enabled()))
+
+    def begin(*_):
+        training.append(torch.backends.cuda.cudnn_sdp_enabled())
+        calls.clear()
 
     def watch(name, args, kwargs):
-        if name == "scaled_dot_product_attention" and args[0].requires_grad:
+        if name == "scaled_dot_product_attention" and args[0].requires_grad and args[1].shape[2] <= 9:
             calls.append((args[1].shape[2], args[3] is not None))
+        if name == "varlen_attn" and args[0].requires_grad:
+            calls.append("whole batch")
 
+    faults.wrap(monkeypatch, Stepper, "__init__", begin)
     torch.backends.cuda.enable_cudnn_sdp(True)
     data = [Record(image, tiny.table(digits)) for image, digits in zip(IMAGES, DIGITS, strict=True)]
     with on_gpu() as gpu:
         gpu.watch = watch
-        train(TrainConfig(model=trained, data=data, out=tmp_path / "run", steps=2, workers=0))
-    assert {call for call in calls if call[0] <= 9} == {(9, False), (8, False), (5, False)}
+        train(TrainConfig(model=trained, data=data, out=tmp_path / "run", steps=2, workers=0, precision=precision))
+    if precision == "bf16":
+        assert calls == ["whole batch"] * 8, "in each step, once for each layer of the encoder and of the decoder"
+    else:
+        assert set(calls) == {(9, False), (8, False), (5, False)}
     assert training == [False]
+
+
+def test_teaching_on_a_gpu_has_the_cpus_losses(cli, on_gpu, trained, tmp_path):
+    flags = ("teach", "--language", "ru", "--model", trained, "--samples", 48, "--val-size", 2, "--workers", 0)
+    flags += ("--gate", "warn", "--log-every", 1)
+    cli(*flags, "--out", tmp_path / "cpu").succeeded()
+    with on_gpu():
+        assert "self-check" not in cli(*flags, "--out", tmp_path / "gpu").succeeded().err
+    assert column(tmp_path / "gpu", "loss") == pytest.approx(column(tmp_path / "cpu", "loss"), rel=0.02)
 
 
 def test_prediction_is_batched_in_bf16_and_replays_few_graphs(on_gpu, trained):
@@ -162,6 +183,11 @@ def wait_in_the_pass(patch):
     faults.wrap(patch, Decoder, "_forward", lambda chosen, *_: (chosen.tolist(), chosen)[1])
 
 
+def scaled_varlen(patch):
+    attention = stand_in_gpu.StandInGpu._varlen_attn
+    patch.setattr(stand_in_gpu.StandInGpu, "_varlen_attn", lambda *given, scale: attention(*given, scale=0.125))
+
+
 def faulty_bf16(part):
     def fault(patch):
         spoil = lambda product, _, name, inputs: product.flip(-1) if name.startswith(part) else product  # noqa: E731
@@ -175,6 +201,7 @@ def faulty_bf16(part):
     [
         (stale_inputs, "CUDA graphs failed their self-check (a replay differs"),
         (wait_in_the_pass, "CUDA graphs failed their self-check (tolist is not permitted"),
+        (scaled_varlen, "Variable-length attention failed its self-check"),
         (faulty_bf16("encoder"), "the encoder failed its self-check"),
         (faulty_bf16("decoder"), "the decoder failed its self-check"),
     ],
@@ -189,7 +216,7 @@ def test_a_path_that_fails_its_self_check_gives_way_to_its_twin(on_gpu, trained,
 
 def test_an_automatic_micro_batch_halves_itself_and_ends_on_the_same_weights(cli, on_gpu, flags, tmp_path):
     def watch(name, args, _):
-        if name == "linear" and torch.is_grad_enabled() and args[0].ndim == 3 and len(args[0]) > 2:
+        if name == "linear" and torch.is_grad_enabled() and args[1].shape == (64, 768) and len(args[0]) > 2 * 9:
             raise torch.OutOfMemoryError("CUDA out of memory")
 
     flags = [*flags, "--precision", "fp32"]

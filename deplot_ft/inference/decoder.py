@@ -10,7 +10,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from deplot_ft.inference.merging import without_repeats
-from deplot_ft.model.network import Network, attend
+from deplot_ft.model.attention import attend
+from deplot_ft.model.network import Network
 
 CACHE_GROWTH = 128
 

@@ -9,7 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from deplot_ft.model import kernels
-from deplot_ft.model.network import HEAD, Architecture, Network, SelfAttention
+from deplot_ft.model.attention import Attention
+from deplot_ft.model.network import HEAD, Architecture, Network
 
 EXACT_LOGITS = 8
 # These get thousands of rows, so packing gains them nothing.
@@ -55,7 +56,7 @@ class InferenceNetwork(Network):
             return partial(kernels.onednn_linear, weight)
         return lambda inputs: F.linear(inputs, weight)
 
-    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
+    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> Attention:
         if self._is_cpu_bf16 and len(counts) == 1:
             return partial(_attend_head_by_head, bias=bias)
         return super()._patch_attention(counts, bias)

@@ -7,7 +7,7 @@ patches, and runs without importing transformers, which takes longer than readin
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -15,11 +15,11 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from deplot_ft.model.attention import Attention, causal_attention, chart_attention
+
 EMBEDDING, HEAD = "decoder.embed_tokens.weight", "decoder.lm_head.weight"
 _POSITION_BIAS = "decoder.layer.0.self_attention.attention.relative_attention_bias.weight"
 
-# (query, key, value) to the attended values, all shaped (..., tokens, heads, width).
-SelfAttention = Callable[[Tensor, Tensor, Tensor], Tensor]
 CrossAttention = Callable[[Tensor], Tensor]
 Encode = Callable[[Iterable[Tensor]], Iterator[Tensor]]  # Each image's patches to the encoder's output.
 
@@ -54,67 +54,6 @@ class Architecture:
             )
         except KeyError:
             return None
-
-
-def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Takes and gives (batch, tokens, heads, width). Pix2Struct does not scale its attention scores."""
-    dtype = torch.float32 if query.is_cpu else query.dtype  # The CPU's kernel is slower in bf16.
-    query, key, value = (part.transpose(1, 2).to(dtype) for part in (query, key, value))
-    mask = None if bias is None else bias.to(dtype)
-    with torch.autocast("cpu", enabled=False):
-        return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0).transpose(1, 2)
-
-
-def _attend_by_chart(
-    query: Tensor, key: Tensor, value: Tensor, queries: Sequence[int], keys: Sequence[int], bias: Tensor | None
-) -> Tensor:
-    """The charts lie end to end, as (tokens, heads, width), each with its own number of queries and keys.
-
-    Padding them to one length would need a mask, and a mask rules out flash attention.
-    """
-    width = value.shape[-1]
-    if bias is not None and query.is_cpu:  # Its kernel takes a mask at no cost.
-        parts = query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)
-        return torch.cat(
-            [attend(*chart) for chart in zip(*parts, bias[None, None, None].split(keys, -1), strict=True)], 1
-        )[0]
-    if bias is not None:
-        # Nor is the bias a mask: it is one more number in each key, met by a 1 in each query. Flash attention takes
-        # equal widths that are a multiple of 8.
-        query, key, value = (F.pad(part, (0, 8)) for part in (query, key, value))
-        query[..., width], key[..., width] = 1, bias[:, None]
-    if len(set(keys)) == len(set(queries)) == 1:
-        attended = attend(*(part.unflatten(0, (len(keys), -1)) for part in (query, key, value))).flatten(0, 1)
-    else:
-        parts = query[None].split(queries, 1), key[None].split(keys, 1), value[None].split(keys, 1)
-        attended = torch.cat([attend(*chart) for chart in zip(*parts, strict=True)], dim=1)[0]
-    return attended[..., :width]
-
-
-@dataclass(frozen=True)
-class _Targets:
-    """Where each target lies among the tokens of a batch."""
-
-    lengths: Sequence[int]
-    places: Tensor
-    """(targets, longest): of each token. Past its end a target repeats its last one, which no real token looks at."""
-    real: Tensor
-
-    @classmethod
-    def of(cls, lengths: Sequence[int], device: torch.device) -> "_Targets":
-        sizes, steps = torch.tensor(lengths)[:, None], torch.arange(max(lengths))
-        places = sizes.cumsum(0) - sizes + steps.minimum(sizes - 1)
-        real = (steps < sizes).flatten().nonzero()[:, 0]
-        return cls(lengths, places.to(device, non_blocking=True), real.to(device, non_blocking=True))
-
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        """A GPU pays for each call, and a CPU for the padding."""
-        if not query.is_cpu:
-            return attend(query[self.places], key[self.places], value[self.places], bias).flatten(0, 1)[self.real]
-        parts = (part[None].split(self.lengths, 1) for part in (query, key, value))
-        return torch.cat(
-            [attend(q, k, v, bias[..., :n, :n]) for n, q, k, v in zip(self.lengths, *parts, strict=True)], 1
-        )[0]
 
 
 def _gate(gate: Tensor, values: Tensor) -> Tensor:
@@ -165,19 +104,19 @@ class Network:
             + F.embedding(rows, weights[f"{prefix}.row_embedder.weight"])
             + F.embedding(columns, weights[f"{prefix}.column_embedder.weight"])
         )
+        attend_self = self._patch_attention(counts, bias)
         for layer in range(self.architecture.encoder_layers):
-            hidden = self._run(self._encoder_layer, layer, hidden, counts, bias)
+            hidden = self._run(self._encoder_layer, layer, hidden, attend_self)
         return self._norm("encoder.layernorm", hidden)
 
-    def _encoder_layer(self, layer: int, hidden: Tensor, counts: Sequence[int], bias: Tensor | None) -> Tensor:
+    def _encoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention) -> Tensor:
         prefix = f"encoder.encoder.layer.{layer}"
         normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
-        attend_self = self._patch_attention(counts, bias)
         hidden = hidden + self._self_attention(f"{prefix}.attention", normed, attend_self)
         return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
 
-    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> SelfAttention:
-        return partial(_attend_by_chart, queries=counts, keys=counts, bias=bias)
+    def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> Attention:
+        return chart_attention(counts, counts, bias, self.device)
 
     def decode(
         self, labels: Tensor, lengths: Sequence[int], encoded: Tensor, counts: Sequence[int], bias: Tensor | None = None
@@ -186,19 +125,19 @@ class Network:
 
         There is one chart for each target, or one for all of them.
         """
-        targets = _Targets.of(lengths, labels.device)
-        inputs = labels.clamp(min=0).roll(1).index_fill(0, targets.places[:, 0], self.architecture.start_token)
-        positions = torch.arange(max(lengths), device=labels.device)
-        attend_self = partial(targets.attend, bias=self.position_bias(positions[None], len(positions)))
+        starts = torch.tensor([0, *accumulate(lengths[:-1])]).to(self.device, non_blocking=True)
+        inputs = labels.clamp(min=0).roll(1).index_fill(0, starts, self.architecture.start_token)
+        positions = torch.arange(max(lengths), device=self.device)
+        attend_self = causal_attention(lengths, self.position_bias(positions[None], len(positions)))
         queries = lengths if len(counts) == len(lengths) else [len(labels)]
-        attend_image = partial(_attend_by_chart, queries=queries, keys=counts, bias=bias)
+        attend_image = chart_attention(queries, counts, bias, self.device)
         hidden = self.embed(inputs)
         for layer in range(self.architecture.decoder_layers):
             hidden = self._run(self._forced_layer, layer, hidden, encoded, attend_self, attend_image)
         return hidden
 
     def _forced_layer(
-        self, layer: int, hidden: Tensor, encoded: Tensor, attend_self: SelfAttention, attend_image: SelfAttention
+        self, layer: int, hidden: Tensor, encoded: Tensor, attend_self: Attention, attend_image: Attention
     ) -> Tensor:
         key, value = self.cross_keys_values(layer, encoded)
         return self.decoder_layer(layer, hidden, attend_self, lambda query: attend_image(query, key, value))
@@ -206,9 +145,7 @@ class Network:
     def embed(self, tokens: Tensor) -> Tensor:
         return F.embedding(tokens, self.weights[EMBEDDING])
 
-    def decoder_layer(
-        self, layer: int, hidden: Tensor, attend_self: SelfAttention, attend_image: CrossAttention
-    ) -> Tensor:
+    def decoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention, attend_image: CrossAttention) -> Tensor:
         own, cross, mlp = (
             f"decoder.layer.{layer}.{part}" for part in ("self_attention", "encoder_decoder_attention", "mlp")
         )
@@ -234,7 +171,7 @@ class Network:
         bias = F.embedding(torch.where(distance < exact, distance.clamp(min=0), far_bucket), table)
         return bias.masked_fill(distance[..., None] < 0, -math.inf).permute(0, 3, 1, 2).contiguous()
 
-    def _self_attention(self, prefix: str, normed: Tensor, attend_self: SelfAttention) -> Tensor:
+    def _self_attention(self, prefix: str, normed: Tensor, attend_self: Attention) -> Tensor:
         query, key, value = (self._heads(f"{prefix}.{part}", normed) for part in ("query", "key", "value"))
         return self.linear(f"{prefix}.output", attend_self(query, key, value).flatten(-2))
 

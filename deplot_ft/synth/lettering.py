@@ -43,7 +43,8 @@ def legend(axes: Axes, handles: Any, names: Sequence[str], title: str, look: Loo
     if look.legend_place == ABOVE_THE_PLOT:
         drawn = axes.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), **options)
     else:
-        drawn = axes.figure.legend(handles, names, **options | {"loc": look.legend_place})
+        options["loc"] = look.legend_place
+        drawn = axes.figure.legend(handles, names, **options)
     return [*drawn.get_texts(), *([drawn.get_title()] if title else [])]
 
 

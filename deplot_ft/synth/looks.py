@@ -39,7 +39,7 @@ class Theme(NamedTuple):
 
     @property
     def faint_ink(self) -> str:
-        return to_hex(np.average([to_rgb(self.ink), to_rgb(self.background)], 0, (3, 2)))
+        return to_hex(tuple(np.average([to_rgb(self.ink), to_rgb(self.background)], 0, (3, 2))))
 
 
 THEMES = (

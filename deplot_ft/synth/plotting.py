@@ -89,8 +89,8 @@ def _bars(axes: Axes, chart: Chart, look: Look, font: FontProperties) -> list[An
         bars = (axes.barh if look.is_sideways else axes.bar)(places, values, thickness, base, color=fills, ec=edge)
         handles.append(bars)
         if look.icon and not look.has_values_inside:
-            middles = (values / 2, places) if look.is_sideways else (places, values / 2)
-            axes.scatter(*middles, (1.3 * look.font_size) ** 2, look.theme.background, marker=look.icon, zorder=2)
+            x, y = (values / 2, places) if look.is_sideways else (places, values / 2)
+            axes.scatter(x, y, (1.3 * look.font_size) ** 2, look.theme.background, marker=look.icon, zorder=2)
         if is_stacked:
             base = base + values
         if chart.is_printed:

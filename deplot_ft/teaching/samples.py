@@ -89,7 +89,8 @@ class TeachingSamples:
 
     def _chart(self, kind: Kind, inventor: Inventor, lettering: Lettering, rng: Random) -> tuple[Thinned, Table]:
         chart, picture = replace(inventor, roominess=lettering.roominess).chart(rng.choice(CHART_KINDS), rng)
-        scale = math.exp(rng.triangular(*map(math.log, PATCH_SCALES), 0))
+        least, most = map(math.log, PATCH_SCALES)
+        scale = math.exp(rng.triangular(least, most, 0))
         recipe = self.recipe.overridden(max_patches=min(round(scale * self.recipe.max_patches), MAX_PATCHES))
         grid = PatchGrid.of_chart(picture, recipe)
         return grid.whole() if rng.random() < self.unthinned_share else grid.thinned_chart(rng), chart.target

@@ -7,7 +7,8 @@ import torch
 import torch.nn.functional as F
 
 from deplot_ft import ChartDataset, Collator, ModelFolder, Record
-from deplot_ft.model.loss import TokenLoss
+from deplot_ft.data.batch import Batch
+from deplot_ft.model.loss import Loss
 from deplot_ft.model.weights import load_model
 from deplot_ft.support.errors import BadRecord
 from tests import tiny
@@ -26,15 +27,16 @@ def test_labels_end_in_eos_and_are_padded_to_the_batch_with_minus_100():
     assert labels[0, 5:].eq(-100).all()
 
 
-def test_further_padding_changes_no_loss_here_or_in_transformers(trained):
+def test_further_padding_changes_no_loss_in_transformers(trained):
     model = load_model(ModelFolder.open(trained))
-    batch = Collator()(list(dataset(Record(IMAGE, "a"), Record(IMAGE.resize((90, 40)), "k | v\na | 1"))))
+    samples = list(dataset(Record(IMAGE, "a"), Record(IMAGE.resize((90, 40)), "k | v\na | 1")))
+    batch, packed = Collator()(samples), Batch.of(samples)
     padded = {
         "flattened_patches": F.pad(batch["flattened_patches"], (0, 0, 0, 5)),
         "attention_mask": F.pad(batch["attention_mask"], (0, 5)),
         "labels": F.pad(batch["labels"], (0, 7), value=-100),
     }
-    torch.testing.assert_close(TokenLoss(model)(padded), TokenLoss(model)(batch))
+    torch.testing.assert_close(model(**padded).loss, Loss(model)(packed).sum() / packed.targets)
     torch.testing.assert_close(model(**padded).loss, model(**batch).loss)
 
 
