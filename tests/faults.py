@@ -56,7 +56,11 @@ def labels_shifted_by_the_collator(patch):
 
 def labels_shifted_twice(patch):
     decode = Network.decode
-    patch.setattr(Network, "decode", lambda self, labels, *rest: decode(self, F.pad(labels[:-1], (1, 0)), *rest))
+
+    def shifted(network, labels, lengths, *rest):
+        return decode(network, torch.cat([F.pad(row[:-1], (1, 0)) for row in labels.split(lengths)]), lengths, *rest)
+
+    patch.setattr(Network, "decode", shifted)
 
 
 def no_eos(patch):

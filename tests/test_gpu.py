@@ -1,6 +1,8 @@
 """The GPU path, on the stand-in GPU and with the network off."""
 
 import os
+import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -115,6 +117,21 @@ def test_training_attends_to_patches_without_a_mask_and_without_cudnn(
     else:
         assert set(calls) == {(9, False), (8, False), (5, False)}
     assert training == [False]
+
+
+def test_a_gpu_that_waits_for_its_data_says_so_once(on_gpu, trained, tmp_path, capsys, monkeypatch):
+    def slow(image):
+        clock.append(60)
+        return image
+
+    clock, now = [], time.monotonic
+    monkeypatch.setattr("deplot_ft.training.step.time", SimpleNamespace(monotonic=lambda: now() + sum(clock)))
+    monkeypatch.setattr("deplot_ft.training.step.WAITS_JUDGED", 2)
+    data = [Record(image, tiny.table(digits)) for image, digits in zip(IMAGES, DIGITS, strict=True)]
+    with on_gpu():
+        train(TrainConfig(model=trained, data=data, out=tmp_path, steps=6, workers=0, log_every=1, transform=slow))
+    assert capsys.readouterr().err.count("The GPU waits for data") == 1
+    assert column(tmp_path, "data_wait")[1] > 0.9
 
 
 def test_teaching_on_a_gpu_has_the_cpus_losses(cli, on_gpu, trained, tmp_path):

@@ -138,7 +138,7 @@ class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
     compile: bool = False
     """Fuse the norms and gates with torch.compile."""
     workers: int | None = setting(None, least=0)
-    """Data loader workers for each process. Default: none on a CPU, up to 8 on a GPU."""
+    """Data loader workers for each process. Default: none on a CPU; on a GPU, one for each spare core."""
 
     log_every: int = setting(10, least=1)
     """Steps between rows of metrics.jsonl."""

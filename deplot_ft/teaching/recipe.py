@@ -3,13 +3,9 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from random import Random
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from deplot_ft.settings.config import FEWEST_TEACHING_STEPS
-
-if TYPE_CHECKING:
-    from deplot_ft.teaching.samples import Drawn, TeachingSamples
 
 # `text` is a small block of words and `chart` a whole chart, which the decoder writes out as a table. `letters` is a
 # block for the encoder alone. English samples are distilled.
@@ -86,8 +82,8 @@ class TeachingRecipe:
     letter_weight: float = 0.33
     drift_weight: float = 2.0
     """In the loss, where a token has 1."""
-    draw: "Callable[[TeachingSamples, Kind, Random], Drawn] | None" = None
-    """Replaces our pictures, for a model that is too small to read them."""
+    draw: Callable[..., Any] | None = None
+    """Replaces `TeachingSamples.draw`, for a model that is too small to read them."""
 
     def mix(self, stage: Stage, batch_size: int) -> Mix:
         charts = stage.charts * self.chart_share * _fullness(batch_size) ** 0.6

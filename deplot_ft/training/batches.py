@@ -22,7 +22,7 @@ from deplot_ft.support.console import log, plural, size
 from deplot_ft.support.errors import BadRecord, RemovedRecord
 from deplot_ft.training.schedule import Draw, Schedule
 
-MOST_DEFAULT_WORKERS = 8
+MOST_DEFAULT_WORKERS = 32
 BATCHES_A_WORKER, BATCHES_IN_HAND = 2, 3  # The loader's prefetching; and those in use, looked ahead at, or in transit.
 # By measurement: one chart's patches keep a CPU busy, but a decoder on its own gains until it has four charts.
 CPU_ACTIVATION_BYTES, CPU_DECODER_ACTIVATION_BYTES = 2**30, 5 * 2**30
@@ -134,7 +134,9 @@ def _leave_signals_to_the_trainer(_worker: int) -> None:
         threading.Thread(target=end_when_the_trainer_says, daemon=True).start()
 
 
-def fitting_micro_batch(model: Any, recipe: Recipe, device: torch.device, recompute: bool) -> int:
+def fitting_micro_batch(
+    model: Any, recipe: Recipe, device: torch.device, recompute: bool, is_16_bit: bool = False
+) -> int:
     """From a rough count of the activations that one sample leaves for the backward pass."""
     vision, text = model.config.vision_config, model.config.text_config
     trains_encoder = any(weight.requires_grad for weight in model.encoder.parameters())
@@ -150,4 +152,5 @@ def fitting_micro_batch(model: Any, recipe: Recipe, device: torch.device, recomp
     if device.type == "cuda":
         # Weights, gradients, their exchange buffer and two moments; then a margin for long targets.
         room = 0.7 * (torch.cuda.get_device_properties(device).total_memory - 20 * model.num_parameters())
+        sample_bytes /= 2 if is_16_bit else 1
     return max(1, int(room / sample_bytes))

@@ -41,6 +41,7 @@ class RunLog:
                 "samples": len(stats.draws),
                 "tokens": stats.tokens,
                 "samples_per_second": stats.samples_per_second,
+                "data_wait": stats.data_wait,
             }
             self._record(row | ({"skipped": stats.skipped} if stats.skipped else {}))
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from itertools import islice
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -31,6 +31,7 @@ from deplot_ft.training.schedule import Draw
 from deplot_ft.training.state import RunState
 
 LOSS_SCALES, STEPS_TO_RAISE_SCALE = (2.0**-10, 2.0**16), 2000
+WAITS_JUDGED, NOTABLE_WAIT = 50, 0.15
 
 
 @contextmanager
@@ -79,6 +80,8 @@ class StepStats:
     """The samples to blame if the step is not finite."""
     is_out_of_memory: bool
     samples_per_second: float
+    data_wait: float
+    """The share of the step that the slowest rank spent waiting for its samples."""
 
     @property
     def is_finite(self) -> bool:
@@ -98,6 +101,7 @@ class Stepper:
         charts_a_pass = self.sampler.micro_batch / context.phase.samples_per_chart
         self.workers = fitting_workers(self.setup.config.workers, self.setup.recipe, charts_a_pass, self.world)
         self.last: StepStats | None = None
+        self._waits, self._tolerated_wait = list[float](), NOTABLE_WAIT
         self._batches: Generator[MicroBatch, None, None] | None = None
 
         self.accelerator = _make_accelerator(self.world)
@@ -133,6 +137,7 @@ class Stepper:
         if is_scaled and stats.is_finite:
             state.loss_scale = min(scale * (1 if step % STEPS_TO_RAISE_SCALE else 2), LOSS_SCALES[1])
         state.step, self.last = step, stats
+        self._note_wait(stats.data_wait)
         return stats
 
     def close(self) -> None:
@@ -140,19 +145,33 @@ class Stepper:
             self._batches.close()
         self._batches = None
 
+    def _note_wait(self, share: float) -> None:
+        """On a CPU, drawing a sample takes the same cores whoever does it."""
+        self._waits.append(share)
+        if self.world.device.type == "cuda" and len(self._waits) == WAITS_JUDGED:
+            if (mean := fmean(self._waits)) > self._tolerated_wait:
+                self._tolerated_wait = 2 * mean
+                log.warning(
+                    f"The GPU waits for data {mean:.0%} of the time, with {plural(self.workers, 'loader worker')}. "
+                    "Give the job more cores, raise --workers to their number, or put the data on a faster disk."
+                )
+            self._waits.clear()
+
     def _attempt(self, step: int, scale: float) -> StepStats:
         started, schedule, world = time.monotonic(), self.schedule, self.world
         rounds = self.sampler.rounds(len(schedule.global_batch(step)))
         self.context.model.train()
-        batches = islice(self._batches_from(step), rounds)
+        batches = self._batches_from(step)
         # The random state is a function of the step and the rank, so a checkpoint need not hold it.
         torch.manual_seed(int(np.random.SeedSequence([self.setup.config.seed, step, world.rank]).generate_state(1)[0]))
-        losses, tokens, is_short = [], 0, False
+        losses, tokens, is_short, waited = [], 0, False, 0.0
         names: list[str] = []
         draws: list[Draw] = []
         skipped: list[str] = []
-        for number, dealt in enumerate(batches, start=1):
-            batch = dealt.batch
+        for number in range(1, rounds + 1):
+            asked = time.monotonic()
+            dealt = next(batches)
+            batch, waited = dealt.batch, waited + time.monotonic() - asked
             if number > 1:  # A step can outlast a launcher's patience; weights change only at its end.
                 world.together(self.context.stop.check)
             sample_losses = self._backward(batch, scale, exchanges=number == rounds)
@@ -175,10 +194,12 @@ class Stepper:
             [torch.stack([loss, token_count, norm]), own_losses]
         ).tolist()
         guilty = [name for name, value in zip(names, each, strict=True) if not math.isfinite(value)]
-        norms, shorts, *lists = zip(*world.gather((norm_value, is_short, draws, skipped, guilty, names)), strict=True)
+        told = world.gather((norm_value, is_short, waited, draws, skipped, guilty, names))
+        norms, shorts, waits, *lists = zip(*told, strict=True)
         draws, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
-        speed = len(draws) / (time.monotonic() - started)
-        return StepStats(loss_value, int(all_tokens), [*norms], draws, skipped, guilty or names, any(shorts), speed)
+        seconds = time.monotonic() - started
+        pace = len(draws) / seconds, min(1, max(waits) / seconds)
+        return StepStats(loss_value, int(all_tokens), [*norms], draws, skipped, guilty or names, any(shorts), *pace)
 
     def _backward(self, batch: Batch, scale: float, exchanges: bool) -> Tensor | None:
         """Each sample's loss, or None if memory ran out."""
@@ -212,7 +233,11 @@ class Stepper:
         """The same on every rank, since they must take the same number of passes."""
         config, world = self.setup.config, self.world
         fitting = fitting_micro_batch(
-            self.context.model, self.setup.recipe, world.device, config.gradient_checkpointing
+            self.context.model,
+            self.setup.recipe,
+            world.device,
+            config.gradient_checkpointing,
+            bool(self.context.autocast),
         )
         asked = world.gather(config.micro_batch or max(1, round(fitting * self.context.phase.samples_per_chart)))
         return min(*asked, math.ceil(self.schedule.batch_size / world.size))

@@ -94,7 +94,7 @@ def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkey
     monkeypatch.setattr(drawing, "draw", lambda *both: drawn.append(draw(*both)) or drawn[-1])
     while True:
         chart = invent(KINDS[seed % 8], words, rng)
-        if drawing.draw_legibly(chart, look := varied_look(chart, faces.pick(chart.text, rng), rng), 4):
+        if drawing.draw_legibly(chart, varied_look(chart, faces.pick(chart.text, rng), rng), 4):
             break
     figure, texts = drawn[-1]
     shown = {without_spaces(text.get_text()) for text in texts}
@@ -103,8 +103,8 @@ def test_every_cell_is_in_the_picture_and_no_text_is_covered_or_cut(seed, monkey
     assert [[cell.rstrip("%") for cell in row] for row in rows] == [
         [cell.rstrip("%") for cell in row] for row in chart.table.rows[1:]
     ]
-    title = chart.target.title and look.title_pattern.format(chart.target.title)
-    cells = [title, corner, *series, *(row[0] for row in rows), *values]
+    assert without_spaces(chart.target.title or "") in without_spaces(chart.heading)
+    cells = [chart.heading, corner, *series, *(row[0] for row in rows), *values]
     for label, value, *_ in chart.table.rows[1:]:  # A slice's name and value may share one text.
         label, value = without_spaces(label), without_spaces(chart.printed(value))
         if shown & {f"{label}{value}", f"{label}({value})"}:

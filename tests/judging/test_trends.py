@@ -99,8 +99,8 @@ def test_validating_on_the_training_charts_is_named_and_proves_nothing(cli, quic
         file.rename(file.with_stem(f"renamed-{file.stem}"))
     finished = cli("train", *quick_run, "--data", copy, "--steps", 1, "--json").succeeded()
     assert finished.json["verdict"] == "inconclusive"
-    for text in (finished.err, (tmp_path / "run" / "best" / "README.md").read_text()):
-        assert "24 of the 24 validation charts overlap" in text and "24 by image and 24 by table" in text
+    assert "24 of the 24 validation charts overlap" in finished.err and "24 by image and 24 by table" in finished.err
+    assert "`validation_overlap`" in (tmp_path / "run" / "best" / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -136,11 +136,15 @@ def test_a_small_sources_noise_is_named_and_breaks_no_run():
     assert found == [[("source_fell", False)], [("source_collapsed", True)]]
 
 
-def test_many_invented_charts_do_not_outvote_the_users_one():
-    def merit(own, invented):
-        scores, table = [(own, "own"), *[(invented, "invented-en")] * 10], tiny.table(DIGITS[0])
-        outcomes = [Outcome(n, str(n), table, "", table, {"score": s}, source) for n, (s, source) in enumerate(scores)]
-        return follow(Evidence(outcomes, SwapProbe([0.1, 0.11], [1.0, 1.0])), 0, [], is_last=False)[0].merit
+def test_invented_charts_have_no_part_in_the_score_but_their_collapse_counts():
+    def summary(own, invented, *history):
+        def scored(score, count):
+            tables = map(tiny.table, DIGITS[:count])
+            return [Outcome(n, str(n), table, "", table, {"score": score}) for n, table in enumerate(tables)]
 
-    assert merit(own=35, invented=59) > merit(own=0, invented=74)
-    assert merit(own=35, invented=74) > merit(own=35, invented=59)
+        probe, others = SwapProbe([0.1, 0.11], [1.0, 1.0]), {"invented-en": Evidence(scored(invented, 10))}
+        return follow(Evidence(scored(own, 1), probe, name="own", invented=others), len(history), history, False)[0]
+
+    first = summary(own=35, invented=74)
+    assert first.score == first.merit == summary(own=35, invented=59).merit == 35
+    assert summary(40, 10, first).has_lost_a_source and not summary(40, 70, first).has_lost_a_source

@@ -102,12 +102,16 @@ def test_a_thinned_pie_keeps_every_slices_colour_in_its_true_share():
     for colour, (start, end) in {"red": (0, 200), "blue": (200, 330), "green": (330, 360)}.items():
         ImageDraw.Draw(image).pieslice((250, 100, 650, 500), start, end, colour)
     grid = grids.PatchGrid.of_chart(Picture(image, []), Recipe())
-    thinned, whole = grid.thinned_chart(Random(0)), grid.whole()
-    centres = [each.patches[:, 2:].view(-1, 16, 16, 3)[:, 8, 8] for each in (thinned, whole)]
-    for channel in range(3):
-        kept, truly = (pixels[:, channel] - pixels.mean(1) > 0.5 for pixels in centres)
-        assert float(thinned.bias.exp()[kept].sum()) == pytest.approx(int(truly.sum()), rel=0.35)
-    assert len(thinned.patches) < len(whole.patches) / 6
+
+    def areas(patches, _, bias):
+        centres = patches[:, 2:].view(-1, 16, 16, 3)[:, 8, 8]
+        weights = torch.ones(len(patches)) if bias is None else bias.exp()
+        return weights @ (centres - centres.mean(1, keepdim=True) > 0.5).float()
+
+    thinnings = [grid.thinned_chart(Random(seed)) for seed in range(30)]
+    kept, truly = torch.stack([areas(*each) for each in thinnings]), areas(*grid.whole())
+    assert (kept > 0.25 * truly).all() and kept.mean(0).tolist() == pytest.approx(truly.tolist(), rel=0.15)
+    assert len(thinnings[0].patches) < grid.has_text.numel() / 6
 
 
 def test_a_distilled_sample_costs_nothing_until_the_model_moves_and_leaves_the_others_alone(trained):
