@@ -53,7 +53,8 @@ def _plot(rows: Sequence[Mapping[str, Any]], names: Mapping[str, str]) -> Plot |
         f"{name} {points[-1][1]:.3g}": [(step / last_step, height(value)) for step, value in points]
         for name, points in curves.items()
     }
-    taught = max((row["step"] for row in rows if row.get("part") == "teaching"), default=0)
+    last_steps = {row["part"]: row["step"] for row in rows if "part" in row}
+    taught = last_steps.get("teaching", 0) if "tuning" in last_steps else 0
     return Plot(
         lines,
         {tick / last_step: f"{tick:,.0f}" for tick in _round_steps(0, last_step) if tick <= last_step and not tick % 1},

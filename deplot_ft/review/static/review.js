@@ -50,6 +50,8 @@ async function ask(path, change) {
     throw new Error(`${failure}The review has ended: run \`deplot-ft review\` again, and open its new address.`);
   });
   const answer = await response.json().catch(() => ({ error: response.statusText }));
+  // Before any Korean is shown: Chromium keeps empty boxes in the text that makes it fetch the font.
+  await document.fonts.load("14px Hangul", JSON.stringify(answer)).catch(() => {});
   if (!response.ok) throw new Error((response.status === 422 ? "" : failure) + answer.error);
   element("error").hidden = true;
   return answer;
