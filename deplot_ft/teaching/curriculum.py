@@ -14,6 +14,7 @@ from deplot_ft.judging.evidence import INVENTED, character_accuracy
 from deplot_ft.scores.accuracy import compare
 from deplot_ft.settings.config import ChartKind, Language, ReaderSettings
 from deplot_ft.support.console import log
+from deplot_ft.synth.charts import ROUND
 from deplot_ft.synth.inventor import Inventor, Side
 from deplot_ft.synth.languages import name_of, open_words
 from deplot_ft.synth.words import Words
@@ -61,14 +62,14 @@ class Curriculum:
         return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes}
 
     def charts(self, language: str, side: Side, count: int) -> Records:
-        inventor, kinds, records = _inventor(language, side), get_args(ChartKind), []
-        own = set(self.targets.words)
+        inventor, records, own = _inventor(language, side), [], set(self.targets.words)
+        # DePlot makes up a name for an unnamed column, as a pie's is, and in English it keeps that habit.
+        kinds = [kind for kind in get_args(ChartKind) if language != "en" or kind not in ROUND]
         words = inventor.words.keeping(lambda label: own.isdisjoint(label.split()))
         inventor = replace(inventor, words=words if language == "en" else self._with_users_habits(words))
         for number in range(count):
             rng = Random(f"teach/{language}/{side}/{number}")
             chart, picture = inventor.chart(kinds[number % len(kinds)], rng)
-            # DePlot makes up a name for an unnamed column, and in English it keeps that habit.
             while not chart.is_printed or (language == "en" and chart.table.rows[0] == NO_HEADER):
                 chart, picture = inventor.chart(chart.kind, rng)
             target = Table(chart.target.rows)
