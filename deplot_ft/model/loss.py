@@ -69,9 +69,9 @@ class Loss(nn.Module):
         self.model, self.autocast, self.frozen_encoder = model, autocast, frozen_encoder
         self.teacher, self.letter_head = teacher, letter_head
         architecture = Architecture.of(model.config.to_dict())
-        # transformers runs what our network does not: dropout, and other activations.
+        # transformers runs what our network does not: dropout, and other activations. Teaching goes without dropout.
         self.network = None
-        if architecture and not model.config.text_config.dropout_rate:
+        if architecture and (letter_head or not model.config.text_config.dropout_rate):
             self.network = ModuleNetwork(architecture, model, recompute, compiled)
         elif recompute:
             for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.

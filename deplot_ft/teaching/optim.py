@@ -40,6 +40,8 @@ def prepare_for_teaching(
 
 def reset_unwritten_letters(output_rows: Tensor, curriculum: Curriculum, base: Codec) -> None:
     """A model that lacks most of a script has never learnt to write the rest, so all its letters start alike."""
+    if curriculum.known:  # A language that it was taught may share letters with these.
+        return
     codec = curriculum.alphabet.spelling(base)
     for letters in map(curriculum.letters_of, curriculum.taught):
         ids = sorted(codec.ids[letter] for letter in letters)

@@ -190,6 +190,13 @@ def test_stopping_in_each_part_and_between_them_changes_no_bit(cli, flags, tmp_p
 
 
 @slow
+def test_dropout_applies_only_to_fine_tuning(cli, flags, unbroken, tmp_path):
+    cli(*flags, "--dropout", 0.1).succeeded()
+    assert weight_gap(tmp_path / "run" / "taught", unbroken / "taught") == 0
+    assert column(tmp_path / "run", "samples")[-1] == 8, "the user's charts alone"
+
+
+@slow
 def test_four_workers_give_the_weights_of_none(flags, unbroken, tmp_path):
     run(*DEPLOT_FT, *flags, "--workers", 4).succeeded()
     assert weight_gap(tmp_path / "run" / "final", unbroken / "final") == 0
