@@ -57,7 +57,7 @@ class ChartReader:
         if settings.precision == "bf16" and not has_bf16(device):
             log.warning("This device has no bf16 arithmetic. Going on as with --precision auto.")
         self.device, self.rereads = device, settings.rereads
-        self._closer = rereading.closer(self.recipe, is_tuned=bool(self.folder.provenance))
+        self._closer = rereading.closer(self.recipe, self.folder.provenance)
         largest = self._closer if self.rereads else self.recipe
         self.runner = load_runner(self.folder, largest, device, settings)
         if is_spelt(self.folder.reads) and not settings.is_exact:

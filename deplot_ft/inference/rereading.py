@@ -1,20 +1,25 @@
 """Which charts are read again, how, and what is kept of two readings."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.limits import MAX_PATCHES
 from deplot_ft.tables import Table
 
 REREAD_BELOW = 0.95
-# The stock model gains most from twice the patches. One that we trained has seen a single scale, and loses by that.
-MORE_PATCHES, MORE_PATCHES_IF_TUNED = 2, 1.2
+# The stock model gains most from twice the patches. One that we trained on a single scale loses by that, and one that
+# was taught on several reads best in their middle.
+MORE_PATCHES, MORE_PATCHES_IF_TUNED, MORE_PATCHES_IF_TAUGHT = 2, 1.2, 1.5
 DISPUTED_SHARE = 0.5  # Of its confidence, what a cell keeps when the readings differ on it.
 
 
-def closer(recipe: Recipe, is_tuned: bool) -> Recipe:
-    factor = MORE_PATCHES_IF_TUNED if is_tuned else MORE_PATCHES
+def closer(recipe: Recipe, provenance: Mapping[str, Any]) -> Recipe:
+    factor = MORE_PATCHES_IF_TUNED if provenance else MORE_PATCHES
+    if provenance.get("patch_scale", 1) > 1:
+        factor = MORE_PATCHES_IF_TAUGHT
     return recipe.overridden(max_patches=min(math.ceil(factor * recipe.max_patches), MAX_PATCHES))
 
 

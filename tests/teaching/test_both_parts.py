@@ -10,6 +10,8 @@ import pytest
 
 from deplot_ft import ModelFolder, Record, Table, TrainConfig, train
 from deplot_ft.data.sources import open_records
+from deplot_ft.inference import rereading
+from deplot_ft.settings.recipe import Recipe
 from deplot_ft.teaching.targets import Targets
 from tests import faults, tiny
 from tests.helpers import (
@@ -73,6 +75,7 @@ def test_one_command_teaches_then_fine_tunes_in_one_folder(unbroken):
     taught, final = (ModelFolder.open(unbroken / name) for name in ("taught", "final"))
     assert (taught.provenance["step"], taught.reads, final.reads) == (8, ["ru"], ["ru"])
     assert weight_gap(taught.path, final.path) > 0
+    assert rereading.closer(Recipe(), final.provenance).max_patches == 3072
     assert "step 14 of 14" in (unbroken / "report.html").read_text()
 
 
