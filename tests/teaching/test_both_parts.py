@@ -196,7 +196,7 @@ def test_stopping_in_each_part_and_between_them_changes_no_bit(cli, flags, tmp_p
 def test_dropout_applies_only_to_fine_tuning(cli, flags, unbroken, tmp_path):
     cli(*flags, "--dropout", 0.1).succeeded()
     assert weight_gap(tmp_path / "run" / "taught", unbroken / "taught") == 0
-    assert column(tmp_path / "run", "samples")[-1] == 8, "the user's charts alone"
+    assert column(tmp_path / "run", "samples")[8:] == [8, 8, 3] * 2, "the user's charts alone"
 
 
 @slow
