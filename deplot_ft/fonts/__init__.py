@@ -1,6 +1,7 @@
 """The built-in fonts, or the user's own. NanumGothic lies beside this file, under the licence in OFL.txt."""
 
 import filecmp
+import io
 from functools import cache
 from pathlib import Path
 
@@ -36,6 +37,24 @@ def font_terms(font: str) -> str:
     return "\n\n".join(
         [*filter(None, told), "This is what the font's file says. Check that its terms let you pass it on.\n"]
     )
+
+
+def korean_web_font(only: str | None = None) -> bytes:
+    """NanumGothic for a browser: all of it, or `only` these letters."""
+    from fontTools.subset import Subsetter
+    from fontTools.ttLib import TTFont
+
+    with TTFont(font_file("nanum-gothic"), lazy=True, recalcTimestamp=False) as font:
+        # The font editor's own tables. A browser refuses a font in which one is empty.
+        for table in [name for name in font.keys() if name.startswith("TSI")]:  # noqa: SIM118  It is no dict.
+            del font[table]
+        if only:
+            subsetter = Subsetter()
+            subsetter.options.set(hinting=False, layout_features=[])
+            subsetter.populate(text=only)
+            subsetter.subset(font)
+        font.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def missing_glyphs(font: str, text: str) -> str:

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from deplot_ft.data.images import ImageSource, load_image
 from deplot_ft.data.records import Records
-from deplot_ft.fonts import font_file
+from deplot_ft.fonts import korean_web_font
 from deplot_ft.judging.baseline import Earlier
 from deplot_ft.judging.evidence import Evidence, Outcome
 from deplot_ft.judging.findings import Judgement
@@ -102,16 +102,8 @@ def _font_face(page: str) -> str:
     """The page's Korean letters in the font that we ship, since a server's browser may have none."""
     if not (letters := set(re.findall("[가-힣]", page))):
         return ""
-    from fontTools.subset import Subsetter
-    from fontTools.ttLib import TTFont
-
-    subsetter, file = Subsetter(), io.BytesIO()
-    subsetter.options.set(hinting=False, layout_features=[], drop_tables=["TSI0", "TSI1", "TSI2", "TSI3", "TSI5"])
-    subsetter.populate(text="".join(letters))
-    with TTFont(font_file("nanum-gothic"), lazy=True) as font:
-        subsetter.subset(font)
-        font.save(file)
-    return f"@font-face {{ font-family: Hangul; src: url(data:font/ttf;base64,{b64encode(file.getvalue()).decode()}) }}"
+    font = b64encode(korean_web_font("".join(letters))).decode()
+    return f"@font-face {{ font-family: Hangul; src: url(data:font/ttf;base64,{font}) }}"
 
 
 def _thumbnail(source: ImageSource) -> str | None:

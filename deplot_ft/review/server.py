@@ -17,7 +17,7 @@ from bottle import Bottle, HTTPResponse, request, response, static_file
 from PIL import ImageDraw
 
 from deplot_ft.data.images import load_image
-from deplot_ft.fonts import font_file
+from deplot_ft.fonts import korean_web_font
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.corrections import Status
 from deplot_ft.results.csv_files import table_with_header
@@ -91,15 +91,8 @@ class _Review:
         return static_file(name, str(files("deplot_ft.review") / "static"))
 
     def font(self, _token: str) -> bytes:
-        """Without the font editor's own tables, since a browser refuses a font in which one is empty."""
-        from fontTools.ttLib import TTFont
-
-        with TTFont(font_file("nanum-gothic"), lazy=True, recalcTimestamp=False) as font:
-            for table in [name for name in font.keys() if name.startswith("TSI")]:  # noqa: SIM118  It is no dict.
-                del font[table]
-            font.save(file := io.BytesIO())
         response.content_type = "font/ttf"
-        return file.getvalue()
+        return korean_web_font()
 
     def workbook(self, _token: str) -> HTTPResponse:
         """With every edit that has been saved."""
