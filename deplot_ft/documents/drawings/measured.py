@@ -16,3 +16,5 @@ class Measured:
     """Where each value was taken."""
     shows_its_labels: bool = False
     """Whether each row's label is printed, so that a model could read the same table from its picture."""
+    unit: str = ""
+    """Of its values, as the chart words it."""
