@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from deplot_ft.documents.drawings.charts import measure
 from deplot_ft.documents.drawings.measured import Measured
@@ -26,7 +25,7 @@ from deplot_ft.documents.drawings.page import (
     shared,
 )
 from deplot_ft.documents.drawings.scales import THIN, is_square_cornered
-from deplot_ft.documents.regions import PAGE_SIDE, Contents, chart_boxes, why_no_chart
+from deplot_ft.documents.regions import Contents, chart_boxes, why_no_chart
 from deplot_ft.results.chart import Box, Points
 from deplot_ft.support import limits
 from deplot_ft.tables import Table
@@ -46,10 +45,6 @@ class OnPage:
     flags: tuple[str, ...] = ()
     points: Points = ()
     shows_its_labels: bool = False
-
-
-def render(page: Any, scale: float, crop: Sequence[float] = (0, 0, 0, 0)) -> Image.Image:
-    return page.render(scale, crop=crop).to_pil().convert("RGB")
 
 
 class PageSearch:
@@ -74,9 +69,10 @@ class PageSearch:
         drawn = (*self.page.bitmaps, *(trace.box for trace in self.page.traces))
         if not self.page.is_too_full and all(any(_mostly_in(box, own) for own in taken) for box in drawn):
             return []
-        picture = self._picture.copy()
+        pixels = self.page.picture.pixels.copy()
         for box in taken:
-            ImageDraw.Draw(picture).rectangle(self._in_pixels(box), "white")
+            pixels[self.page.picture.window(box)] = 255
+        picture = Image.fromarray(pixels)
         seen = list(map(self._in_points, chart_boxes(picture)))
         bitmaps = [box for box in _joined_tiles(self._bitmaps) if not any(_mostly_in(box, own) for own in taken)]
         bitmaps = [box for box in bitmaps if min(box[2] - box[0], box[3] - box[1]) >= SMALLEST_BITMAP]
@@ -93,10 +89,6 @@ class PageSearch:
             boxes = [self.whole]
         return [OnPage(_as_shares(box, self.page), self._turn_of(box)) for box in boxes]
 
-    @cached_property
-    def _picture(self) -> Image.Image:
-        return render(self.source, PAGE_SIDE / max(self.whole))
-
     @property
     def _bitmaps(self) -> list[Rect]:
         return [box for box in self.page.bitmaps if area_of(box) < BACKGROUND_SHARE * area_of(self.whole)]
@@ -104,10 +96,6 @@ class PageSearch:
     def _in_points(self, box: Box) -> Rect:
         width, height = self.whole[2:]
         return box[0] * width, box[1] * height, box[2] * width, box[3] * height
-
-    def _in_pixels(self, box: Rect) -> Rect:
-        left, top, right, bottom = (round(edge * PAGE_SIDE / max(self.whole)) for edge in box)
-        return left, top, right, bottom
 
     def _labels_in(self, box: Rect) -> list[Label]:
         return [label for label in self.page.labels if holds(grown(box, 1), label.box)]
@@ -128,7 +116,7 @@ class PageSearch:
             ):
                 return [box]
         # On the whole page its print may have been too small to be seen.
-        contents = Contents(self._picture.crop(self._in_pixels(bitmap)))
+        contents = Contents(Image.fromarray(self.page.picture.pixels[self.page.picture.window(bitmap)]))
         is_seen = any(_mostly_in(bitmap, box, 0.4) for box in seen)
         return [bitmap] * (not contents.why_no_chart() and (is_seen or contents.has_an_open_axis()))
 

@@ -15,7 +15,8 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from deplot_ft.documents.drawings.page import read_page
-from deplot_ft.documents.figures import OnPage, PageSearch, in_reading_order, render
+from deplot_ft.documents.drawings.picture import render
+from deplot_ft.documents.figures import OnPage, PageSearch, in_reading_order
 from deplot_ft.documents.pdf_fonts import lend_fonts
 from deplot_ft.results.chart import Box
 from deplot_ft.runtime.pools import map_chunks
@@ -151,4 +152,4 @@ def crop(path: Path, number: int, box: Box, turn: int = 0) -> Image.Image:
         (width, height), (left, top, right, bottom) = page.get_size(), box
         scale = (CROP_PIXELS / ((right - left) * width * (bottom - top) * height)) ** 0.5
         cut = (left * width, (1 - bottom) * height, (1 - right) * width, top * height)
-        return render(page, scale, cut).rotate(-turn, expand=True)
+        return render(page, scale, crop=cut).rotate(-turn, expand=True)

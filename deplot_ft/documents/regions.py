@@ -9,7 +9,7 @@ from deplot_ft.documents.marks import MOST_COMPARED, Mark, has_axis, marks
 from deplot_ft.documents.shapes import Shapes, area, around, gaps, sizes, within
 from deplot_ft.results.chart import Box
 
-PAGE_SIDE, TALLEST_ON_A_PAGE = 1300, 30  # Pixels. Small print then has ten, and a large heading thirty.
+TALLEST_ON_A_PAGE = 30  # Pixels of a large heading.
 PICTURE_SIDE, TALLEST_IN_A_PICTURE, TOO_SMALL_TO_TELL = 900, 42, 64
 MOST_PROSE_LINES, MOST_LINES = 14, 220
 FEWEST_LABELS = 3
@@ -78,7 +78,7 @@ def _shows_data(found: list[Mark], labels: np.ndarray) -> bool:
 
 
 def chart_boxes(page: Image.Image) -> list[Box]:
-    """As shares of the page, in reading order. `page` has PAGE_SIDE pixels on its longer side."""
+    """As shares of the page, in reading order. `page` is as large as a `Picture`."""
     shapes = Shapes(np.asarray(page), TALLEST_ON_A_PAGE)
     if not len(shapes.drawings) and not shapes.areas[2].any():
         return []

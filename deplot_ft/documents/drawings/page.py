@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pypdfium2.raw as raw
 
+from deplot_ft.documents.drawings.picture import Picture
+
 Rect = tuple[float, float, float, float]
 Colour = tuple[int, int, int, int]
 CURVE_STEPS = 10
@@ -76,6 +78,7 @@ class Page:
     labels: list[Label]
     traces: list[Trace]
     bitmaps: list[Rect]
+    picture: Picture
     is_too_full: bool = False
     """Then it has no traces."""
 
@@ -122,7 +125,8 @@ def read_page(page: Any, most_points: int, turn: int = 0) -> Page:
     )
     with closing(page.get_textpage()) as text:
         labels = [label for label in _labels(_letters(text, matrix)) if max(gaps(label.box, (0, 0, width, height))) < 0]
-    return Page(width, height, labels, walk.traces if walk.room >= 0 else [], walk.bitmaps, walk.room < 0)
+    picture = Picture(page, turn, (width, height))
+    return Page(width, height, labels, walk.traces if walk.room >= 0 else [], walk.bitmaps, picture, walk.room < 0)
 
 
 def _then(first: np.ndarray, second: np.ndarray) -> np.ndarray:
