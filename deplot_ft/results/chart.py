@@ -21,6 +21,7 @@ FLAGS = {
     "unreadable_script": "The model was not taught this script, so the labels are guesses.",
     "ragged": "The model wrote rows of different lengths, so values may stand in the wrong columns.",
     "printed_differs": "The values that are printed in the chart do not fit its drawing.",
+    "ambiguous_axis": "The labels of an axis can be read in more than one way, or do not all fit one scale.",
     "unknown_axis": "The chart has several value axes, and does not say which series is on which.",
     "unmeasured_marks": "Some of the chart's marks could not be measured, or not be tied to a label.",
     "unnamed_series": "Some series could not be tied to their names.",

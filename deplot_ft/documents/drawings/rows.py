@@ -24,6 +24,8 @@ class Rows:
     are_shown: bool = True
     """Whether each name is printed in the chart."""
     are_known: bool = True
+    flags: tuple[str, ...] = ()
+    """Those of the scale, if it gave the names."""
 
 
 def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: Scale | None, size: float) -> Rows:

@@ -79,6 +79,9 @@ class Scale:
     shift: float = 0
     is_printed: bool = False
     """Its labels are the values at the marks, and it has no axis."""
+    unit: str = ""
+    """What its labels have besides their numbers, such as % or $ or 원."""
+    flags: tuple[str, ...] = ()
 
     def value(self, place: float) -> float:
         level = self.slope * place + self.offset
@@ -171,7 +174,9 @@ def _scales_in(line: list[Label], axis: int) -> Iterator[Scale]:
                     slope, offset = np.polyfit(
                         [anchor(label, axis) for label, _ in run], [level for _, level in run], 1
                     )
-                    yield Scale(axis, tuple(label for label, _ in run), slope, offset, is_log, is_date)
+                    labels = tuple(label for label, _ in run)
+                    unit = "" if is_date else ticks.unit([label.text for label in labels])
+                    yield Scale(axis, labels, slope, offset, is_log, is_date, unit=unit)
                 start += len(run) if len(run) >= FEWEST_TICKS else 1
 
 

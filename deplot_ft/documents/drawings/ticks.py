@@ -38,6 +38,12 @@ def number(text: str) -> float | None:
     return float("-" * (sign not in ("", "+")) + re.sub("[, ']", "", digits) + exponent) * _FACTORS.get(unit, 1)
 
 
+def unit(texts: list[str]) -> str:
+    """Often only the top label has it."""
+    units = (re.sub(r"[-+–△▲()\d.,' ]", "", text).lstrip("".join(_FACTORS)) for text in texts)
+    return max(units, key=len)
+
+
 def with_decimal_comma(text: str) -> float | None:
     return number(text.translate(str.maketrans(",.", ".,")))
 
