@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,9 @@ class OnPage:
 
 
 class PageSearch:
-    def __init__(self, source: Any) -> None:
-        self.source, self.page = source, read_page(source, limits.MAX_PATH_POINTS)
+    def __init__(self, document: Any, number: int) -> None:
+        self.read = partial(read_page, document, number, limits.MAX_PATH_POINTS)
+        self.page = self.read()
         self.whole: Rect = (0, 0, self.page.width, self.page.height)
 
     def measured(self, earlier: Sequence[Label]) -> list[OnPage]:
@@ -58,7 +60,7 @@ class PageSearch:
         charts = [chart for chart in upright if not self._turn_of(self._in_points(chart.box))]
         for turn in (90, 270):
             if sum(label.degrees % 360 == turn for label in self.page.labels) >= FEWEST_TURNED:
-                page = read_page(self.source, limits.MAX_PATH_POINTS, turn)
+                page = self.read(turn)
                 turned = (_on_page(found, page, turn) for found in measure(page, earlier))
                 turned = (chart for chart in turned if self._turn_of(self._in_points(chart.box)) == turn)
                 charts += [chart for chart in turned if all(max(gaps(chart.box, own.box)) > -0.02 for own in charts)]

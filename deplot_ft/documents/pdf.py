@@ -14,8 +14,7 @@ import psutil
 import pypdfium2 as pdfium
 from PIL import Image
 
-from deplot_ft.documents.drawings.page import read_page
-from deplot_ft.documents.drawings.picture import render
+from deplot_ft.documents.drawings.page import read_page, stamps
 from deplot_ft.documents.figures import OnPage, PageSearch, in_reading_order
 from deplot_ft.documents.pdf_fonts import lend_fonts
 from deplot_ft.results.chart import Box
@@ -36,6 +35,8 @@ def _opened(path: Path) -> Iterator[Any]:
     lend_fonts()
     try:
         with _ONE_THREAD, closing(pdfium.PdfDocument(path)) as document:
+            if document.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
+                document.init_forms()  # Or its fields are not rendered.
             yield document
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
@@ -104,12 +105,12 @@ class _Search:
                         "too_large",
                     )
                 has_drawings, is_scan = _contents(page, number)
-                return number, is_scan, self._charts(document, page, number) if has_drawings else []
+            return number, is_scan, self._charts(document, number) if has_drawings else []
         finally:
             signal.alarm(0)
 
-    def _charts(self, document: Any, page: Any, number: int) -> list[OnPage]:
-        search = PageSearch(page)
+    def _charts(self, document: Any, number: int) -> list[OnPage]:
+        search = PageSearch(document, number)
         if search.page.is_too_full:
             log.warning(
                 f"{self.path} has more than {limits.MAX_PATH_POINTS:,} points in the paths of page {number}, so its "
@@ -117,8 +118,7 @@ class _Search:
             )
         charts = search.measured(())
         if number > 1 and any("unknown_axis" in chart.flags for chart in charts):
-            with closing(document[number - 2]) as before:
-                charts = search.measured(read_page(before, 0).labels)
+            charts = search.measured(read_page(document, number - 1, 0).labels)
         others = [] if self.only_measured else search.others(charts, is_only_page=len(document) == 1)
         return list(in_reading_order(charts + others))
 
@@ -136,7 +136,8 @@ def _contents(page: Any, number: int) -> tuple[bool, bool]:
                 )
             covered = max(covered, (right - left) * (top - bottom) / page.get_width() / page.get_height())
     text = pdfium.raw.FPDF_PAGEOBJ_TEXT
-    return bool(kinds - {text, pdfium.raw.FPDF_PAGEOBJ_FORM}), covered > SCAN_SHARE and text not in kinds
+    has_drawings = bool(kinds - {text, pdfium.raw.FPDF_PAGEOBJ_FORM}) or any(stamps(page))
+    return has_drawings, covered > SCAN_SHARE and text not in kinds
 
 
 def text_in(path: Path, number: int, box: Box) -> str:
@@ -152,4 +153,4 @@ def crop(path: Path, number: int, box: Box, turn: int = 0) -> Image.Image:
         (width, height), (left, top, right, bottom) = page.get_size(), box
         scale = (CROP_PIXELS / ((right - left) * width * (bottom - top) * height)) ** 0.5
         cut = (left * width, (1 - bottom) * height, (1 - right) * width, top * height)
-        return render(page, scale, crop=cut).rotate(-turn, expand=True)
+        return page.render(scale, crop=cut).to_pil().convert("RGB").rotate(-turn, expand=True)

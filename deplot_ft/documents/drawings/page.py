@@ -13,10 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pypdfium2.raw as raw
 
-from deplot_ft.documents.drawings.picture import Picture
+from deplot_ft.documents.drawings.picture import Colour, PageObject, Picture, Rect, shown
 
-Rect = tuple[float, float, float, float]
-Colour = tuple[int, int, int, int]
 CURVE_STEPS = 10
 EVERYWHERE: Rect = (-math.inf, -math.inf, math.inf, math.inf)
 _BERNSTEIN = np.array(
@@ -113,20 +111,40 @@ def shared(one: Rect, other: Rect) -> Rect:
     return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
 
 
-def read_page(page: Any, most_points: int, turn: int = 0) -> Page:
-    """`turn` is in degrees clockwise, for a figure that was set on its side."""
-    left, bottom, right, top = page.get_bbox()
-    matrix, (width, height) = np.array([[1.0, 0], [0, -1], [-left, top]]), (right - left, top - bottom)
-    for _ in range((page.get_rotation() + turn) // 90 % 4):
-        matrix, (width, height) = _then(matrix, np.array([[0.0, 1], [-1, 0], [height, 0]])), (height, width)
-    walk = _Walk(most_points)
-    walk.through(
-        [raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page))], matrix, (0, 0, width, height)
-    )
-    with closing(page.get_textpage()) as text:
-        labels = [label for label in _labels(_letters(text, matrix)) if max(gaps(label.box, (0, 0, width, height))) < 0]
-    picture = Picture(page, turn, (width, height))
-    return Page(width, height, labels, walk.traces if walk.room >= 0 else [], walk.bitmaps, picture, walk.room < 0)
+def read_page(document: Any, number: int, most_points: int, turn: int = 0) -> Page:
+    """Only what it shows. `turn` is in degrees clockwise, for a figure that was set on its side."""
+    with closing(document[number - 1]) as page:
+        left, bottom, right, top = page.get_bbox()
+        matrix, (width, height) = np.array([[1.0, 0], [0, -1], [-left, top]]), (right - left, top - bottom)
+        for _ in range((page.get_rotation() + turn) // 90 % 4):
+            matrix, (width, height) = _then(matrix, np.array([[0.0, 1], [-1, 0], [height, 0]])), (height, width)
+        handles = [raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page))]
+        objects, picture = list(_objects(handles, matrix, (0, 0, width, height))), Picture(page, turn)
+        is_too_full = sum(max(0, raw.FPDFPath_CountSegments(each.handle)) for each in objects) > most_points
+        objects = objects if is_too_full else shown(objects, page, turn, picture)
+        traces = [] if is_too_full else [trace for order, each in enumerate(objects) for trace in _traces(each, order)]
+        with closing(page.get_textpage()) as text:
+            labels = list(_labels(letter for letter in _letters(text, matrix) if _has_ink(letter.box, picture)))
+        bitmaps = [each.box for each in objects if each.kind == raw.FPDF_PAGEOBJ_IMAGE]
+        bitmaps += [_box_of(np.reshape(box, (2, 2)), matrix) for box in stamps(page)]
+    return Page(width, height, labels, traces, bitmaps, picture, is_too_full)
+
+
+def stamps(page: Any) -> Iterator[Rect]:
+    """And form fields. They are rendered, but are not among the page's objects. In the file's own coordinates."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        raw.FPDFAnnot_GetRect(annotation, box := raw.FS_RECTF())
+        raw.FPDFPage_CloseAnnot(annotation)
+        if kind in (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WIDGET):
+            yield box.left, box.bottom, box.right, box.top
+
+
+def _has_ink(box: Rect, picture: Picture) -> bool:
+    """Part of a text may be covered or cut off. A letter whose font is missing has no box, and is believed."""
+    pixels = picture.pixels[picture.window(box)]
+    return bool(pixels.size) and (not area_of(box) or bool((pixels != pixels[0, 0]).any()))
 
 
 def _then(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -151,85 +169,80 @@ def _colour(getter: Any, *owner: Any) -> Colour | None:
     return (red, green, blue, alpha) if alpha else None
 
 
-class _Walk:
-    def __init__(self, room: int) -> None:
-        self.room, self.order = room, 0
-        self.traces, self.bitmaps = list[Trace](), list[Rect]()
-        self._x, self._y, self._number = ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
+def _floats(getter: Any, owner: Any, count: int) -> list[float]:
+    getter(owner, *(found := [ctypes.c_float() for _ in range(count)]))
+    return [each.value for each in found]
 
-    def through(self, objects: list[Any], matrix: np.ndarray, clip: Rect) -> None:
-        for item in objects:
-            kind = raw.FPDFPageObj_GetType(item)
-            if kind == raw.FPDF_PAGEOBJ_TEXT or (kind == raw.FPDF_PAGEOBJ_PATH and self.room < 0):
-                continue
-            own, visible = _then(_matrix(raw.FPDFPageObj_GetMatrix, item), matrix), self._clipped(item, matrix, clip)
-            if kind == raw.FPDF_PAGEOBJ_FORM:
-                count = raw.FPDFFormObj_CountObjects(item)
-                self.through([raw.FPDFFormObj_GetObject(item, number) for number in range(count)], own, visible)
-            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-                self.bitmaps.append(shared(_box_of(np.array([(0, 0), (1, 0), (0, 1), (1, 1)]), own), visible))
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
-                self._path(item, own, visible)
 
-    def _point(self, segment: Any) -> tuple[float, float]:
-        raw.FPDFPathSegment_GetPoint(segment, self._x, self._y)
-        return self._x.value, self._y.value
+def _objects(handles: list[Any], matrix: np.ndarray, outer_clip: Rect) -> Iterator[PageObject]:
+    for handle in handles:
+        kind, clip = raw.FPDFPageObj_GetType(handle), outer_clip
+        for segments in _clip_paths(handle, 16):  # A longer one is no frame.
+            corners = [_floats(raw.FPDFPathSegment_GetPoint, segment, 2) for segment in segments]
+            clip = shared(clip, _box_of(np.array(corners), matrix))
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            inner = [raw.FPDFFormObj_GetObject(handle, n) for n in range(raw.FPDFFormObj_CountObjects(handle))]
+            yield from _objects(inner, _then(_matrix(raw.FPDFPageObj_GetMatrix, handle), matrix), clip)
+        else:
+            bounds = np.array(_floats(raw.FPDFPageObj_GetBounds, handle, 4))
+            box = shared(_box_of(bounds[[[0, 1], [0, 3], [2, 1], [2, 3]]], matrix), clip)
+            colours = _colour(raw.FPDFPageObj_GetFillColor, handle), _colour(raw.FPDFPageObj_GetStrokeColor, handle)
+            yield PageObject(handle, kind, matrix, box, clip, *colours)
 
-    def _clipped(self, item: Any, matrix: np.ndarray, clip: Rect) -> Rect:
-        paths = raw.FPDFPageObj_GetClipPath(item)
-        for path in range(raw.FPDFClipPath_CountPaths(paths) if paths else 0):
-            if 0 < (count := raw.FPDFClipPath_CountPathSegments(paths, path)) <= 16:  # A longer one is no frame.
-                corners = [self._point(raw.FPDFClipPath_GetPathSegment(paths, path, n)) for n in range(count)]
-                clip = shared(clip, _box_of(np.array(corners), matrix))
-        return clip
 
-    def _style(self, item: Any, scale: float) -> Style:
-        fills, strokes = ctypes.c_int(), ctypes.c_int()
-        raw.FPDFPath_GetDrawMode(item, fills, strokes)
-        fill = _colour(raw.FPDFPageObj_GetFillColor, item) if fills.value else None
-        if not (stroke := _colour(raw.FPDFPageObj_GetStrokeColor, item) if strokes.value else None):
-            return Style(fill, None)
-        raw.FPDFPageObj_GetStrokeWidth(item, self._number)
-        dashes = (ctypes.c_float * max(0, raw.FPDFPageObj_GetDashCount(item)))()
-        if dashes:
-            raw.FPDFPageObj_GetDashArray(item, dashes, len(dashes))
-        return Style(
-            fill, stroke, round(self._number.value * scale, 2), tuple(round(dash * scale, 1) for dash in dashes)
-        )
+def _clip_paths(handle: Any, longest: float = math.inf) -> Iterator[list[Any]]:
+    paths = raw.FPDFPageObj_GetClipPath(handle)
+    for path in range(raw.FPDFClipPath_CountPaths(paths) if paths else 0):
+        if 0 < (count := raw.FPDFClipPath_CountPathSegments(paths, path)) <= longest:
+            yield [raw.FPDFClipPath_GetPathSegment(paths, path, n) for n in range(count)]
 
-    def _path(self, item: Any, matrix: np.ndarray, clip: Rect) -> None:
-        (a, b), (c, d) = matrix[:2].tolist()
-        style, count = self._style(item, abs(a * d - b * c) ** 0.5), raw.FPDFPath_CountSegments(item)
-        self.room, self.order = self.room - count, self.order + 1
-        if self.room < 0 or not (style.fill or style.stroke):
-            return
-        for points, anchors, is_closed in self._parts(item, count):
-            moved = np.array(points) @ matrix[:2] + matrix[2]
-            trace = Trace(
-                moved, np.array(anchors), (is_closed or bool(style.fill)) and len(points) > 2, style, clip, self.order
-            )
-            if len(points) > 1 and max(gaps(trace.box, clip)) <= style.width:
-                self.traces.append(trace)
 
-    def _parts(self, item: Any, count: int) -> Iterator[tuple[list, list[bool], bool]]:
-        points: list = []
-        anchors, controls, is_closed = list[bool](), list[tuple[float, float]](), False
-        for number in range(count):
-            segment = raw.FPDFPath_GetPathSegment(item, number)
-            kind, point = raw.FPDFPathSegment_GetType(segment), self._point(segment)
-            if kind == raw.FPDF_SEGMENT_MOVETO and points:
-                yield points, anchors, is_closed
-                points, anchors = [], []
-            if kind != raw.FPDF_SEGMENT_BEZIERTO or not points:
-                points.append(point)
-                anchors.append(True)
-            elif len(controls := [*controls, point]) == 3:
-                points += (_BERNSTEIN @ [points[-1], *controls]).tolist()
-                anchors += [False] * (CURVE_STEPS - 1) + [True]
-                controls = []
-            is_closed = bool(raw.FPDFPathSegment_GetClose(segment))
-        if points:
+def _style(path: PageObject, matrix: np.ndarray) -> Style:
+    raw.FPDFPath_GetDrawMode(path.handle, fills := ctypes.c_int(), strokes := ctypes.c_int())
+    fill = path.fill if fills.value else None
+    if not (strokes.value and path.stroke):
+        return Style(fill, None)
+    (a, b), (c, d) = matrix[:2].tolist()
+    scale, (width,) = abs(a * d - b * c) ** 0.5, _floats(raw.FPDFPageObj_GetStrokeWidth, path.handle, 1)
+    if dashes := (ctypes.c_float * max(0, raw.FPDFPageObj_GetDashCount(path.handle)))():
+        raw.FPDFPageObj_GetDashArray(path.handle, dashes, len(dashes))
+    return Style(fill, path.stroke, round(width * scale, 2), tuple(round(dash * scale, 1) for dash in dashes))
+
+
+def _traces(drawn: PageObject, order: int) -> Iterator[Trace]:
+    if drawn.kind == raw.FPDF_PAGEOBJ_PATH:
+        matrix = _then(_matrix(raw.FPDFPageObj_GetMatrix, drawn.handle), drawn.matrix)
+        style, count = _style(drawn, matrix), raw.FPDFPath_CountSegments(drawn.handle)
+        segments = [raw.FPDFPath_GetPathSegment(drawn.handle, n) for n in range(count)]
+    elif drawn.kind == raw.FPDF_PAGEOBJ_SHADING:  # It fills whatever it is clipped to.
+        matrix, style, segments = drawn.matrix, Style(drawn.fill, None), [[], *_clip_paths(drawn.handle)][-1]
+    else:
+        return
+    for points, anchors, is_closed in _parts(segments) if style.fill or style.stroke else ():
+        moved, is_closed = np.array(points) @ matrix[:2] + matrix[2], is_closed or bool(style.fill)
+        trace = Trace(moved, np.array(anchors), is_closed and len(points) > 2, style, drawn.clip, order)
+        if len(points) > 1 and max(gaps(trace.box, drawn.clip)) <= style.width:
+            yield trace
+
+
+def _parts(segments: list[Any]) -> Iterator[tuple[list, list[bool], bool]]:
+    points: list = []
+    anchors, controls, is_closed = list[bool](), list[list[float]](), False
+    for segment in segments:
+        kind, point = raw.FPDFPathSegment_GetType(segment), _floats(raw.FPDFPathSegment_GetPoint, segment, 2)
+        if kind == raw.FPDF_SEGMENT_MOVETO and points:
             yield points, anchors, is_closed
+            points, anchors = [], []
+        if kind != raw.FPDF_SEGMENT_BEZIERTO or not points:
+            points.append(point)
+            anchors.append(True)
+        elif len(controls := [*controls, point]) == 3:
+            points += (_BERNSTEIN @ [points[-1], *controls]).tolist()
+            anchors += [False] * (CURVE_STEPS - 1) + [True]
+            controls = []
+        is_closed = bool(raw.FPDFPathSegment_GetClose(segment))
+    if points:
+        yield points, anchors, is_closed
 
 
 class _Letter(NamedTuple):
@@ -240,6 +253,8 @@ class _Letter(NamedTuple):
     degrees: int
     colour: Colour | None
     follows_space: bool
+    follows_written_space: bool
+    """Not one that PDFium has guessed."""
 
     def span(self) -> tuple[float, float, float]:
         """Along its line, where its ink begins and ends; and across, where its base line lies."""
@@ -256,29 +271,29 @@ class _Letter(NamedTuple):
 
 
 def _letters(text: Any, matrix: np.ndarray) -> Iterator[_Letter]:
-    follows_space, x, y = False, ctypes.c_double(), ctypes.c_double()
-    for index in range(text.count_chars()):
-        code = raw.FPDFText_GetUnicode(text, index)
+    spaces, x, y = list[int](), ctypes.c_double(), ctypes.c_double()
+    codes = [raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars())]
+    for index, (code, following) in enumerate(pairwise([*codes, 0])):
+        if 0xD800 <= code < 0xDC00 <= following < 0xE000:  # A font's map gives the two halves of UTF-16 singly.
+            code = 0x10000 + (code - 0xD800) * 0x400 + following - 0xDC00
+        elif 0xDC00 <= code < 0xE000:
+            continue
         char = "-" if code == 2 else chr(code) if 0 < code < 0x110000 else "\ufffd"  # PDFium's mark for a hyphen.
         if char.isspace():
-            follows_space = True
+            spaces.append(index)
             continue
         (a, b), (c, d) = (_matrix(raw.FPDFText_GetMatrix, text, index)[:2] @ matrix[:2]).tolist()
-        size, (left, bottom, right, top) = (
-            abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(c, d),
-            text.get_charbox(index),
-        )
+        size = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(c, d)
         raw.FPDFText_GetCharOrigin(text, index, x, y)
-        origin = (np.array([x.value, y.value]) @ matrix[:2] + matrix[2]).tolist()
-        box, colour = (
-            _box_of(np.array([(left, bottom), (right, top)]), matrix),
-            _colour(raw.FPDFText_GetFillColor, text, index),
-        )
+        origin = _box_of(np.array([(x.value, y.value)]), matrix)[:2]
+        box = _box_of(np.reshape(text.get_charbox(index), (2, 2)), matrix)
+        colour = _colour(raw.FPDFText_GetFillColor, text, index)
         if size > 0.5:
+            is_written = any(not raw.FPDFText_IsGenerated(text, space) for space in spaces)
             yield _Letter(
-                char, box, (origin[0], origin[1]), size, round(math.degrees(math.atan2(-b, a))), colour, follows_space
+                char, box, origin, size, round(math.degrees(math.atan2(-b, a))), colour, bool(spaces), is_written
             )
-        follows_space = False
+        spaces = []
 
 
 def _labels(letters: Iterator[_Letter]) -> Iterator[Label]:
@@ -317,12 +332,20 @@ def _goes_on(run: list[_Letter], letter: _Letter) -> bool:
     return letter.degrees == run[0].degrees and is_next and abs(base - run[0].span()[2]) < 0.6 * size
 
 
+def _least_space(before: str, after: _Letter) -> float:
+    """Between the ink of two words, in sizes. Slanted letters reach into it, and an f or a j may fill it."""
+    if not (after.follows_written_space and (before + after.char).isalpha()):
+        return 0.2
+    return -0.3 if before == "f" or after.char in "fj" else 0.1
+
+
 def _joined(run: list[_Letter]) -> Label:
     size, (start, _, base), text, end = max(letter.size for letter in run), run[0].span(), "", math.inf
     for letter in run:
         left, right, own_base = letter.span()
         is_raised = letter.size < 0.9 * size and base - own_base > 0.2 * size
-        text += " " * (letter.follows_space and left - end > 0.2 * size and not is_raised)
+        if letter.follows_space and not is_raised and left - end > _least_space(text[-1:], letter) * size:
+            text += " "
         text += letter.char.translate(_RAISED) if is_raised else letter.char
         end = right
     cos, sin = math.cos(math.radians(run[0].degrees)), math.sin(math.radians(run[0].degrees))
