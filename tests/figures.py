@@ -2,11 +2,10 @@
 
 import math
 import random
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
-
-from deplot_ft.documents.drawings import ticks
 
 KINDS = ("bars", "grouped", "stacked", "lying", "negative", "lines", "area", "points", "pie", "log", "dates", "two")
 KINDS += ("percent", "large")
@@ -25,6 +24,14 @@ class Figure:
     inches: tuple[float, float]
     style: int
     """For each program to choose its looks by."""
+    locale: str = "en"
+    """Of the numbers on its value axis."""
+    note: str = ""
+    """A text that points at one of its values."""
+    highlighted: int | None = None
+    """The bar that has a colour of its own."""
+    neighbour: "Figure | None" = None
+    """A second panel."""
 
     @classmethod
     def random(cls, seed):
@@ -48,6 +55,34 @@ class Figure:
         size = round(rng.uniform(4.5, 7), 1), round(rng.uniform(3, 4.5), 1)
         return cls(kind, labels, series, rng.choice(["", "Harvest by place"]), size, rng.randrange(1000))
 
+    @classmethod
+    def varied(cls, seed):
+        """By chance with a second panel, an offset, a locale, a note or a highlighted bar."""
+        rng, figure = random.Random(f"varied {seed}"), cls.random(seed)
+        if figure.kind in ("lines", "points", "dates") and rng.random() < 0.4:
+            offset = 10 ** (math.ceil(math.log10(max(map(max, figure.series.values())))) + rng.randint(1, 4))
+            figure.series = {name: [offset + value for value in own] for name, own in figure.series.items()}
+        if figure.kind not in ("pie", "log", "percent", "two"):
+            figure.locale = rng.choice(["en", "en", "en", "de", "fr"])
+        if figure.kind != "pie" and rng.random() < 0.25:
+            figure.note = rng.choice(["Drought", "New tariff", "Record in 2019"])
+        if figure.kind in ("bars", "large") and rng.random() < 0.5:
+            figure.highlighted = rng.randrange(len(figure.labels))
+        if rng.random() < 0.25:
+            other = cls.random(rng.randrange(10**9))
+            figure.neighbour = replace(other, inches=figure.inches, style=figure.style, title="Yield by place")
+        return figure
+
+    @property
+    def panels(self):
+        return [self, self.neighbour] if self.neighbour else [self]
+
+    @property
+    def noted(self):
+        """The row and the value that its note points at."""
+        row = self.style % len(self.labels)
+        return row, next(iter(self.series.values()))[row]
+
     @property
     def rows(self):
         """A pie prints no values, so it shows only shares."""
@@ -56,6 +91,11 @@ class Figure:
 
     def score(self, table):
         return right_values(self.rows, table.rows if table else [], self.kind == "log")
+
+    def is_all_in(self, table):
+        """Whether the table has every value right, and nothing else."""
+        right, total = self.score(table)
+        return right == total == sum(bool(cell) for row in table.rows[1:] for cell in row[1:])
 
 
 def right_values(true, measured, is_log=False):
@@ -71,7 +111,7 @@ def right_values(true, measured, is_log=False):
         total += len(wanted)
         if (own := _column(header, measured, column, name)) is None:
             continue
-        found = [(row[0], level(ticks.number(row[own]))) for row in measured[1:] if row[own]]
+        found = [(row[0], level(float(row[own]))) for row in measured[1:] if row[own]]
         reach = TOLERANCE * np.ptp([value for _, value in wanted])
         places = sorted({place for row in body if (place := _place(row[0])) is not None})
         near = min(0.4 * np.median(np.diff(places)), TOLERANCE * np.ptp(places)) if places[1:] else 0
@@ -88,7 +128,10 @@ def _column(header, measured, column, name):
 
 
 def _place(label):
-    return ticks.date(label) if "-" in label[1:] else ticks.number(label)
+    """A number, or an ISO date in years."""
+    if date := re.fullmatch(r"(\d{4})-(\d\d)(?:-(\d\d))?", label):
+        return int(date[1]) + (int(date[2]) - 1) / 12 + (int(date[3] or 1) - 1) / 365
+    return float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else None
 
 
 def _is_same(label, other, near):

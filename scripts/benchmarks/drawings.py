@@ -1,14 +1,14 @@
 """How right and how quick the measuring of vector charts is.
 
-python -m scripts.benchmarks.drawings drawn FOLDER FIRST_SEED COUNT    figures by five programs
+python -m scripts.benchmarks.drawings drawn FOLDER FIRST_SEED COUNT    figures by five programs, in turn
 python -m scripts.benchmarks.drawings real FOLDER                      documents/*.pdf against targets/*.csv
 python -m scripts.benchmarks.drawings paths FOLDER                     pages of ever more paths
 """
 
 import csv
+import os
 import sys
-import time
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,50 +16,70 @@ from matplotlib.figure import Figure as Canvas
 
 from deplot_ft.documents.figures import OnPage
 from deplot_ft.documents.pdf import find_charts
-from scripts.benchmarks.figure_programs import PROGRAMS
+from scripts.benchmarks.figure_programs import PROGRAMS, Jobs
 from tests.figures import Figure, right_values
 
-
-def measured(file: Path) -> tuple[OnPage | None, float]:
-    """The first chart, and the seconds that the whole search took."""
-    start, charts = time.perf_counter(), [chart for _, chart in find_charts(file, [range(1, 2)])]
-    return next((chart for chart in charts if chart.table), None), time.perf_counter() - start
+AT_ONCE = 50  # Figures for one run of a program.
+VERDICTS = ("wrong without a flag", "flagged", "not measured", "right without a flag")  # The worst first.
 
 
-def report(name: str, results: Iterator[tuple[Path, OnPage | None, float, int, int]]) -> None:
-    rows = list(results)
-    for file, chart, _, right, total in rows:
-        if right < 0.9 * total:
-            print(f"  {file.name}: {right} of {total}, {chart.flags if chart else 'not measured'}")
-    _, charts, seconds, rights, totals = zip(*rows, strict=True)
-    shares = np.divide(rights, totals)
-    wrong = sum(bool(chart and not chart.flags and share < 0.5) for chart, share in zip(charts, shares, strict=True))
-    print(
-        f"{name}: {len(rows)} figures; {shares.mean():.1%} right by figure, {sum(rights) / sum(totals):.1%} by value; "
-        f"{sum(bool(chart and chart.flags) for chart in charts)} flagged; {wrong} unflagged and under half right; "
-        f"{np.median(seconds):.2f} s a figure"
-    )
+def measured(file: Path) -> tuple[list[OnPage], float]:
+    """The measured charts, and the processor time of the whole search, which runs in a child process."""
+    start = sum(os.times()[:4])
+    charts = [chart for _, chart in find_charts(file, [range(1, 2)]) if chart.table]
+    return charts, sum(os.times()[:4]) - start
+
+
+def verdict(figure: Figure, charts: list[OnPage]) -> str:
+    """That of its worst panel. A table is right if it has all the values of a panel, and no others."""
+    unflagged = [chart.table for chart in charts if not chart.flags]
+    found = [panel for panel in figure.panels if any(map(panel.is_all_in, unflagged))]
+    if len(found) < len(unflagged):
+        return "wrong without a flag"
+    if len(unflagged) < len(charts):
+        return "flagged"
+    return "right without a flag" if len(found) == len(figure.panels) else "not measured"
+
+
+def drawn_figures(folder: Path, seeds: range) -> dict[str, Jobs]:
+    """Those of each program. Files that are there already are kept."""
+    folder.mkdir(parents=True, exist_ok=True)
+    jobs: dict[str, Jobs] = {name: {} for name in PROGRAMS}
+    for seed in seeds:
+        figure, name = Figure.varied(seed), list(PROGRAMS)[seed % len(PROGRAMS)]
+        if name == "pgfplots" and any(panel.kind == "pie" for panel in figure.panels):
+            name = "matplotlib"
+        jobs[name][folder / f"{name}-{figure.kind}-{seed}.pdf"] = figure
+    for name, draw in PROGRAMS.items():
+        missing = [(file, figure) for file, figure in jobs[name].items() if not file.exists()]
+        for start in range(0, len(missing), AT_ONCE):
+            draw(dict(missing[start : start + AT_ONCE]))
+    return jobs
 
 
 def drawn(folder: Path, first: str, count: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    figures = {seed: Figure.random(seed) for seed in range(int(first), int(first) + int(count))}
-    for name, draw in PROGRAMS.items():
-        jobs = {folder / f"{name}-{figure.kind}-{seed}.pdf": figure for seed, figure in figures.items()}
-        if not any(file.exists() for file in jobs):
-            draw(jobs)
-        found = ((file, figure, *measured(file)) for file, figure in jobs.items() if file.exists())
-        report(name, ((file, chart, took, *figure.score(chart and chart.table)) for file, figure, chart, took in found))
+    verdicts, seconds = {name: Counter[str]() for name in (*PROGRAMS, "all")}, []
+    for name, jobs in drawn_figures(folder, range(int(first), int(first) + int(count))).items():
+        for file, figure in jobs.items():
+            charts, took = measured(file)
+            seconds += [took / len(figure.panels)] * len(figure.panels)
+            found = verdict(figure, charts)
+            verdicts[name][found] += 1
+            verdicts["all"][found] += 1
+            if found != "right without a flag":
+                print(f"  {file.name}: {found}", *sorted({flag for chart in charts for flag in chart.flags}))
+    for name, counts in verdicts.items():
+        print(f"{name}: {counts.total()} figures;", ", ".join(f"{counts[each]} {each}" for each in VERDICTS))
+    print(f"{len(seconds)} charts; processor time a chart: mean {np.mean(seconds):.2f} s, longest {max(seconds):.2f} s")
 
 
 def real(folder: Path) -> None:
-    def results() -> Iterator[tuple[Path, OnPage | None, float, int, int]]:
-        for file in sorted(folder.glob("documents/*.pdf")):
-            chart, seconds = measured(file)
-            true = list(csv.reader((folder / "targets" / f"{file.stem}.csv").read_text().splitlines()))
-            yield file, chart, seconds, *right_values(true, chart.table.rows if chart and chart.table else [])
-
-    report(folder.name, results())
+    for file in sorted(folder.glob("documents/*.pdf")):
+        charts, seconds = measured(file)
+        true = list(csv.reader((folder / "targets" / f"{file.stem}.csv").read_text().splitlines()))
+        right, total = right_values(true, charts[0].table.rows if charts else [])
+        flags = (", ".join(charts[0].flags) or "no flag") if charts else "not measured"
+        print(f"{file.name}: {right} of {total} values right; {flags}; {seconds:.2f} s")
 
 
 def paths(folder: Path) -> None:
