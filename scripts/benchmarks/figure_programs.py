@@ -230,7 +230,8 @@ def _pgfplots(figure: Figure) -> str:
     elif kind != "dates":
         options += ["x tick label style={/pgf/number format/1000 sep=}"]
     if figure.locale != "en":
-        marks = f"/pgf/number format/.cd, use comma, 1000 sep={{{THOUSANDS[figure.locale].replace(' ', '~')}}}"
+        group = THOUSANDS[figure.locale].replace(" ", "~")
+        marks = f"/pgf/number format/use comma, /pgf/number format/1000 sep={{{group}}}"
         options += [f"{'x' if kind == 'lying' else 'y'} tick label style={{{marks}}}"]
     own = {
         "stacked": "ybar stacked, ymin=0",

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, shared
-from deplot_ft.documents.drawings.scales import Rules, Scale, is_square_cornered
+from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, holds, shared
+from deplot_ft.documents.drawings.scales import AMBIGUOUS, Rules, Scale, anchor, is_square_cornered
 
 SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
 
@@ -34,14 +34,46 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
             default=None,
         ):
             own = _box_of(scale, rules)
-            if not own or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box)):
+            if (
+                not own
+                or holds(plot.box, scale.box)
+                or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box))
+            ):
                 plot.scales.append(scale)
                 continue
         if box := _box_of(scale, rules):
             plots.append(Plot(box, [scale]))
+    for plot in plots:
+        plot.scales = [
+            replace(scale, flags=AMBIGUOUS) if _leaves_out_a_tick(scale, plot, page, rules) else scale
+            for scale in plot.scales
+        ]
     return plots + [
         plot for plot in _of_printed_bars(page) if all(max(gaps(plot.box, other.box)) > 0 for other in plots)
     ]
+
+
+def _leaves_out_a_tick(scale: Scale, plot: Plot, page: Page, rules: Rules) -> bool:
+    """Whether a number in line with its labels does not fit it, as on a broken axis or among categories."""
+    axis, size, box = scale.axis, scale.size, scale.box
+    (first, last), low, high = scale.span, plot.box[axis], plot.box[axis + 2]
+    for rule in rules.between(1 - axis, box[1 - axis] - 2 * size, box[3 - axis] + 2 * size):
+        is_the_axis = min(abs(rule.at - plot.box[1 - axis]), abs(rule.at - plot.box[3 - axis])) < 1.5
+        if is_the_axis and rule.start < first + size and last - size < rule.end:
+            low, high = min(low, rule.start), max(high, rule.end)
+    taken = {label for each in plot.scales for label in each.labels}
+    return any(
+        label not in taken
+        and gaps(label.box, box)[1 - axis] < -0.25 * size
+        and abs(label.size - size) < 0.05 * size
+        and (
+            low - size / 2 < (place := anchor(label, axis)) < high + size / 2
+            or abs(max(first - place, place - last) - scale.step) < 0.1 * size
+        )
+        and ticks.is_tick(label.text)
+        and not ticks.multiplier(label.text)
+        for label in page.labels
+    )
 
 
 def _borders(scale: Scale, plot: Plot) -> bool:
@@ -52,6 +84,9 @@ def _borders(scale: Scale, plot: Plot) -> bool:
     is_at_the_edge = distance < FARTHEST_AXIS * size and not low + 0.25 * (high - low) < middle < high - 0.25 * (
         high - low
     )
+    # Office writes the categories along the zero line.
+    zeros = [other.place(0) for other in plot.along(1 - axis) if not other.is_log and not axis and distance < 0]
+    is_at_the_edge |= any(0 < scale.box[1] - zero < 1.5 * size for zero in zeros)
     return is_alongside and is_at_the_edge and last - first > 0.3 * (plot.box[axis + 2] - plot.box[axis])
 
 
@@ -88,7 +123,14 @@ def _box_of(scale: Scale, rules: Rules) -> Rect | None:
         (rule.start, rule.end) for edge in (start, end) for rule in rules.between(1 - axis, edge - 1, edge + 1)
     ]
     frames = [frame for frame in frames if frame in at_an_edge] or frames
-    low, high = min(frames, key=lambda frame: frame[1] - frame[0]) if frames else (first - slack, last + slack)
+    # Without one, the base line may lie a step beyond the last tick.
+    rims = [
+        rule.at
+        for rule in rules.between(axis, first - 1.1 * step, last + 1.1 * step)
+        if (round(rule.start), round(rule.end)) == (start, end)
+    ]
+    unframed = min(first - slack, *rims), max(last + slack, *rims)
+    low, high = min(frames, key=lambda frame: frame[1] - frame[0], default=unframed)
     return (start, low, end, high) if axis else (low, start, high, end)
 
 

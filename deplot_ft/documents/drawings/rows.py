@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.scales import Scale
+from deplot_ft.documents.drawings import dates
+from deplot_ft.documents.drawings.scales import AMBIGUOUS, Scale
 from deplot_ft.documents.drawings.series import Point, Series
 
 SAME_X = 0.3  # Points.
 MOST_FILLED = 20  # Times the points that a line has.
-_USUAL_STEPS = (1 / 12, 1 / 4, 1 / 2, *(factor * 10.0**power for power in range(-4, 7) for factor in (1, 2, 5)))
+FINEST_DAY = 0.5  # Points. Where a day is narrower, the nearest is as good as the page can tell.
+_USUAL_STEPS = tuple(factor * 10.0**power for power in range(-4, 7) for factor in (1, 2, 2.5, 5))
+_PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "day": dates.DAY, "hour": dates.DAY / 24}
+_PERIODS["minute"] = _PERIODS["hour"] / 60
 
 
 @dataclass
@@ -40,11 +43,12 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
         and scale
     ):
         return _scattered(others, scale, has_left_out=bool(bars))
+    if scale and scale.calendar and _closest(others) < SAME_X and dates.DAY / scale.slope < SAME_X:
+        others = [_one_point_a_day(each, scale) for each in others]
+    same = min(SAME_X, _closest(others) / 2)
     slots = _bar_slots(bars, places) if bars else []
-    slots = _merged(
-        [*slots, *_line_slots(others, slots)],
-        SAME_X if not bars else min(p.width for s in bars for p in s.points) / 2 + SAME_X,
-    )
+    half_a_bar = min((point.width / 2 for each in bars for point in each.points), default=0)
+    slots = _merged([*slots, *_line_slots(others, slots, same)], half_a_bar + same)
     at = np.array(slots)
     columns, is_one_each = [], True
     for each in (*bars, *others):
@@ -59,8 +63,24 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
         columns.append((each, column))
     if not is_one_each and scale and not bars:
         return replace(_scattered(others, scale, False), are_known=all(each.kind == "dots" for each in others))
-    names, are_shown, are_known = _names(at, categories, scale, size, bool(bars))
-    return Rows(names, columns, are_shown, are_known and is_one_each)
+    rows = _named(at, categories, scale, size, bool(bars))
+    return replace(rows, columns=columns, are_known=rows.are_known and is_one_each)
+
+
+def _closest(series: list[Series]) -> float:
+    """The shortest step along a long line."""
+    steps = [np.diff([point.x for point in each.points]) for each in series if each.kind in ("line", "area")]
+    return min((own.min() for own in steps if len(own) > 60 and own.min() >= 0), default=np.inf)
+
+
+def _one_point_a_day(series: Series, scale: Scale) -> Series:
+    """Office rounds places more coarsely than a day is wide, so that several points of a line stand on one."""
+    days = np.round([(scale.value(point.x) - dates.EPOCH.year) / dates.DAY for point in series.points])
+    apart = np.maximum.accumulate(days - np.arange(len(days))) + np.arange(len(days))
+    if series.kind == "dashes" or (apart - days).max() * dates.DAY / scale.slope > FINEST_DAY:
+        return series
+    xs = [scale.place(dates.EPOCH.year + day * dates.DAY) for day in apart.tolist()]
+    return replace(series, points=[point._replace(x=x) for point, x in zip(series.points, xs, strict=True)])
 
 
 def _nearest(places: np.ndarray, xs: Sequence[float]) -> list[int]:
@@ -119,8 +139,8 @@ def _bar_slots(bars: list[Series], places: np.ndarray) -> list[float]:
     return _merged([x for xs in every for x in xs], 1)
 
 
-def _line_slots(lines: list[Series], known: list[float]) -> list[float]:
-    exact = _merged([point.x for series in lines if series.kind != "dashes" for point in series.points], SAME_X)
+def _line_slots(lines: list[Series], known: list[float], same: float) -> list[float]:
+    exact = _merged([point.x for series in lines if series.kind != "dashes" for point in series.points], same)
     if not exact and not known:  # Dashes alone: their corners are some of their points.
         exact = _merged([x for series in lines for x in (*series.corners, series.points[-1].x)], 1)
         return _filled(exact[:-1], exact[-1]) if len(exact) > 2 else exact
@@ -134,7 +154,7 @@ def _filled(xs: list[float], end: float) -> list[float]:
     counts = np.round(steps / np.median(steps[steps < 1.3 * steps.min()]))
     step = (xs[-1] - xs[0]) / counts.sum()
     if np.abs(steps / step - counts).max() > 0.25 or counts.sum() > MOST_FILLED * len(xs):
-        return _merged([*xs, end], SAME_X)
+        return _merged([*xs, end], min(SAME_X, steps.min() / 2))
     evenly = [xs[0] + step * number for number in range(round((end - xs[0]) / step) + 1)]
     return evenly if len(evenly) > len(xs) else xs
 
@@ -153,18 +173,15 @@ def _scattered(series: list[Series], scale: Scale, has_left_out: bool) -> Rows:
     columns: list[dict[int, Point]] = [{} for _ in series]
     for row, (number, point) in enumerate(points):
         columns[number][row] = point
-    return Rows(
-        _by_scale([point.x for _, point in points], scale),
-        list(zip(series, columns, strict=True)),
-        False,
-        not has_left_out,
-    )
+    xs, rows = np.unique([round(point.x, 2) for _, point in points], return_inverse=True)
+    names, flags = _by_scale(xs, scale)
+    return Rows([names[row] for row in rows], list(zip(series, columns, strict=True)), False, not has_left_out, flags)
 
 
-def _names(
+def _named(
     slots: np.ndarray, categories: list[tuple[float, str]], scale: Scale | None, size: float, has_bars: bool
-) -> tuple[list[str], bool, bool]:
-    """And whether they are all shown, and whether they are known."""
+) -> Rows:
+    """As yet without columns."""
     places, texts = np.array([place for place, _ in categories]), [text for _, text in categories]
     pitch = np.diff(slots).min() if len(slots) > 1 else 10 * size
     if len(places):
@@ -172,38 +189,93 @@ def _names(
         # A slanted label's place is less sure. On a scale, a point that is near a tick need not be on it.
         slack = min(0.5 * pitch, 0.25 * size if scale and not has_bars else 3 * size)
         if len(set(nearest)) == len(slots) and np.abs(places[nearest] - slots).max() <= slack:
-            return [texts[number] for number in nearest], True, True
-    if scale:
-        return _by_scale(slots.tolist(), scale), False, True
+            return Rows([texts[number] for number in nearest], [])
     # Only some have a label. The others are counted from the one before them.
     labelled = dict(zip(_nearest(slots, places.tolist()), texts, strict=True))
+    steps = np.diff([-1, *labelled, len(slots)])
+    are_counted = (
+        len(labelled) == len(places) > 2
+        and np.ptp(np.diff(slots)) < 0.3 * pitch + SAME_X
+        and np.abs(slots[list(labelled)] - places).max() < min(0.4 * pitch + SAME_X, 0.25 * size)
+        and steps.max() <= steps[1:-1].min() + (steps.max() > 3)
+    )
+    if scale:
+        names, flags = _by_scale(slots, scale)
+        if not flags or not are_counted:
+            return Rows(names, [], False, True, flags)
     names = []
     for row in range(len(slots)):
         since = max((other for other in labelled if other <= row), default=min(labelled, default=-1))
         names.append(
             labelled[row] if row in labelled else f"{labelled[since]} {row - since:+}" if labelled else str(row + 1)
         )
-    return names, False, False
+    return Rows(names, [], False, bool(are_counted))
 
 
-def _by_scale(xs: list[float], scale: Scale) -> list[str]:
+def _by_scale(xs: np.ndarray, scale: Scale) -> tuple[list[str], tuple[str, ...]]:
+    """With their flags. Among several readings, one is right if it alone gives round numbers, days or months."""
+    readings = [(_dates if each.calendar else _numbers)(xs, each) for each in (scale, *scale.rivals)]
+    whole = [names for names, is_round in readings if is_round and not (scale.rivals and ":" in names[0])]
+    is_sure = len(whole) == 1 or not (scale.calendar or scale.rivals)
+    return (whole or [readings[0][0]])[0], scale.flags if is_sure else AMBIGUOUS
+
+
+def _counted(values: np.ndarray, slack: float) -> tuple[np.ndarray, float] | None:
+    """The values as whole numbers from 0, and the first value, if they lie whole steps apart."""
+    steps = np.diff(values)
+    counts = np.r_[0, np.round(steps).cumsum()]
+    if (steps < 0.5).any() or (np.abs(steps - np.round(steps)) > 0.35).any() or np.ptp(values - counts) > slack:
+        return None
+    return counts, float(np.mean(values - counts))
+
+
+def _slack(scale: Scale) -> float:
+    """In points. Labels alone place a scale less exactly than ticks do."""
+    return 1.5 if scale.order is None else 0.6
+
+
+def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
+    """And whether they are whole steps."""
     values, per_point = np.array([scale.value(x) for x in xs]), np.array([scale.per_point(x) for x in xs])
     steps = np.diff(values)
     if len(xs) > 2 and not scale.is_log and np.ptp(steps) < 0.2 * abs(steps.mean()):
         step = min(_USUAL_STEPS, key=lambda usual: abs(math.log(usual / abs(steps.mean()))))
-        # A month's point may stand in its middle.
-        is_mid_period = scale.is_date and step < 1 and abs((values.mean() / step - (len(xs) - 1) / 2) % 1 - 0.5) < 0.15
-        level = values - step / 2 * is_mid_period
-        even = np.round(level.mean() / step - (len(xs) - 1) / 2) * step + step * np.arange(len(xs))
-        # Labels alone place a scale less exactly than ticks do.
-        if (np.abs(even - level) <= per_point * (0.6 if scale.order is not None else 1.5) + 0.1 * step).all():
-            # February as 1962.08 would pass for August.
-            if (scale.is_date and step < 1) or (step == 1 / 12 and 1500 < even.min() < even.max() < 2200):
-                return [f"{ticks.day_of(value + 1e-6):%Y-%m}" for value in even.tolist()]
-            return [
-                f"{value:z.{2 if step < 1 < abs(value) else 4}f}".rstrip("0").rstrip(".") for value in even.tolist()
-            ]
-    return [str(ticks.day_of(value)) for value in values.tolist()] if scale.is_date else rounded(values, per_point)
+        even = step * (np.round(values.mean() / step - (len(xs) - 1) / 2) + np.arange(len(xs)))
+        if (np.abs(even - values) <= per_point * _slack(scale) + 0.1 * step).all():
+            return [f"{value:z.4f}".rstrip("0").rstrip(".") for value in even.tolist()], True
+    return rounded(values, per_point), False
+
+
+def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
+    """In the longest period that they lie apart; and whether that is sure."""
+    years, known = np.array([scale.value(x) for x in xs]) - dates.EPOCH.year, scale.calendar
+    # Without ticks, a year's label may stand at its start or in its middle.
+    may_be_early = known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65
+    for unit, length in _PERIODS.items():
+        give = 0.12 if unit == "month" else 0.04  # Months differ in length.
+        if length <= dates.DAY < FINEST_DAY * scale.slope and "hour" not in known:
+            break
+        if not (found := _counted(years / length, give + 2 * _slack(scale) * scale.slope / length)):
+            continue
+        counts, first = found
+        start = math.floor(first + 0.25)
+        is_off_the_start = abs(first - start) > 0.15 and abs(first - start - 0.5) > 0.1
+        # March may be the first of a fiscal year, or of a quarter. Hours that skip days are trading days.
+        if (unit == "year" and known != {"year"}) or (unit == "quarter" and ("month" in known or is_off_the_start)):
+            continue
+        if length < dates.DAY and "hour" not in known and np.median(np.diff(years)) > dates.DAY:
+            break
+        days = [dates.moment_of(year + dates.EPOCH.year + 1.5 * dates.DAY).day for year in years.tolist()]
+        if length > dates.DAY and set(days) == {1}:  # Each is the last of its month.
+            start = math.floor(first - 0.5 * dates.DAY / length)
+        middles = dates.EPOCH.year + (start + counts) * length + min(length, 1 / 12) / 2
+        names = [dates.written(year, unit, known) for year in middles.tolist()]
+        if unit == "year" and all(len(label.text) == 2 for label in scale.labels):  # They may be hours.
+            names = [name[2:] for name in names]
+        return names, not may_be_early
+    middles = dates.EPOCH.year + years + dates.DAY / 2
+    is_sure = FINEST_DAY * scale.slope > dates.DAY and not may_be_early
+    return [dates.written(year, "day", known) for year in middles.tolist()], is_sure
 
 
 def rounded(values: np.ndarray, per_point: np.ndarray, exact: float = 0.04, finest: float = 0.2) -> list[str]:

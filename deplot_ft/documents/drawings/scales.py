@@ -1,5 +1,6 @@
 """Axes: rows and columns of numbers whose places fit their values."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -8,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deplot_ft.documents.drawings import ticks
+from deplot_ft.documents.drawings import dates, ticks
 from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, around, gaps
 
 STRAIGHT = 0.05  # Points by which a level line may rise.
 THIN = 1.3  # A filled box that is thinner is a line.
 FEWEST_TICKS, MOST_IN_LINE = 3, 400
 LABEL_SLACK, TICK_SLACK = 0.4, 0.35  # Of a label's size, and in points.
+AMBIGUOUS = ("ambiguous_axis",)
 
 
 class Rule(NamedTuple):
@@ -24,6 +26,10 @@ class Rule(NamedTuple):
     start: float
     end: float
     order: int
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
 
 
 class Rules:
@@ -72,7 +78,8 @@ class Scale:
     offset: float
     """The value, or its logarithm, is the slope times the place, plus this."""
     is_log: bool = False
-    is_date: bool = False
+    calendar: frozenset[str] = frozenset()
+    """The fields that its labels give, such as the year and the month, if they are dates."""
     order: int | None = None
     """When its ticks were drawn. None if there are no such lines, and the labels alone gave the places."""
     factor: float = 1
@@ -82,6 +89,13 @@ class Scale:
     unit: str = ""
     """What its labels have besides their numbers, such as % or $ or 원."""
     flags: tuple[str, ...] = ()
+    notation: ticks.Notation = ticks.Notation()  # noqa: RUF009
+    rivals: tuple["Scale", ...] = ()
+    """Other readings of the same labels, between which only the data can decide."""
+
+    def read(self, text: str) -> float | None:
+        """A value that is printed as its labels are."""
+        return self.notation.read(text)
 
     def value(self, place: float) -> float:
         level = self.slope * place + self.offset
@@ -136,14 +150,28 @@ def anchored(labels: list[Label], rules: Rules) -> list[Label]:
     return [replace(label, ends=(label.middle, label.middle)) if label in centred else label for label in labels]
 
 
+class _Fit(NamedTuple):
+    scale: Scale
+    levels: np.ndarray
+    """The values of its labels, or their logarithms."""
+    error: float = 0
+    """In points, at the tick or label that fits worst."""
+    is_between: bool = False
+
+
 def find_scales(page: Page, rules: Rules) -> list[Scale]:
-    numbers = [label for label in page.labels if ticks.is_tick(label.text)]
-    found = [scale for axis in (0, 1) for line in _in_line(numbers, axis) for scale in _scales_in(line, axis)]
-    scales, used = [], set[Label]()
-    for scale in sorted(found, key=lambda scale: -len(scale.labels)):
-        if sum(label in used for label in scale.labels) < 2:  # Two axes may share their zero.
-            used.update(scale.labels)
-            scales.append(_with_multiplier(_snapped(scale, rules), page))
+    labels = [label for label in page.labels if ticks.is_tick(label.text)]
+    readings = defaultdict(list)
+    for axis in (0, 1):
+        for line in dict.fromkeys(map(tuple, _in_line(labels, axis))):
+            for fit in (*_as_numbers(line, axis), *(() if axis else _as_dates(line, labels))):
+                readings[fit.scale.labels].append(fit)
+    scales, used, locale = [], set[Label](), ticks.locale_of([label.text for label in page.labels])
+    for own in sorted(readings, key=len, reverse=True):
+        if sum(label in used for label in own) < 2:  # Two axes may share their zero.
+            used.update(own)
+            fits = {fit.levels.tobytes(): fit for fit in reversed(readings[own])}.values()
+            scales.append(_with_multiplier(_chosen([_snapped(fit, rules) for fit in reversed(fits)], locale), page))
     return scales
 
 
@@ -160,81 +188,162 @@ def _in_line(labels: list[Label], axis: int) -> Iterator[list[Label]]:
             line += [label] if label else []
 
 
-def _scales_in(line: list[Label], axis: int) -> Iterator[Scale]:
-    for read, is_date in ticks.readings([label.text for label in line]):
-        valued = [(label, value) for label in line if (value := read(label.text)) is not None]
-        for is_log in (False,) if is_date else (False, True):
-            usable = [
-                (label, np.log10(value) if is_log else value) for label, value in valued if value > 0 or not is_log
-            ]
-            start = 0
-            while start + FEWEST_TICKS <= len(usable):
-                run = _longest_run(usable[start:], axis)
-                if len(run) >= FEWEST_TICKS:
-                    slope, offset = np.polyfit(
-                        [anchor(label, axis) for label, _ in run], [level for _, level in run], 1
-                    )
-                    labels = tuple(label for label, _ in run)
-                    unit = "" if is_date else ticks.unit([label.text for label in labels])
-                    yield Scale(axis, labels, slope, offset, is_log, is_date, unit=unit)
-                start += len(run) if len(run) >= FEWEST_TICKS else 1
+def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[_Fit]:
+    for values, notation in ticks.readings([label.text for label in line]):
+        valued = [(label, value) for label, value in zip(line, values, strict=True) if value is not None]
+        logarithms = [(label, np.log10(value)) for label, value in valued if value > 0]
+        for is_log, levels in ((False, _signed(valued) if axis else valued), (True, logarithms)):
+            for scale, own, *_ in _runs(levels, axis):
+                units = ticks.units([label.text for label in scale.labels], notation)
+                # A scale that runs backwards may be one whose minus signs were lost.
+                is_sure = len(units) < 2 and (scale.slope < 0) == bool(axis)
+                scale = replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""))
+                yield _Fit(scale if is_sure else replace(scale, flags=AMBIGUOUS), own)
 
 
-def _longest_run(valued: list[tuple[Label, float]], axis: int) -> list[tuple[Label, float]]:
+def _signed(column: list[tuple[Label, float]]) -> list[tuple[Label, float]]:
+    """Where the numbers grow to both sides of a zero, those below it are negative."""
+    signed = column[:2]
+    for (_, before), (_, last), (label, value) in zip(column, column[1:], column[2:], strict=False):
+        is_below = (last == 0 < before == value) or signed[-1][1] < 0 < last < value
+        signed.append((label, -value if is_below else value))
+    return signed
+
+
+def _as_dates(line: Sequence[Label], labels: list[Label]) -> Iterator[_Fit]:
+    below: list[dates.Fields] = [{} for _ in line]
+    for other in (other for other in labels if 0 < other.box[1] - line[0].box[3] < 1.5 * other.size):
+        # matplotlib writes what the last labels have in common under the axis's end.
+        if found := re.fullmatch(r"\d{4}(-[A-Z][a-z]+)?(?:-(\d\d))?", other.text):
+            last = max(bisect([label.middle[0] for label in line], other.box[2]) - 1, 0)
+            below[last] = dates.fields_of(other.text, ["year", "month", "day"][: 3 if found[2] else 1])
+    for years, fields in dates.readings([label.text for label in line], below):
+        known = dict(zip(line, fields, strict=True))
+        valued = [(label, year) for label, year in zip(line, years, strict=True) if year is not None]
+        for scale, own, *_ in _runs(valued, 0, is_date=True):
+            calendar = frozenset(field for label in scale.labels for field in known[label])
+            texts = [label.text for label in scale.labels]
+            # Numbers alone are hours, days or months only if they begin anew.
+            is_a_count = len(calendar) == 1 and all(map(str.isdigit, texts)) and texts == sorted(texts, key=int)
+            if (calendar == {"year"} or not is_a_count) and scale.slope > 0:
+                yield _Fit(replace(scale, calendar=calendar), own)
+
+
+def _runs(valued: list[tuple[Label, float]], axis: int, is_date: bool = False) -> Iterator[_Fit]:
+    start = 0
+    while start + FEWEST_TICKS <= len(valued):
+        run = _longest_run(valued[start:], axis, is_date)
+        if len(run) >= FEWEST_TICKS:
+            labels, levels = zip(*run, strict=True)
+            yield _fitted(_Fit(Scale(axis, labels, 0, 0), np.array(levels)), [anchor(each, axis) for each in labels])
+        start += len(run) if len(run) >= FEWEST_TICKS else 1
+
+
+def _longest_run(valued: list[tuple[Label, float]], axis: int, is_date: bool) -> list[tuple[Label, float]]:
     """From the first. It may pass over a stranger, such as the other axis's zero."""
     (first, low), run, misses = valued[0], valued[:2], 0
     for label, level in valued[2:]:
         last, high = run[-1]
-        if high == low or misses > 1 or anchor(last, axis) - anchor(first, axis) < 0.6 * first.size:
+        length = anchor(last, axis) - anchor(first, axis)
+        if high == low or misses > 1 or length < 0.6 * first.size:
             break
         reach = (level - low) / (high - low)
-        expected = anchor(first, axis) + reach * (anchor(last, axis) - anchor(first, axis))
+        slack = LABEL_SLACK * label.size * max(1, reach / 2)
+        if is_date and level - high > 27 * dates.DAY:  # Some programs give all months one length.
+            slack += 3 * dates.DAY * length / abs(high - low)
         is_like = abs(label.size - first.size) < 0.2 * first.size and label.degrees == first.degrees
-        if (
-            is_like
-            and 1 < reach < 12
-            and abs(expected - anchor(label, axis)) <= LABEL_SLACK * label.size * max(1, reach / 2)
-        ):
+        if is_like and 1 < reach < 12 and abs(anchor(first, axis) + reach * length - anchor(label, axis)) <= slack:
             run, misses = [*run, (label, level)], 0
         else:
             misses += 1
     return run
 
 
-def _snapped(scale: Scale, rules: Rules) -> Scale:
+def _fitted(fit: _Fit, places: Sequence[float], levels: Sequence[float] | None = None) -> _Fit:
+    heights = fit.levels if levels is None else np.array(levels)
+    slope, offset = np.polyfit(places, heights, 1)
+    error = np.abs((heights - offset) / slope - places).max()
+    return fit._replace(scale=replace(fit.scale, slope=slope, offset=offset), error=error)
+
+
+def _snapped(fit: _Fit, rules: Rules) -> _Fit:
     """A tick or a grid line says more exactly than its label where a value lies."""
-    axis, size, pairs = scale.axis, scale.size, []
-    for label in scale.labels:
-        reach = size * (0.55 if axis or label.degrees else 0.2)  # Farther off, a tick parts two labels.
-        place, low, high = anchor(label, axis), label.box[1 - axis], label.box[3 - axis]
-        near = [
-            rule
-            for rule in rules.between(axis, place - reach, place + reach)
-            if max(rule.start - high, low - rule.end) < 2.5 * size
-        ]
-        if near:
-            rule = min(near, key=lambda rule: (round(abs(rule.at - place), 1), -rule.order))
-            pairs.append((rule, _level(scale, label)))
-    while len(pairs) >= max(2, 0.6 * len(scale.labels)) and len({rule.at for rule, _ in pairs}) > 1:
-        places, levels = np.array([(rule.at, level) for rule, level in pairs]).T
-        slope, offset = np.polyfit(places, levels, 1)
-        errors = np.abs((levels - offset) / slope - places)
+    scale = fit.scale
+    reach = scale.size * (0.55 if scale.axis or scale.is_log or scale.labels[0].degrees else 0.2)
+    at = [_tick_at(label, 0, reach, scale, rules) for label in scale.labels]
+    pairs = [(rule, level) for rule, level in zip(at, fit.levels, strict=True) if rule]
+    finest = next((field for field in ("hour", "day", "month", "quarter", "year") if field in scale.calendar), "")
+    if period := {"year": 1, "quarter": 1 / 4, "month": 1 / 12}.get(finest):
+        # A label may stand in the middle of its period, between two ticks that are longer than any above it.
+        half, starts = period / 2 / scale.slope, []
+        for label, level, own in zip(scale.labels, fit.levels, at, strict=True):
+            start, end = (
+                _tick_at(label, side, min(0.3 * half, scale.size / 2), scale, rules) for side in (-half, half)
+            )
+            if start and end and not (own and own.length > min(start.length, end.length) - 0.1):
+                starts.append((start, level))
+        if len(starts) >= 0.6 * len(at):
+            fit, pairs = fit._replace(is_between=True), starts
+    while len(pairs) >= max(2, 0.6 * len(at)) and len({rule.at for rule, _ in pairs}) > 1:
+        places, levels = [rule.at for rule, _ in pairs], [level for _, level in pairs]
+        found = _fitted(fit, places, levels)
         # Programs that draw for a screen round each tick to its pixels, and months differ in length.
-        if errors.max() <= TICK_SLACK + 0.004 * np.ptp(places):
-            return replace(scale, slope=slope, offset=offset, order=int(np.median([rule.order for rule, _ in pairs])))
-        pairs.pop(int(errors.argmax()))
-    return scale
+        if found.error <= TICK_SLACK + 0.004 * np.ptp(places) + bool(period) * 2 * dates.DAY / abs(scale.slope):
+            return found._replace(scale=replace(found.scale, order=int(np.median([rule.order for rule, _ in pairs]))))
+        pairs.pop(int(np.abs(found.scale.slope * np.array(places) + found.scale.offset - levels).argmax()))
+    is_sure = not fit.is_between and (scale.calendar or fit.error < 0.25 * scale.size)
+    return fit if is_sure else fit._replace(scale=replace(scale, flags=AMBIGUOUS))
 
 
-def _level(scale: Scale, label: Label) -> float:
-    """Its value by the reading that the scale was fitted with."""
-    values = (read(label.text) for read, _ in ticks.readings([each.text for each in scale.labels]))
-    levels = [
-        np.log10(value) if scale.is_log else value
-        for value in values
-        if value is not None and (value > 0 or not scale.is_log)
+def _tick_at(label: Label, shift: float, reach: float, scale: Scale, rules: Rules) -> Rule | None:
+    """None if it stands midway between two."""
+    place, low, high = anchor(label, scale.axis) + shift, label.box[1 - scale.axis], label.box[3 - scale.axis]
+    near = [
+        rule
+        for rule in rules.between(scale.axis, place - reach, place + reach)
+        if max(rule.start - high, low - rule.end) < 2.5 * scale.size
     ]
-    return min(levels, key=lambda level: abs(level - scale.slope * anchor(label, scale.axis) - scale.offset))
+    if scale.is_log:  # The small ticks crowd below each power.
+        near = [rule for rule in near if rule.length > max(other.length for other in near) - 0.1]
+    best = min(near, key=lambda rule: (round(abs(rule.at - place), 1), -rule.order), default=None)
+    is_midway = best and any(
+        abs(rule.at - best.at) > 0.5 and abs(rule.at - place) < 2 * abs(best.at - place) for rule in near
+    )
+    return None if is_midway and not scale.axis and not scale.is_log else best
+
+
+def _chosen(fits: list[_Fit], locale: str) -> Scale:
+    """Among the readings that fit the same labels. `locale` is that of the page's other numbers."""
+    days = [fit for fit in fits if fit.scale.calendar]
+    if len(days) > 1:
+        days = [fit for fit in days if _is_usual_for_dates(fit)] or days
+    if not (numbers := [fit for fit in fits if not fit.scale.calendar]):
+        return replace(days[0].scale, rivals=tuple(fit.scale for fit in days[1:]))
+    # Over a narrow range, a logarithmic axis is nearly even too.
+    best = min(numbers, key=lambda fit: (fit.scale.order is None, round(fit.error, 1) + 0.3 * fit.scale.is_log))
+    texts, step = [label.text for label in best.scale.labels], np.abs(np.diff(best.levels)).min()
+    if days and days[0].scale.calendar == {"year"}:
+        return (days[0] if days[0].is_between or (min(map(len, texts)) > 2 and step <= 25) else best).scale
+    if days and not best.scale.is_log and 1e-6 < best.levels[0] / step % 1 < 1 - 1e-6:  # As in 15.1, 16.1 and 17.1.
+        return replace(days[0].scale, rivals=tuple(fit.scale for fit in (*days[1:], best)))
+    spellings = {
+        fit.scale.notation.locale: fit.scale for fit in reversed(numbers) if fit.scale.is_log == best.scale.is_log
+    }
+    if len(spellings) == 1:
+        return best.scale
+    # 1.000 is one or a thousand. Who writes three decimals gives them to the zero too.
+    grouped = "en" if any("," in text for text in texts) else "de"
+    if locale == grouped or any(re.fullmatch(r"\D*0\D*", text) for text in texts):
+        return spellings[grouped]
+    return replace(spellings[locale], flags=AMBIGUOUS)
+
+
+def _is_usual_for_dates(fit: _Fit) -> bool:
+    """Mar 01 may be a day or a year. Nobody counts years in sevens, or marks the 20th of each month."""
+    step = np.diff(fit.levels).min()
+    if "year" in fit.scale.calendar:
+        return round(step) != 7
+    return step < 27 * dates.DAY or dates.moment_of(fit.levels[0] + dates.DAY / 2).day == 1
 
 
 def _with_multiplier(scale: Scale, page: Page) -> Scale:

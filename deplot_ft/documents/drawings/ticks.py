@@ -1,105 +1,92 @@
-"""What a tick's label means: a number or a date."""
+"""What a tick's label means, in each notation that it may be written in."""
 
-import calendar
-import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
+
+from babel.numbers import NumberFormatError, parse_decimal
+
+from deplot_ft.documents.drawings import dates
 
 _NUMBER = re.compile(
-    r"[$€£¥₩]? ?([-+–△▲]?) ?[$€£¥₩]?(\d[\d, ']*(?:\.\d+)?|\.\d+)(e[-+]?\d{1,2})? ?(\D{0,3})", re.ASCII | re.IGNORECASE
+    r"(?P<before>(?:[A-Z]{0,2}\$|[€£¥₩₹])?) ?(?P<sign>[-+–△▲]?) ?(?P<after>[$€£¥₩₹]?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>(?:[eE][-+]?\d\d?)?) ?(?P<suffix>[^-–~/:(),\d]{0,4})",
+    re.ASCII,
 )
-_POWER = re.compile(r"(?:(-?[\d.]+) ?)?[×·x]? ?(10|2)([⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})")
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
+_POWER = re.compile(r"(?:(-?[\d.]+) ?)?[×·x]? ?(-?)(10|2)([⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})")
+_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺\u00a0\u2009\u202f", "0123456789-+   ")
 _FACTORS = {"k": 1e3, "K": 1e3, "천": 1e3, "千": 1e3, "만": 1e4, "万": 1e4, "M": 1e6, "억": 1e8, "亿": 1e8, "億": 1e8}
 _FACTORS |= {"B": 1e9, "G": 1e9, "bn": 1e9, "조": 1e12}
-_DATE_FORMATS = (
-    *("%Y-%m-%d", "%Y-%m", "%Y/%m/%d", "%Y/%m", "%Y.%m.%d", "%Y.%m", "%Ym%m", "%b %Y", "%B %Y", "%b-%y", "%b %y"),
-    *("%b-%Y", "%Y %b", "%m/%Y", "%d %b %Y", "%b %d, %Y", "%d.%m.%Y", "%Y년 %m월", "%Y年%m月"),
-)
-_QUARTER = re.compile(r"(?P<year>\d{4})[ :.-]?[qQ](?P<quarter>[1-4])|[qQ](?P<early>[1-4])[ -]?(?P<late>\d{4})")
-Reading = tuple[Callable[[str], float | None], bool]
-LAST_SHORT_YEAR = 49  # Later ones are of the last century.
+_FACTORS_OR_UNITS = {"m": 1e6, "mn": 1e6, "b": 1e9, "T": 1e12, "t": 1e12, "tn": 1e12}  # Metres, bytes or tonnes.
+
+
+class Notation(NamedTuple):
+    locale: str = "en"
+    """`en` has a decimal point, and `de` a decimal comma."""
+    has_factors: bool = False
+    """Whether m is a million, as it is beside k."""
+
+    def read(self, text: str) -> float | None:
+        """Accountants write a negative number in brackets."""
+        return number(re.sub(r"^(\D?)\((.*)\)(%?)$", r"-\1\2\3", text), self)
 
 
 @lru_cache(maxsize=4096)
-def number(text: str) -> float | None:
+def number(text: str, notation: Notation = Notation()) -> float | None:  # noqa: B008
     """In the units of its axis, so 40% is 40."""
     if power := _POWER.fullmatch(text):
         with suppress(ValueError):
-            return float(power[1] or 1) * float(power[2]) ** int(power[3].translate(_LOWERED))
-    if len(text) > 24 or not (found := _NUMBER.fullmatch(text.replace("\u00a0", " ").replace("\u2009", " "))):
+            return float(power[1] or f"{power[2]}1") * float(power[3]) ** int(power[4].translate(_PLAIN))
+    if len(text) > 24 or not (found := _NUMBER.fullmatch(text.translate(_PLAIN))):
         return None
-    sign, digits, exponent, unit = found.groups(default="")
-    digits = digits.strip()
-    if not re.fullmatch(r"\d*(\.\d+)?|\d{1,3}([, ']\d{3})+(\.\d+)?", digits) or re.search(r"[-–~/:(),]", unit):
+    group = "," if notation.locale == "en" else "."
+    digits = re.sub("[ '’]", group, found["digits"])
+    try:
+        # Only strictly does it check that digits are grouped in threes.
+        value = parse_decimal(digits, notation.locale, strict=group in digits)
+    except NumberFormatError:
         return None
-    return float("-" * (sign not in ("", "+")) + re.sub("[, ']", "", digits) + exponent) * _FACTORS.get(unit, 1)
+    factors = _FACTORS | _FACTORS_OR_UNITS if notation.has_factors else _FACTORS
+    sign = "" if found["sign"] in ("", "+") else "-"
+    return float(f"{sign}{value:f}{found['exponent']}") * factors.get(found["suffix"], 1)
 
 
-def unit(texts: list[str]) -> str:
-    """Often only the top label has it."""
-    units = (re.sub(r"[-+–△▲()\d.,' ]", "", text).lstrip("".join(_FACTORS)) for text in texts)
-    return max(units, key=len)
+def units(texts: Sequence[str], notation: Notation) -> set[str]:
+    """What the labels have besides their numbers and factors. Often only the top one has it."""
+    factors = _FACTORS | _FACTORS_OR_UNITS if notation.has_factors else _FACTORS
+    found = (_NUMBER.fullmatch(re.sub("[()]", "", text.translate(_PLAIN))) for text in texts)
+    return {
+        each["before"] + each["after"] + ("" if each["suffix"] in factors else each["suffix"]) for each in found if each
+    } - {""}
 
 
-def with_decimal_comma(text: str) -> float | None:
-    return number(text.translate(str.maketrans(",.", ".,")))
-
-
-def year_of(day: datetime.date) -> float:
-    """With months of equal length, as most axes have them."""
-    return day.year + (day.month - 1 + (day.day - 1) / _days_in(day.year, day.month)) / 12
-
-
-def day_of(year: float) -> datetime.date:
-    whole, month = divmod(int(12 * year), 12)
-    return datetime.date(whole, month + 1, 1) + datetime.timedelta(round(12 * year % 1 * _days_in(whole, month + 1)))
-
-
-def _days_in(year: int, month: int) -> int:
-    return calendar.monthrange(year, month)[1]
-
-
-@lru_cache(maxsize=4096)
-def date(text: str) -> float | None:
-    if quarter := _QUARTER.fullmatch(text):
-        return int(quarter["year"] or quarter["late"]) + (int(quarter["quarter"] or quarter["early"]) - 1) / 4
-    if 5 < len(text) < 20 and re.search(r"\d\d", text):
-        for pattern in _DATE_FORMATS:
-            with suppress(ValueError):
-                if 1500 < (day := datetime.datetime.strptime(text, pattern)).year < 2200:
-                    return year_of(day)
-    return None
-
-
-def short_year(text: str) -> float | None:
-    """As in '07 or 07."""
-    found = re.fullmatch(r"['’]?(\d\d)년?", text, re.ASCII)
-    return int(found[1]) + (2000 if int(found[1]) <= LAST_SHORT_YEAR else 1900) if found else None
-
-
-def short_month(text: str) -> float | None:
-    """As in 07.01."""
-    found = re.fullmatch(r"['’]?(\d\d)[./](0[1-9]|1[0-2])", text, re.ASCII)
-    return (short_year(found[1]) or 0) + (int(found[2]) - 1) / 12 if found else None
-
-
-def readings(texts: list[str]) -> list[Reading]:
-    """The ways to read a row of labels, the likeliest first, each with whether it gives dates."""
-    has_short_year = any(re.match(r"0\d|['’]\d\d", text) for text in texts)
-    ways: list[Reading] = [(date, True), *[(short_month, True), (short_year, False)] * has_short_year, (number, False)]
-    return [*ways, (with_decimal_comma, False)]
+def readings(texts: Sequence[str]) -> Iterator[tuple[list[float | None], Notation]]:
+    """Each way to read a row of labels as numbers."""
+    seen = []
+    for notation in (Notation(locale, has_factors) for has_factors in (False, True) for locale in ("en", "de")):
+        # 07 is a year or an hour. A minus sign that stands under the zero may have been joined to it.
+        values = [None if re.match(r"0\d", text) else notation.read(text.strip("_")) for text in texts]
+        if values not in seen:
+            seen.append(values)
+            yield values, notation
 
 
 def is_tick(text: str) -> bool:
-    return any(char.isdigit() for char in text) and any(read(text) is not None for read, _ in readings([text]))
+    is_number = any(Notation(locale).read(text.strip("_")) is not None for locale in ("en", "de"))
+    return len(text) < 25 and (is_number or dates.parts(text) is not None)
+
+
+def locale_of(texts: Sequence[str]) -> str:
+    """By the decimal mark that most of a page's numbers have."""
+    marks = re.findall(r"(?<![\d.,])\d+([.,])\d\d?(?![.,]?\d)", "\n".join(texts))
+    return "de" if marks.count(",") > marks.count(".") else "en"
 
 
 def multiplier(text: str) -> tuple[float, float] | None:
     """The factor and the offset that stand at an axis's end, as in ×10³ or 1e6 or +2.02e3."""
     if re.fullmatch(r"[×·x] ?10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", text):
         return number(text) or 1, 0
-    found = re.fullmatch(r"(1e-?\d{1,2})?([-+]\d[\d.]*e-?\d{1,2})?", text)
-    return (float(found[1] or 1), float(found[2] or 0)) if found and text else None
+    found = re.fullmatch(r"(1e-?\d\d?)?([-+]\d+(?:\.\d+)?(?:e-?\d\d?)?)?", text)
+    return (float(found[1] or 1), float(found[2] or 0)) if found and "e" in text else None

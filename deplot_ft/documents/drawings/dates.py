@@ -1,0 +1,121 @@
+"""Labels as dates. On a scale, a date is a number of years, all of one length."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from babel.dates import get_month_names
+from dateutil.relativedelta import relativedelta
+
+Fields = dict[str, int]
+YEAR = timedelta(365.2425)
+DAY = timedelta(1) / YEAR
+LAST_SHORT_YEAR = 49  # Later ones are of the last century.
+EPOCH = datetime(2000, 1, 1)
+_FIRST = {"year": 2001, "month": 1, "day": 1, "hour": 0, "minute": 0}
+_LAST = {"year": 2150, "quarter": 4, "month": 12, "day": 31, "hour": 23, "minute": 59}
+# What the numbers mean that do not say so themselves. A lone number is the last of these.
+_ORDERS = ("year", "year month", "month year", "year month day", "day month year", "month day year", "month day")
+_ORDERS += ("day month", "hour")
+_MONTHS = {
+    name.casefold().rstrip("."): month
+    for language in ("en", "de", "es", "fr", "it", "nl", "pt")
+    for width in ("abbreviated", "wide")
+    for month, name in get_month_names(width, locale=language).items()
+}
+_PART = re.compile(
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::00)?$|:?q(?P<quarter>\d)|(?P<quarter_>\d)(?:q|분기|/4(?<=\d\.\d/4))"
+    r"|['’‘](?P<year>\d\d)[년年]?|(?P<year_>\d{4}(?!\d)|\d\d(?=[년年]))(?:[년年]|m(?=\d))?|(?P<month>\d\d?)[월月]"
+    r"|(?P<day>\d\d?)[일日]|(?P<name>[a-zà-ü]{3,})|(?P<number>\d\d?(?!\d))|(?P<gap>[-./ ]|, )|.",
+    re.ASCII,
+)
+
+
+def year_of(moment: datetime) -> float:
+    return EPOCH.year + (moment - EPOCH) / YEAR
+
+
+def moment_of(year: float) -> datetime:
+    return EPOCH + (year - EPOCH.year) * YEAR
+
+
+def written(year: float, unit: str, known: Collection[str]) -> str:
+    """Down to that unit, and as ISO has it if the year is known. A quarter is its first month."""
+    moment = moment_of(year)
+    if unit == "hour":
+        moment = moment.replace(minute=0)
+    time = " %H:%M" if unit in ("hour", "minute") else ""
+    if "year" in known:
+        day = {"year": "%Y", "quarter": "%Y-%m", "month": "%Y-%m"}.get(unit, "%Y-%m-%d")
+    elif "month" in known or "quarter" in known:
+        day = "%b" if unit in ("quarter", "month") else "%b %d"
+    else:
+        day = "%d" if "day" in known else ""
+    return moment.strftime(day + time).strip()
+
+
+@lru_cache(maxsize=4096)
+def parts(text: str) -> tuple[Fields, list[str]] | None:
+    """The fields that a label names, and its other numbers. None if it has anything else."""
+    named, numbers = {}, []
+    for part in _PART.finditer(text.casefold()):
+        if not part.lastgroup or (part["name"] and part["name"] not in _MONTHS) or text[0] in "-.":
+            return None
+        if part["name"]:
+            named["month"] = _MONTHS[part["name"]]
+        elif part["number"]:
+            numbers.append(part["number"])
+        elif not part["gap"]:
+            named |= {field.rstrip("_"): int(digits) for field, digits in part.groupdict().items() if digits}
+    return (named, numbers) if named or numbers else None
+
+
+def fields_of(text: str, order: list[str]) -> Fields:
+    """Empty if it is no date in that order."""
+    named, numbers = parts(text) or ({}, [])
+    taken = {*named, "hour", *(("month", "day") if "quarter" in named else ())}
+    free = [field for field in order if field not in taken] if named else order[-1:] if len(numbers) == 1 else order
+    is_year_misplaced = re.match(r"\d{4}|['’‘]", text) and order[0] != "year"
+    if numbers and (len(numbers) != len(free) or is_year_misplaced):
+        return {}
+    others = dict(zip(free, numbers, strict=False))
+    if any(len(others.get(field, "00")) != 2 for field in ("year", "hour")):
+        return {}
+    fields = named | {field: int(digits) for field, digits in others.items()}
+    if (year := fields.get("year", 100)) < 100:
+        fields["year"] += 2000 if year <= LAST_SHORT_YEAR else 1900
+    lowest = _FIRST | {"year": 1800, "quarter": 1}
+    return fields if all(lowest[field] <= value <= _LAST[field] for field, value in fields.items()) else {}
+
+
+def _beside(moment: datetime, fields: Fields, direction: int) -> datetime:
+    """The nearest after (1) or before (-1) the moment that has those fields, as "Apr" goes on from "2020"."""
+    if "quarter" in fields:
+        fields = fields | {"month": 3 * fields["quarter"] - 2}
+    units = list(_FIRST)
+    largest = min(units.index(field) for field in fields if field in units)
+    own: dict = {unit: fields.get(unit, _FIRST[unit]) for unit in units[largest:]}
+    if largest and direction * (moment + relativedelta(**own) - moment).total_seconds() <= 0 < abs(direction):
+        own[f"{units[largest - 1]}s"] = direction
+    return moment + relativedelta(**own)
+
+
+def readings(texts: Sequence[str], below: Sequence[Fields]) -> Iterator[tuple[list[float | None], list[Fields]]]:
+    """Each way to read a row of labels, with the fields of each. `below` has what is written under each label."""
+    seen = []
+    for order in _ORDERS:
+        row = [fields_of(text, order.split()) for text in texts]
+        row = [more | own if own and more.keys() - own.keys() else own for own, more in zip(row, below, strict=True)]
+        if row in seen or sum(map(bool, row)) < 3:
+            continue
+        seen.append(row)
+        fullest = next(number for unit in _LAST for number, fields in enumerate(row) if unit in fields)
+        start = _beside(EPOCH.replace(year=_FIRST["year"]), row[fullest], 0)
+        years: list[float | None] = [year_of(start) if number == fullest else None for number in range(len(row))]
+        for direction, end in ((1, len(row)), (-1, -1)):
+            moment = start
+            for number in (number for number in range(fullest + direction, end, direction) if row[number]):
+                moment = _beside(moment, row[number], direction)
+                years[number] = year_of(moment)
+        yield years, row
