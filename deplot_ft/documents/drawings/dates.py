@@ -11,6 +11,7 @@ from dateutil.relativedelta import relativedelta
 Fields = dict[str, int]
 YEAR = timedelta(365.2425)
 DAY = timedelta(1) / YEAR
+PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "day": DAY, "hour": DAY / 24, "minute": DAY / 24 / 60}
 LAST_SHORT_YEAR = 49  # Later ones are of the last century.
 EPOCH = datetime(2000, 1, 1)
 _FIRST = {"year": 2001, "month": 1, "day": 1, "hour": 0, "minute": 0}
@@ -42,17 +43,14 @@ def moment_of(year: float) -> datetime:
 
 def written(year: float, unit: str, known: Collection[str]) -> str:
     """Down to that unit, and as ISO has it if the year is known. A quarter is its first month."""
-    moment = moment_of(year)
-    if unit == "hour":
-        moment = moment.replace(minute=0)
-    time = " %H:%M" if unit in ("hour", "minute") else ""
+    time = {"hour": " %H:00", "minute": " %H:%M"}.get(unit, "")
     if "year" in known:
         day = {"year": "%Y", "quarter": "%Y-%m", "month": "%Y-%m"}.get(unit, "%Y-%m-%d")
     elif "month" in known or "quarter" in known:
         day = "%b" if unit in ("quarter", "month") else "%b %d"
     else:
         day = "%d" if "day" in known else ""
-    return moment.strftime(day + time).strip()
+    return moment_of(year).strftime(day + time).strip()
 
 
 @lru_cache(maxsize=4096)
@@ -71,7 +69,7 @@ def parts(text: str) -> tuple[Fields, list[str]] | None:
     return (named, numbers) if named or numbers else None
 
 
-def fields_of(text: str, order: list[str]) -> Fields:
+def _fields(text: str, order: list[str]) -> Fields:
     """Empty if it is no date in that order."""
     named, numbers = parts(text) or ({}, [])
     taken = {*named, "hour", *(("month", "day") if "quarter" in named else ())}
@@ -89,6 +87,14 @@ def fields_of(text: str, order: list[str]) -> Fields:
     return fields if all(lowest[field] <= value <= _LAST[field] for field, value in fields.items()) else {}
 
 
+def _completed(own: Fields, below: Fields) -> Fields:
+    """Empty if the two disagree."""
+    both = below | own
+    if not own or not below.items() <= both.items():
+        return {}
+    return both if both.keys() == set(list(_FIRST)[: len(both)]) else own
+
+
 def _beside(moment: datetime, fields: Fields, direction: int) -> datetime:
     """The nearest after (1) or before (-1) the moment that has those fields, as "Apr" goes on from "2020"."""
     if "quarter" in fields:
@@ -101,12 +107,19 @@ def _beside(moment: datetime, fields: Fields, direction: int) -> datetime:
     return moment + relativedelta(**own)
 
 
-def readings(texts: Sequence[str], below: Sequence[Fields]) -> Iterator[tuple[list[float | None], list[Fields]]]:
+def are_usual_ticks(years: Sequence[float], known: Collection[str]) -> bool:
+    """Mar 01 may be a day or a year. Nobody counts years in sevens, or marks the 20th of each month."""
+    if "year" in known:
+        return round(years[1] - years[0]) != 7
+    return years[1] - years[0] < 27 * DAY or moment_of(years[0] + DAY / 2).day == 1
+
+
+def readings(texts: Sequence[str], below: Sequence[str]) -> Iterator[tuple[list[float | None], list[Fields]]]:
     """Each way to read a row of labels, with the fields of each. `below` has what is written under each label."""
-    seen = []
+    seen, common = [], [_fields(text, ["year", "month", "day"]) if text[:4].isdigit() else {} for text in below]
     for order in _ORDERS:
-        row = [fields_of(text, order.split()) for text in texts]
-        row = [more | own if own and more.keys() - own.keys() else own for own, more in zip(row, below, strict=True)]
+        row = [_fields(text, order.split()) for text in texts]
+        row = list(map(_completed, row, common))
         if row in seen or sum(map(bool, row)) < 3:
             continue
         seen.append(row)

@@ -325,7 +325,7 @@ def _goes_on(run: list[_Letter], letter: _Letter) -> bool:
         and not any(each.char.isalpha() for each in run)
     )
     if are_numbers:
-        widest = 0.2 if any(each.char == "," for each in run) else 0.42
+        widest = 0.2 if any(each.char == "," for each in run) else 0.55
     else:
         widest = 0.95 if letter.follows_space or not letter.char.isdigit() else 0.7
     is_next = -0.6 * size < start - end < widest * size or letter.box == run[-1].box  # A ligature has one box.

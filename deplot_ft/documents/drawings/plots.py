@@ -43,6 +43,7 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
                 continue
         if box := _box_of(scale, rules):
             plots.append(Plot(box, [scale]))
+    plots = [plot for plot in plots if not all(scale.calendar for scale in plot.scales)]
     for plot in plots:
         plot.scales = [
             replace(scale, flags=AMBIGUOUS) if _leaves_out_a_tick(scale, plot, page, rules) else scale

@@ -15,8 +15,6 @@ SAME_X = 0.3  # Points.
 MOST_FILLED = 20  # Times the points that a line has.
 FINEST_DAY = 0.5  # Points. Where a day is narrower, the nearest is as good as the page can tell.
 _USUAL_STEPS = tuple(factor * 10.0**power for power in range(-4, 7) for factor in (1, 2, 2.5, 5))
-_PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "day": dates.DAY, "hour": dates.DAY / 24}
-_PERIODS["minute"] = _PERIODS["hour"] / 60
 
 
 @dataclass
@@ -36,7 +34,7 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
     places = np.array([place for place, _ in categories])
     bars, others = (
         _split_groups([each for each in series if each.kind == "bars"], places),
-        [s for s in series if s.kind != "bars"],
+        [_unpadded(each) for each in series if each.kind != "bars"],
     )
     if (
         any(each.kind == "dots" and len({round(p.x, 1) for p in each.points}) < len(each.points) for each in others)
@@ -45,10 +43,10 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
         return _scattered(others, scale, has_left_out=bool(bars))
     if scale and scale.calendar and _closest(others) < SAME_X and dates.DAY / scale.slope < SAME_X:
         others = [_one_point_a_day(each, scale) for each in others]
-    same = min(SAME_X, _closest(others) / 2)
+    same = min(SAME_X, _closest(others) / 2) or SAME_X
     slots = _bar_slots(bars, places) if bars else []
     half_a_bar = min((point.width / 2 for each in bars for point in each.points), default=0)
-    slots = _merged([*slots, *_line_slots(others, slots, same)], half_a_bar + same)
+    slots = _merged([*slots, *_line_slots(others, slots, same, scale)], half_a_bar + same)
     at = np.array(slots)
     columns, is_one_each = [], True
     for each in (*bars, *others):
@@ -67,17 +65,24 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
     return replace(rows, columns=columns, are_known=rows.are_known and is_one_each)
 
 
+def _unpadded(series: Series) -> Series:
+    """ggplot2 gives an area a point just before and just after each of its own."""
+    xs = np.array([point.x for point in series.points])
+    is_padded = len(xs) % 3 == 0 < len(xs) - 3 and (xs[2::3] - xs[::3]).max() < 0.003 * np.ptp(xs)
+    return replace(series, points=series.points[1::3]) if series.kind == "area" and is_padded else series
+
+
 def _closest(series: list[Series]) -> float:
     """The shortest step along a long line."""
     steps = [np.diff([point.x for point in each.points]) for each in series if each.kind in ("line", "area")]
-    return min((own.min() for own in steps if len(own) > 60 and own.min() >= 0), default=np.inf)
+    return min((np.abs(own).min() for own in steps if len(own) > 60), default=np.inf)
 
 
 def _one_point_a_day(series: Series, scale: Scale) -> Series:
     """Office rounds places more coarsely than a day is wide, so that several points of a line stand on one."""
     days = np.round([(scale.value(point.x) - dates.EPOCH.year) / dates.DAY for point in series.points])
     apart = np.maximum.accumulate(days - np.arange(len(days))) + np.arange(len(days))
-    if series.kind == "dashes" or (apart - days).max() * dates.DAY / scale.slope > FINEST_DAY:
+    if series.kind == "dashes" or (apart - days).max() * dates.DAY / scale.slope > 1:
         return series
     xs = [scale.place(dates.EPOCH.year + day * dates.DAY) for day in apart.tolist()]
     return replace(series, points=[point._replace(x=x) for point, x in zip(series.points, xs, strict=True)])
@@ -139,13 +144,16 @@ def _bar_slots(bars: list[Series], places: np.ndarray) -> list[float]:
     return _merged([x for xs in every for x in xs], 1)
 
 
-def _line_slots(lines: list[Series], known: list[float], same: float) -> list[float]:
+def _line_slots(lines: list[Series], known: list[float], same: float, scale: Scale | None) -> list[float]:
     exact = _merged([point.x for series in lines if series.kind != "dashes" for point in series.points], same)
     if not exact and not known:  # Dashes alone: their corners are some of their points.
         exact = _merged([x for series in lines for x in (*series.corners, series.points[-1].x)], 1)
         return _filled(exact[:-1], exact[-1]) if len(exact) > 2 else exact
     # A plotting library leaves out the points of a long line that lie straight between their neighbours.
-    return _filled(exact, exact[-1]) if len(exact) > 60 and all(series.kind == "line" for series in lines) else exact
+    if len(exact) <= 60 or any(series.kind != "line" for series in lines):
+        return exact
+    has_weekends = scale and scale.calendar and np.diff(exact).min() * scale.slope < 1.5 * dates.DAY
+    return exact if has_weekends else _filled(exact, exact[-1])
 
 
 def _filled(xs: list[float], end: float) -> list[float]:
@@ -251,7 +259,7 @@ def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     years, known = np.array([scale.value(x) for x in xs]) - dates.EPOCH.year, scale.calendar
     # Without ticks, a year's label may stand at its start or in its middle.
     may_be_early = known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65
-    for unit, length in _PERIODS.items():
+    for unit, length in dates.PERIODS.items():
         give = 0.12 if unit == "month" else 0.04  # Months differ in length.
         if length <= dates.DAY < FINEST_DAY * scale.slope and "hour" not in known:
             break

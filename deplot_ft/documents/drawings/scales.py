@@ -1,16 +1,18 @@
 """Axes: rows and columns of numbers whose places fit their values."""
 
+import math
 import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from deplot_ft.documents.drawings import dates, ticks
-from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, around, gaps
+from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, around, gaps, middle_of
 
 STRAIGHT = 0.05  # Points by which a level line may rise.
 THIN = 1.3  # A filled box that is thinner is a line.
@@ -38,6 +40,12 @@ class Rules:
         for trace in traces:
             for axis, rule in _rules_of(trace):
                 found[axis].append(rule)
+        specks = [trace for trace in traces if max(trace.box[2] - trace.box[0], trace.box[3] - trace.box[1]) < 2]
+        for axis in (0, 1):  # A dotted line may be drawn dot by dot.
+            for at, row in groupby(specks, key=lambda dot: round(middle_of(dot.box)[axis], 1)):
+                if len(dots := list(row)) > 10:
+                    box = around(*(dot.box for dot in dots))
+                    found[axis].append(Rule(at, box[1 - axis], box[3 - axis], dots[0].order))
         self._sorted = [sorted(rules) for rules in found]
 
     def between(self, axis: int, low: float, high: float) -> list[Rule]:
@@ -90,6 +98,10 @@ class Scale:
     """What its labels have besides their numbers, such as % or $ or 원."""
     flags: tuple[str, ...] = ()
     notation: ticks.Notation = ticks.Notation()  # noqa: RUF009
+    levels: tuple[float, ...] = ()
+    """The values of its labels, or their logarithms."""
+    error: float = 0
+    """In points, at the tick or label that fits worst."""
     rivals: tuple["Scale", ...] = ()
     """Other readings of the same labels, between which only the data can decide."""
 
@@ -128,11 +140,14 @@ class Scale:
 
 def anchor(label: Label, axis: int) -> float:
     """Where along an axis its tick is. A slanted label hangs from its upper end."""
+    if axis and not label.degrees and re.fullmatch(r"\S*\d[,⁻⁰¹²³⁴⁵⁶⁷⁸⁹]\S*", label.text):
+        return label.ends[0][1]  # A comma or an exponent moves the middle of its ink.
     return min(label.ends, key=lambda end: end[1])[0] if label.degrees % 90 and not axis else label.middle[axis]
 
 
 def anchored(labels: list[Label], rules: Rules) -> list[Label]:
-    """Some programs centre a slanted label on its tick. Such labels are given their middles as their ends."""
+    """With ticks apart that nearly touch. Slanted labels that are centred on their ticks get their middles as ends."""
+    labels = [each for label in labels for each in (label.words if ticks.are_several(label.text) else ()) or [label]]
     rows, centred = defaultdict(list), set[Label]()
     for label in labels:
         if label.degrees % 90:
@@ -150,29 +165,19 @@ def anchored(labels: list[Label], rules: Rules) -> list[Label]:
     return [replace(label, ends=(label.middle, label.middle)) if label in centred else label for label in labels]
 
 
-class _Fit(NamedTuple):
-    scale: Scale
-    levels: np.ndarray
-    """The values of its labels, or their logarithms."""
-    error: float = 0
-    """In points, at the tick or label that fits worst."""
-    is_between: bool = False
-
-
 def find_scales(page: Page, rules: Rules) -> list[Scale]:
     labels = [label for label in page.labels if ticks.is_tick(label.text)]
-    readings = defaultdict(list)
+    readings: dict[tuple[Label, ...], dict[tuple[float, ...], Scale]] = defaultdict(dict)
     for axis in (0, 1):
         for line in dict.fromkeys(map(tuple, _in_line(labels, axis))):
-            for fit in (*_as_numbers(line, axis), *(() if axis else _as_dates(line, labels))):
-                readings[fit.scale.labels].append(fit)
+            for scale in (*_as_numbers(line, axis), *(() if axis else _as_dates(line, labels))):
+                readings[scale.labels].setdefault(scale.levels, scale)
     scales, used, locale = [], set[Label](), ticks.locale_of([label.text for label in page.labels])
     for own in sorted(readings, key=len, reverse=True):
         if sum(label in used for label in own) < 2:  # Two axes may share their zero.
             used.update(own)
-            fits = {fit.levels.tobytes(): fit for fit in reversed(readings[own])}.values()
-            scales.append(_with_multiplier(_chosen([_snapped(fit, rules) for fit in reversed(fits)], locale), page))
-    return scales
+            scales.append(_chosen([_snapped(scale, rules) for scale in readings[own].values()], locale))
+    return _with_multipliers([scale for scale in scales if not _is_in_a_table(scale, rules)], page)
 
 
 def _in_line(labels: list[Label], axis: int) -> Iterator[list[Label]]:
@@ -188,55 +193,38 @@ def _in_line(labels: list[Label], axis: int) -> Iterator[list[Label]]:
             line += [label] if label else []
 
 
-def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[_Fit]:
-    for values, notation in ticks.readings([label.text for label in line]):
-        valued = [(label, value) for label, value in zip(line, values, strict=True) if value is not None]
-        logarithms = [(label, np.log10(value)) for label, value in valued if value > 0]
-        for is_log, levels in ((False, _signed(valued) if axis else valued), (True, logarithms)):
-            for scale, own, *_ in _runs(levels, axis):
+def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[Scale]:
+    for values, notation in ticks.readings([label.text for label in line], is_upright=bool(axis)):
+        for is_log in (False, True):
+            levels = [np.log10(value) if value and value > 0 else None for value in values] if is_log else values
+            for scale in _runs(line, levels, axis):
                 units = ticks.units([label.text for label in scale.labels], notation)
                 # A scale that runs backwards may be one whose minus signs were lost.
-                is_sure = len(units) < 2 and (scale.slope < 0) == bool(axis)
-                scale = replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""))
-                yield _Fit(scale if is_sure else replace(scale, flags=AMBIGUOUS), own)
+                flags = AMBIGUOUS if len(units) > 1 or (scale.slope < 0) != bool(axis) else ()
+                yield replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""), flags=flags)
 
 
-def _signed(column: list[tuple[Label, float]]) -> list[tuple[Label, float]]:
-    """Where the numbers grow to both sides of a zero, those below it are negative."""
-    signed = column[:2]
-    for (_, before), (_, last), (label, value) in zip(column, column[1:], column[2:], strict=False):
-        is_below = (last == 0 < before == value) or signed[-1][1] < 0 < last < value
-        signed.append((label, -value if is_below else value))
-    return signed
-
-
-def _as_dates(line: Sequence[Label], labels: list[Label]) -> Iterator[_Fit]:
-    below: list[dates.Fields] = [{} for _ in line]
+def _as_dates(line: Sequence[Label], labels: list[Label]) -> Iterator[Scale]:
+    below = [""] * len(line)  # matplotlib writes what the last labels have in common under the axis's end.
     for other in (other for other in labels if 0 < other.box[1] - line[0].box[3] < 1.5 * other.size):
-        # matplotlib writes what the last labels have in common under the axis's end.
-        if found := re.fullmatch(r"\d{4}(-[A-Z][a-z]+)?(?:-(\d\d))?", other.text):
-            last = max(bisect([label.middle[0] for label in line], other.box[2]) - 1, 0)
-            below[last] = dates.fields_of(other.text, ["year", "month", "day"][: 3 if found[2] else 1])
+        below[max(bisect([label.middle[0] for label in line], other.box[2]) - 1, 0)] = other.text
     for years, fields in dates.readings([label.text for label in line], below):
-        known = dict(zip(line, fields, strict=True))
-        valued = [(label, year) for label, year in zip(line, years, strict=True) if year is not None]
-        for scale, own, *_ in _runs(valued, 0, is_date=True):
-            calendar = frozenset(field for label in scale.labels for field in known[label])
+        for scale in _runs(line, years, 0, is_date=True):
+            calendar = frozenset(field for label in scale.labels for field in fields[line.index(label)])
             texts = [label.text for label in scale.labels]
             # Numbers alone are hours, days or months only if they begin anew.
-            is_a_count = len(calendar) == 1 and all(map(str.isdigit, texts)) and texts == sorted(texts, key=int)
+            is_a_count = len(calendar) == 1 and all(map(str.isdecimal, texts)) and texts == sorted(texts, key=int)
             if (calendar == {"year"} or not is_a_count) and scale.slope > 0:
-                yield _Fit(replace(scale, calendar=calendar), own)
+                yield replace(scale, calendar=calendar)
 
 
-def _runs(valued: list[tuple[Label, float]], axis: int, is_date: bool = False) -> Iterator[_Fit]:
-    start = 0
+def _runs(line: Sequence[Label], levels: Sequence[float | None], axis: int, is_date: bool = False) -> Iterator[Scale]:
+    start, valued = 0, [(label, level) for label, level in zip(line, levels, strict=True) if level is not None]
     while start + FEWEST_TICKS <= len(valued):
-        run = _longest_run(valued[start:], axis, is_date)
-        if len(run) >= FEWEST_TICKS:
-            labels, levels = zip(*run, strict=True)
-            yield _fitted(_Fit(Scale(axis, labels, 0, 0), np.array(levels)), [anchor(each, axis) for each in labels])
-        start += len(run) if len(run) >= FEWEST_TICKS else 1
+        labels, own = zip(*_longest_run(valued[start:], axis, is_date), strict=True)
+        if len(labels) >= FEWEST_TICKS:
+            yield _fitted(Scale(axis, labels, 0, 0, levels=own), [anchor(label, axis) for label in labels], own)
+        start += len(labels) if len(labels) >= FEWEST_TICKS else 1
 
 
 def _longest_run(valued: list[tuple[Label, float]], axis: int, is_date: bool) -> list[tuple[Label, float]]:
@@ -259,78 +247,75 @@ def _longest_run(valued: list[tuple[Label, float]], axis: int, is_date: bool) ->
     return run
 
 
-def _fitted(fit: _Fit, places: Sequence[float], levels: Sequence[float] | None = None) -> _Fit:
-    heights = fit.levels if levels is None else np.array(levels)
-    slope, offset = np.polyfit(places, heights, 1)
-    error = np.abs((heights - offset) / slope - places).max()
-    return fit._replace(scale=replace(fit.scale, slope=slope, offset=offset), error=error)
+def _fitted(scale: Scale, places: Sequence[float], levels: Sequence[float]) -> Scale:
+    slope, offset = np.polyfit(places, levels, 1)
+    return replace(scale, slope=slope, offset=offset, error=np.abs(np.subtract(levels, offset) / slope - places).max())
 
 
-def _snapped(fit: _Fit, rules: Rules) -> _Fit:
+def _snapped(scale: Scale, rules: Rules) -> Scale:
     """A tick or a grid line says more exactly than its label where a value lies."""
-    scale = fit.scale
     reach = scale.size * (0.55 if scale.axis or scale.is_log or scale.labels[0].degrees else 0.2)
-    at = [_tick_at(label, 0, reach, scale, rules) for label in scale.labels]
-    pairs = [(rule, level) for rule, level in zip(at, fit.levels, strict=True) if rule]
-    finest = next((field for field in ("hour", "day", "month", "quarter", "year") if field in scale.calendar), "")
-    if period := {"year": 1, "quarter": 1 / 4, "month": 1 / 12}.get(finest):
-        # A label may stand in the middle of its period, between two ticks that are longer than any above it.
-        half, starts = period / 2 / scale.slope, []
-        for label, level, own in zip(scale.labels, fit.levels, at, strict=True):
-            start, end = (
-                _tick_at(label, side, min(0.3 * half, scale.size / 2), scale, rules) for side in (-half, half)
-            )
-            if start and end and not (own and own.length > min(start.length, end.length) - 0.1):
-                starts.append((start, level))
-        if len(starts) >= 0.6 * len(at):
-            fit, pairs = fit._replace(is_between=True), starts
-    while len(pairs) >= max(2, 0.6 * len(at)) and len({rule.at for rule, _ in pairs}) > 1:
-        places, levels = [rule.at for rule, _ in pairs], [level for _, level in pairs]
-        found = _fitted(fit, places, levels)
+    marks = [_tick_at(label, 0, reach, scale, rules) for label in scale.labels]
+    period = min((dates.PERIODS[field] for field in scale.calendar), default=0)
+    starts = _period_starts(scale, period, marks, rules) if period > dates.DAY else []
+    is_between = sum(map(bool, starts)) >= 0.6 * len(marks)
+    pairs = [(rule, level) for rule, level in zip(starts if is_between else marks, scale.levels, strict=True) if rule]
+    while len(pairs) >= max(2, 0.6 * len(marks)) and len({rule.at for rule, _ in pairs}) > 1:
+        places, levels = np.array([(rule.at, level) for rule, level in pairs]).T
+        if len(places) > 2 and np.abs(places % 1 - 0.5).max() < 0.01:
+            places -= 0.5  # For crisp lines, web charts move their ticks by half a pixel.
+        found = _fitted(scale, places, levels)
         # Programs that draw for a screen round each tick to its pixels, and months differ in length.
-        if found.error <= TICK_SLACK + 0.004 * np.ptp(places) + bool(period) * 2 * dates.DAY / abs(scale.slope):
-            return found._replace(scale=replace(found.scale, order=int(np.median([rule.order for rule, _ in pairs]))))
-        pairs.pop(int(np.abs(found.scale.slope * np.array(places) + found.scale.offset - levels).argmax()))
-    is_sure = not fit.is_between and (scale.calendar or fit.error < 0.25 * scale.size)
-    return fit if is_sure else fit._replace(scale=replace(scale, flags=AMBIGUOUS))
+        if found.error <= TICK_SLACK + 0.004 * np.ptp(places) + (2 * dates.DAY / scale.slope if starts else 0):
+            return replace(found, order=int(np.median([rule.order for rule, _ in pairs])))
+        pairs.pop(int(np.abs(found.slope * places + found.offset - levels).argmax()))
+    is_doubtful = is_between or (scale.error > 0.25 * scale.size and not scale.calendar)
+    return replace(scale, flags=AMBIGUOUS) if is_doubtful else scale
+
+
+def _period_starts(scale: Scale, period: float, marks: list[Rule | None], rules: Rules) -> list[Rule | None]:
+    """A label stands in the middle of its period if the ticks at both ends are longer than any at the label."""
+    half, starts = period / 2 / scale.slope, []
+    for label, own in zip(scale.labels, marks, strict=True):
+        start, end = (_tick_at(label, side, min(0.3 * half, scale.size / 2), scale, rules) for side in (-half, half))
+        starts.append(
+            start if start and end and (not own or own.length + 0.1 < min(start.length, end.length)) else None
+        )
+    return starts
 
 
 def _tick_at(label: Label, shift: float, reach: float, scale: Scale, rules: Rules) -> Rule | None:
-    """None if it stands midway between two."""
     place, low, high = anchor(label, scale.axis) + shift, label.box[1 - scale.axis], label.box[3 - scale.axis]
-    near = [
-        rule
-        for rule in rules.between(scale.axis, place - reach, place + reach)
-        if max(rule.start - high, low - rule.end) < 2.5 * scale.size
-    ]
-    if scale.is_log:  # The small ticks crowd below each power.
-        near = [rule for rule in near if rule.length > max(other.length for other in near) - 0.1]
-    best = min(near, key=lambda rule: (round(abs(rule.at - place), 1), -rule.order), default=None)
-    is_midway = best and any(
-        abs(rule.at - best.at) > 0.5 and abs(rule.at - place) < 2 * abs(best.at - place) for rule in near
+    near = rules.between(scale.axis, place - reach, place + reach)
+    near = [rule for rule in near if max(rule.start - high, low - rule.end) < 2.5 * scale.size]
+    near.sort(key=lambda rule: (round(abs(rule.at - place), 1), -rule.length, -rule.order))
+    if scale.axis or not near:
+        return near[0] if near else None
+    if scale.is_log:  # An exponent moves a label's middle, and small ticks crowd below each power.
+        return max(near, key=lambda rule: round(rule.length, 1))
+    is_midway = any(
+        abs(rule.at - near[0].at) > 0.5 and abs(rule.at - place) < 2 * abs(near[0].at - place) for rule in near
     )
-    return None if is_midway and not scale.axis and not scale.is_log else best
+    return None if is_midway else near[0]
 
 
-def _chosen(fits: list[_Fit], locale: str) -> Scale:
-    """Among the readings that fit the same labels. `locale` is that of the page's other numbers."""
-    days = [fit for fit in fits if fit.scale.calendar]
-    if len(days) > 1:
-        days = [fit for fit in days if _is_usual_for_dates(fit)] or days
-    if not (numbers := [fit for fit in fits if not fit.scale.calendar]):
-        return replace(days[0].scale, rivals=tuple(fit.scale for fit in days[1:]))
+def _chosen(readings: list[Scale], locale: str) -> Scale:
+    """Among those that fit the same labels. `locale` is that of the page's other numbers."""
+    dated = [scale for scale in readings if scale.calendar]
+    dated = [scale for scale in dated if dates.are_usual_ticks(scale.levels, scale.calendar)] or dated
+    if not (numbers := [scale for scale in readings if not scale.calendar]):
+        return replace(dated[0], rivals=tuple(dated[1:]))
     # Over a narrow range, a logarithmic axis is nearly even too.
-    best = min(numbers, key=lambda fit: (fit.scale.order is None, round(fit.error, 1) + 0.3 * fit.scale.is_log))
-    texts, step = [label.text for label in best.scale.labels], np.abs(np.diff(best.levels)).min()
-    if days and days[0].scale.calendar == {"year"}:
-        return (days[0] if days[0].is_between or (min(map(len, texts)) > 2 and step <= 25) else best).scale
-    if days and not best.scale.is_log and 1e-6 < best.levels[0] / step % 1 < 1 - 1e-6:  # As in 15.1, 16.1 and 17.1.
-        return replace(days[0].scale, rivals=tuple(fit.scale for fit in (*days[1:], best)))
-    spellings = {
-        fit.scale.notation.locale: fit.scale for fit in reversed(numbers) if fit.scale.is_log == best.scale.is_log
-    }
+    best = min(numbers, key=lambda scale: (scale.order is None, round(scale.error, 1) + 0.3 * scale.is_log))
+    texts, step = [label.text for label in best.labels], np.abs(np.diff(best.levels)).min()
+    if dated and dated[0].calendar == {"year"}:
+        is_between = dated[0].value(anchor(best.labels[0], 0)) > dated[0].levels[0] + 0.4
+        return dated[0] if is_between or (min(map(len, texts)) > 2 and step <= 25) else best
+    if dated and not best.is_log and round(best.levels[0] / step, 6) % 1:  # As in 15.1, 16.1 and 17.1.
+        return replace(dated[0], rivals=(*dated[1:], best))
+    spellings = {scale.notation.locale: scale for scale in reversed(numbers) if scale.is_log == best.is_log}
     if len(spellings) == 1:
-        return best.scale
+        return best
     # 1.000 is one or a thousand. Who writes three decimals gives them to the zero too.
     grouped = "en" if any("," in text for text in texts) else "de"
     if locale == grouped or any(re.fullmatch(r"\D*0\D*", text) for text in texts):
@@ -338,20 +323,32 @@ def _chosen(fits: list[_Fit], locale: str) -> Scale:
     return replace(spellings[locale], flags=AMBIGUOUS)
 
 
-def _is_usual_for_dates(fit: _Fit) -> bool:
-    """Mar 01 may be a day or a year. Nobody counts years in sevens, or marks the 20th of each month."""
-    step = np.diff(fit.levels).min()
-    if "year" in fit.scale.calendar:
-        return round(step) != 7
-    return step < 27 * dates.DAY or dates.moment_of(fit.levels[0] + dates.DAY / 2).day == 1
+def _is_in_a_table(scale: Scale, rules: Rules) -> bool:
+    """Some numbers of a table fit a scale by chance. Ticks are even or round, and no lines part them."""
+    values = 10 ** np.array(scale.levels) if scale.is_log else np.array(scale.levels)
+    digits = 2 if scale.order is not None and scale.error < TICK_SLACK else 1
+    are_round = all(math.isclose(float(f"{value:.{digits}g}"), value) for value in values)
+    multiples = (steps / min(steps, key=abs) for steps in (np.diff(values), np.diff(scale.levels)))
+    are_even = any(np.abs(each - np.round(each)).max() < 0.02 for each in multiples)
+    half = scale.step / 2
+    are_parted = (
+        scale.axis
+        and scale.order is None
+        and all(_tick_at(each, half, half / 2, scale, rules) for each in scale.labels)
+    )
+    return bool(are_parted) or not (scale.calendar or are_even or are_round)
 
 
-def _with_multiplier(scale: Scale, page: Page) -> Scale:
-    end = scale.labels[0 if scale.axis else -1].box  # The top, or the right.
+def _with_multipliers(scales: list[Scale], page: Page) -> list[Scale]:
+    def is_at_the_end(label: Label, scale: Scale) -> bool:
+        across, down = gaps(label.box, scale.labels[0 if scale.axis else -1].box)  # The top, or the right.
+        reach = (3 * scale.size, scale.step + 2 * scale.size)
+        return across < reach[not scale.axis] and down < reach[scale.axis] and not scale.calendar
+
+    taken, multiplied = {label for scale in scales for label in scale.labels}, {}
     for label in page.labels:
-        if label not in scale.labels and (found := ticks.multiplier(label.text)):
-            across, down = gaps(label.box, end)
-            reach = (3 * scale.size, scale.step + 2 * scale.size)
-            if across < reach[not scale.axis] and down < reach[scale.axis]:
-                return replace(scale, factor=found[0], shift=found[1])
-    return scale
+        if label not in taken and (found := ticks.multiplier(label.text)):
+            for scale in (owners := [scale for scale in scales if is_at_the_end(label, scale)]):
+                flags = AMBIGUOUS if len(owners) > 1 or scale in multiplied else scale.flags
+                multiplied[scale] = replace(scale, factor=found[0], shift=found[1], flags=flags)
+    return [multiplied.get(scale, scale) for scale in scales]

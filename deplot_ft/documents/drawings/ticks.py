@@ -62,20 +62,37 @@ def units(texts: Sequence[str], notation: Notation) -> set[str]:
     } - {""}
 
 
-def readings(texts: Sequence[str]) -> Iterator[tuple[list[float | None], Notation]]:
-    """Each way to read a row of labels as numbers."""
+def readings(texts: Sequence[str], is_upright: bool) -> Iterator[tuple[list[float | None], Notation]]:
+    """Each way to read a row or a column of labels as numbers."""
     seen = []
     for notation in (Notation(locale, has_factors) for has_factors in (False, True) for locale in ("en", "de")):
         # 07 is a year or an hour. A minus sign that stands under the zero may have been joined to it.
-        values = [None if re.match(r"0\d", text) else notation.read(text.strip("_")) for text in texts]
-        if values not in seen:
-            seen.append(values)
-            yield values, notation
+        plain = [None if re.match(r"0\d", text) else notation.read(text.strip("_")) for text in texts]
+        for values in (plain, _signed(plain) if is_upright else plain):
+            if values not in seen:
+                seen.append(values)
+                yield values, notation
+
+
+def _signed(column: list[float | None]) -> list[float | None]:
+    """Where the numbers grow to both sides of a zero, those below it are negative."""
+    signed, known = list(column), [(row, value) for row, value in enumerate(column) if value is not None]
+    for (_, before), (above, last), (row, value) in zip(known, known[1:], known[2:], strict=False):
+        if last == 0 < before == value or (signed[above] != last and value > last):
+            signed[row] = -value
+    return signed
 
 
 def is_tick(text: str) -> bool:
     is_number = any(Notation(locale).read(text.strip("_")) is not None for locale in ("en", "de"))
     return len(text) < 25 and (is_number or dates.parts(text) is not None)
+
+
+def are_several(text: str) -> bool:
+    """As in "9 10" or "2019-01 2019-07", but not in "10 000"."""
+    words = text.split()
+    are_alike = len({re.sub(r"\d", "0", word) for word in words}) == 1 or all(map(str.isdecimal, words))
+    return len(words) > 1 and are_alike and all(map(is_tick, words)) and number(text) is None
 
 
 def locale_of(texts: Sequence[str]) -> str:
