@@ -1,10 +1,12 @@
 """Labels as dates. On a scale, a date is a number of years, all of one length."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+import numpy as np
 from babel.dates import get_month_names
 from dateutil.relativedelta import relativedelta
 
@@ -41,8 +43,32 @@ def moment_of(year: float) -> datetime:
     return EPOCH + (year - EPOCH.year) * YEAR
 
 
+def periods(years: np.ndarray, unit: str, slack: float, labels: Sequence[float]) -> np.ndarray | None:
+    """The start of the period that each lies in, if they lie whole periods apart to within `slack` years."""
+    length = PERIODS[unit]
+    values = (years - EPOCH.year) / length
+    steps = np.diff(values)
+    counts = np.r_[0, np.round(steps).cumsum()]
+    give = 0.12 if unit == "month" else 0.04  # Months differ in length.
+    if (
+        (steps < 0.5).any()
+        or (abs(steps - np.round(steps)) > 0.35).any()
+        or np.ptp(values - counts) > give + slack / length
+    ):
+        return None
+    first = np.mean(values - counts)
+    if unit == "quarter" and 0.15 < first % 1 < 0.85 and abs(first % 1 - 0.5) > 0.1:
+        return None  # They stand on another month than a quarter's first.
+    # A point just before a period is meant for its start, unless the data or the labels are at months' ends.
+    are_ends = length > DAY and (
+        {moment_of(year + 1.5 * DAY).day for year in years.tolist()} == {1}
+        or min(moment_of(year + DAY / 2).day for year in labels) > 20
+    )
+    return EPOCH.year + (math.floor(first + (-0.25 if are_ends else 0.25)) + counts) * length
+
+
 def written(year: float, unit: str, known: Collection[str]) -> str:
-    """Down to that unit, and as ISO has it if the year is known. A quarter is its first month."""
+    """The period that begins about then, and as ISO has it if the year is known. A quarter is its first month."""
     time = {"hour": " %H:00", "minute": " %H:%M"}.get(unit, "")
     if "year" in known:
         day = {"year": "%Y", "quarter": "%Y-%m", "month": "%Y-%m"}.get(unit, "%Y-%m-%d")
@@ -50,7 +76,7 @@ def written(year: float, unit: str, known: Collection[str]) -> str:
         day = "%b" if unit in ("quarter", "month") else "%b %d"
     else:
         day = "%d" if "day" in known else ""
-    return moment_of(year).strftime(day + time).strip()
+    return moment_of(year + min(PERIODS[unit], PERIODS["month"]) / 2).strftime(day + time).strip()
 
 
 @lru_cache(maxsize=4096)
@@ -87,12 +113,13 @@ def _fields(text: str, order: list[str]) -> Fields:
     return fields if all(lowest[field] <= value <= _LAST[field] for field, value in fields.items()) else {}
 
 
-def _completed(own: Fields, below: Fields) -> Fields:
-    """Empty if the two disagree."""
+def _completed(own: Fields, text_below: str) -> Fields:
+    """Empty if it disagrees with a month that is written below it."""
+    below = _fields(text_below, ["year", "month", "day"] if "-" in text_below else ["year"])
     both = below | own
-    if not own or not below.items() <= both.items():
+    if not own or ("month" in below and not below.items() <= both.items()):
         return {}
-    return both if both.keys() == set(list(_FIRST)[: len(both)]) else own
+    return both if both.keys() in (set(list(_FIRST)[: len(both)]), {"year", "quarter"}) else own
 
 
 def _beside(moment: datetime, fields: Fields, direction: int) -> datetime:
@@ -116,10 +143,9 @@ def are_usual_ticks(years: Sequence[float], known: Collection[str]) -> bool:
 
 def readings(texts: Sequence[str], below: Sequence[str]) -> Iterator[tuple[list[float | None], list[Fields]]]:
     """Each way to read a row of labels, with the fields of each. `below` has what is written under each label."""
-    seen, common = [], [_fields(text, ["year", "month", "day"]) if text[:4].isdigit() else {} for text in below]
+    seen = []
     for order in _ORDERS:
-        row = [_fields(text, order.split()) for text in texts]
-        row = list(map(_completed, row, common))
+        row = [_completed(_fields(text, order.split()), more) for text, more in zip(texts, below, strict=True)]
         if row in seen or sum(map(bool, row)) < 3:
             continue
         seen.append(row)

@@ -19,9 +19,9 @@ class Plot:
     scales: list[Scale]
 
     def along(self, axis: int) -> list[Scale]:
-        """The left one, or the lower one, first."""
+        """The left one first; or the one that says most about its dates, and else the lower one."""
         own = [scale for scale in self.scales if scale.axis == axis]
-        return sorted(own, key=lambda scale: scale.box[0] if axis else -scale.box[1])
+        return sorted(own, key=lambda scale: (0, scale.box[0]) if axis else (-len(scale.calendar), -scale.box[1]))
 
 
 def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
@@ -33,17 +33,12 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
             key=lambda plot: max(gaps(scale.box, plot.box)),
             default=None,
         ):
-            own = _box_of(scale, rules)
-            if (
-                not own
-                or holds(plot.box, scale.box)
-                or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box))
-            ):
+            own = None if scale.calendar or holds(plot.box, scale.box) else _box_of(scale, rules)
+            if not own or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box)):
                 plot.scales.append(scale)
                 continue
-        if box := _box_of(scale, rules):
+        if not scale.calendar and (box := _box_of(scale, rules)):
             plots.append(Plot(box, [scale]))
-    plots = [plot for plot in plots if not all(scale.calendar for scale in plot.scales)]
     for plot in plots:
         plot.scales = [
             replace(scale, flags=AMBIGUOUS) if _leaves_out_a_tick(scale, plot, page, rules) else scale
@@ -63,18 +58,16 @@ def _leaves_out_a_tick(scale: Scale, plot: Plot, page: Page, rules: Rules) -> bo
         if is_the_axis and rule.start < first + size and last - size < rule.end:
             low, high = min(low, rule.start), max(high, rule.end)
     taken = {label for each in plot.scales for label in each.labels}
-    return any(
-        label not in taken
-        and gaps(label.box, box)[1 - axis] < -0.25 * size
-        and abs(label.size - size) < 0.05 * size
-        and (
-            low - size / 2 < (place := anchor(label, axis)) < high + size / 2
-            or abs(max(first - place, place - last) - scale.step) < 0.1 * size
-        )
-        and ticks.is_tick(label.text)
-        and not ticks.multiplier(label.text)
-        for label in page.labels
-    )
+    for label in page.labels:
+        if label in taken or gaps(label.box, box)[1 - axis] > -size / 4 or abs(label.size - size) > 0.05 * size:
+            continue
+        place, value = anchor(label, axis), scale.read(label.text)
+        is_next = abs(max(first - place, place - last) - scale.step) < 0.1 * size
+        fits = value is not None and abs(value - scale.value(place)) < 0.25 * size * scale.per_point(place)
+        is_tick = ticks.is_tick(label.text) and not ticks.multiplier(label.text)
+        if is_tick and not fits and (is_next or low - size / 2 < place < high + size / 2):
+            return True
+    return False
 
 
 def _borders(scale: Scale, plot: Plot) -> bool:

@@ -196,21 +196,24 @@ def _named(
         nearest = _nearest(places, slots.tolist())
         # A slanted label's place is less sure. On a scale, a point that is near a tick need not be on it.
         slack = min(0.5 * pitch, 0.25 * size if scale and not has_bars else 3 * size)
-        if len(set(nearest)) == len(slots) and np.abs(places[nearest] - slots).max() <= slack:
+        # Months that repeat are told apart by their years.
+        lack_years = scale and "year" in scale.calendar and len(set(texts)) < len(texts)
+        if len(set(nearest)) == len(slots) and np.abs(places[nearest] - slots).max() <= slack and not lack_years:
             return Rows([texts[number] for number in nearest], [])
     # Only some have a label. The others are counted from the one before them.
     labelled = dict(zip(_nearest(slots, places.tolist()), texts, strict=True))
     steps = np.diff([-1, *labelled, len(slots)])
+    is_even = len(slots) < 3 or np.ptp(np.diff(slots)) < 0.3 * pitch + SAME_X
     are_counted = (
         len(labelled) == len(places) > 2
-        and np.ptp(np.diff(slots)) < 0.3 * pitch + SAME_X
+        and is_even
         and np.abs(slots[list(labelled)] - places).max() < min(0.4 * pitch + SAME_X, 0.25 * size)
         and steps.max() <= steps[1:-1].min() + (steps.max() > 3)
     )
     if scale:
         names, flags = _by_scale(slots, scale)
         if not flags or not are_counted:
-            return Rows(names, [], False, True, flags)
+            return Rows(names, [], False, is_even or not has_bars, flags)
     names = []
     for row in range(len(slots)):
         since = max((other for other in labelled if other <= row), default=min(labelled, default=-1))
@@ -228,15 +231,6 @@ def _by_scale(xs: np.ndarray, scale: Scale) -> tuple[list[str], tuple[str, ...]]
     return (whole or [readings[0][0]])[0], scale.flags if is_sure else AMBIGUOUS
 
 
-def _counted(values: np.ndarray, slack: float) -> tuple[np.ndarray, float] | None:
-    """The values as whole numbers from 0, and the first value, if they lie whole steps apart."""
-    steps = np.diff(values)
-    counts = np.r_[0, np.round(steps).cumsum()]
-    if (steps < 0.5).any() or (np.abs(steps - np.round(steps)) > 0.35).any() or np.ptp(values - counts) > slack:
-        return None
-    return counts, float(np.mean(values - counts))
-
-
 def _slack(scale: Scale) -> float:
     """In points. Labels alone place a scale less exactly than ticks do."""
     return 1.5 if scale.order is None else 0.6
@@ -250,40 +244,26 @@ def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
         step = min(_USUAL_STEPS, key=lambda usual: abs(math.log(usual / abs(steps.mean()))))
         even = step * (np.round(values.mean() / step - (len(xs) - 1) / 2) + np.arange(len(xs)))
         if (np.abs(even - values) <= per_point * _slack(scale) + 0.1 * step).all():
-            return [f"{value:z.4f}".rstrip("0").rstrip(".") for value in even.tolist()], True
+            return [f"{value:z.5f}".rstrip("0").rstrip(".") for value in even.tolist()], True
     return rounded(values, per_point), False
 
 
 def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     """In the longest period that they lie apart; and whether that is sure."""
-    years, known = np.array([scale.value(x) for x in xs]) - dates.EPOCH.year, scale.calendar
+    years, known = np.array([scale.value(x) for x in xs]), scale.calendar
     # Without ticks, a year's label may stand at its start or in its middle.
-    may_be_early = known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65
-    for unit, length in dates.PERIODS.items():
-        give = 0.12 if unit == "month" else 0.04  # Months differ in length.
-        if length <= dates.DAY < FINEST_DAY * scale.slope and "hour" not in known:
-            break
-        if not (found := _counted(years / length, give + 2 * _slack(scale) * scale.slope / length)):
-            continue
-        counts, first = found
-        start = math.floor(first + 0.25)
-        is_off_the_start = abs(first - start) > 0.15 and abs(first - start - 0.5) > 0.1
-        # March may be the first of a fiscal year, or of a quarter. Hours that skip days are trading days.
-        if (unit == "year" and known != {"year"}) or (unit == "quarter" and ("month" in known or is_off_the_start)):
-            continue
-        if length < dates.DAY and "hour" not in known and np.median(np.diff(years)) > dates.DAY:
-            break
-        days = [dates.moment_of(year + dates.EPOCH.year + 1.5 * dates.DAY).day for year in years.tolist()]
-        if length > dates.DAY and set(days) == {1}:  # Each is the last of its month.
-            start = math.floor(first - 0.5 * dates.DAY / length)
-        middles = dates.EPOCH.year + (start + counts) * length + min(length, 1 / 12) / 2
-        names = [dates.written(year, unit, known) for year in middles.tolist()]
-        if unit == "year" and all(len(label.text) == 2 for label in scale.labels):  # They may be hours.
-            names = [name[2:] for name in names]
-        return names, not may_be_early
-    middles = dates.EPOCH.year + years + dates.DAY / 2
-    is_sure = FINEST_DAY * scale.slope > dates.DAY and not may_be_early
-    return [dates.written(year, "day", known) for year in middles.tolist()], is_sure
+    is_sure = not (known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65)
+    are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
+    # Days that lie evenly, and more than a day apart, are trading days. They are not told by their hours.
+    has_hours = "hour" in known or (len(xs) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY and not are_days_narrow)
+    # Under a label such as March, a year or a quarter is named by the month that it stands on.
+    units = ["year"] * (known == {"year"}) + ["quarter"] * ("month" not in known) + ["month"]
+    for unit in units + ["day"] * (not are_days_narrow) + ["hour", "minute"] * bool(has_hours):
+        if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, scale.levels)) is not None:
+            names = [dates.written(year, unit, known) for year in starts.tolist()]
+            may_be_hours = unit == "year" and all(len(label.text) == 2 for label in scale.labels)
+            return [name[2:] for name in names] if may_be_hours else names, is_sure
+    return [dates.written(year, "day", known) for year in years.tolist()], is_sure and are_days_narrow
 
 
 def rounded(values: np.ndarray, per_point: np.ndarray, exact: float = 0.04, finest: float = 0.2) -> list[str]:

@@ -40,12 +40,8 @@ class Rules:
         for trace in traces:
             for axis, rule in _rules_of(trace):
                 found[axis].append(rule)
-        specks = [trace for trace in traces if max(trace.box[2] - trace.box[0], trace.box[3] - trace.box[1]) < 2]
-        for axis in (0, 1):  # A dotted line may be drawn dot by dot.
-            for at, row in groupby(specks, key=lambda dot: round(middle_of(dot.box)[axis], 1)):
-                if len(dots := list(row)) > 10:
-                    box = around(*(dot.box for dot in dots))
-                    found[axis].append(Rule(at, box[1 - axis], box[3 - axis], dots[0].order))
+        for axis in (0, 1):
+            found[axis].extend(_dotted_rules(traces, axis))
         self._sorted = [sorted(rules) for rules in found]
 
     def between(self, axis: int, low: float, high: float) -> list[Rule]:
@@ -70,6 +66,15 @@ def _rules_of(trace: Trace) -> Iterator[tuple[int, Rule]]:
                         axis,
                         Rule(start[axis], max(low, trace.clip[1 - axis]), min(high, trace.clip[3 - axis]), trace.order),
                     )
+
+
+def _dotted_rules(traces: Sequence[Trace], axis: int) -> Iterator[Rule]:
+    """Those that are drawn dot by dot."""
+    dots = (t for t in traces if t.box[axis + 2] - t.box[axis] - 0.1 < t.box[3 - axis] - t.box[1 - axis] < 2)
+    for at, row in groupby(dots, key=lambda dot: round(middle_of(dot.box)[axis], 1)):
+        if len(own := list(row)) > 10:
+            box = around(*(dot.box for dot in own))
+            yield Rule(at, box[1 - axis], box[3 - axis], own[0].order)
 
 
 def is_square_cornered(trace: Trace) -> bool:
@@ -145,9 +150,15 @@ def anchor(label: Label, axis: int) -> float:
     return min(label.ends, key=lambda end: end[1])[0] if label.degrees % 90 and not axis else label.middle[axis]
 
 
+def _apart(label: Label) -> Sequence[Label]:
+    if label.text == "_0":  # The minus sign of an unsigned axis, which stands under its zero.
+        return [replace(label, text="0", box=(*label.box[:3], label.box[1] + 0.7 * label.size))]
+    return label.words if label.words and ticks.are_several(label.text) else [label]
+
+
 def anchored(labels: list[Label], rules: Rules) -> list[Label]:
     """With ticks apart that nearly touch. Slanted labels that are centred on their ticks get their middles as ends."""
-    labels = [each for label in labels for each in (label.words if ticks.are_several(label.text) else ()) or [label]]
+    labels = [each for label in labels for each in _apart(label)]
     rows, centred = defaultdict(list), set[Label]()
     for label in labels:
         if label.degrees % 90:
@@ -200,14 +211,15 @@ def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[Scale]:
             for scale in _runs(line, levels, axis):
                 units = ticks.units([label.text for label in scale.labels], notation)
                 # A scale that runs backwards may be one whose minus signs were lost.
-                flags = AMBIGUOUS if len(units) > 1 or (scale.slope < 0) != bool(axis) else ()
+                is_backwards = (scale.slope < 0) != bool(axis) and (is_log or min(scale.levels) >= 0)
+                flags = AMBIGUOUS if len(units) > 1 or is_backwards else ()
                 yield replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""), flags=flags)
 
 
 def _as_dates(line: Sequence[Label], labels: list[Label]) -> Iterator[Scale]:
-    below = [""] * len(line)  # matplotlib writes what the last labels have in common under the axis's end.
+    below = [""] * len(line)  # A year may stand under its months.
     for other in (other for other in labels if 0 < other.box[1] - line[0].box[3] < 1.5 * other.size):
-        below[max(bisect([label.middle[0] for label in line], other.box[2]) - 1, 0)] = other.text
+        below[int(np.argmin([abs(label.middle[0] - other.middle[0]) for label in line]))] = other.text
     for years, fields in dates.readings([label.text for label in line], below):
         for scale in _runs(line, years, 0, is_date=True):
             calendar = frozenset(field for label in scale.labels for field in fields[line.index(label)])

@@ -66,25 +66,22 @@ def readings(texts: Sequence[str], is_upright: bool) -> Iterator[tuple[list[floa
     """Each way to read a row or a column of labels as numbers."""
     seen = []
     for notation in (Notation(locale, has_factors) for has_factors in (False, True) for locale in ("en", "de")):
-        # 07 is a year or an hour. A minus sign that stands under the zero may have been joined to it.
-        plain = [None if re.match(r"0\d", text) else notation.read(text.strip("_")) for text in texts]
-        for values in (plain, _signed(plain) if is_upright else plain):
+        plain = [None if re.match(r"0\d", text) else notation.read(text) for text in texts]  # 07 is a year or an hour.
+        for values in (plain, *(_signed(plain) if is_upright else ())):
             if values not in seen:
                 seen.append(values)
                 yield values, notation
 
 
-def _signed(column: list[float | None]) -> list[float | None]:
+def _signed(column: list[float | None]) -> Iterator[list[float | None]]:
     """Where the numbers grow to both sides of a zero, those below it are negative."""
-    signed, known = list(column), [(row, value) for row, value in enumerate(column) if value is not None]
-    for (_, before), (above, last), (row, value) in zip(known, known[1:], known[2:], strict=False):
-        if last == 0 < before == value or (signed[above] != last and value > last):
-            signed[row] = -value
-    return signed
+    for row in range(1, len(column) - 1):
+        if column[row] == 0 and column[row - 1] == column[row + 1] != 0:
+            yield [*column[:row], *(value and -value for value in column[row:])]
 
 
 def is_tick(text: str) -> bool:
-    is_number = any(Notation(locale).read(text.strip("_")) is not None for locale in ("en", "de"))
+    is_number = any(Notation(locale).read(text) is not None for locale in ("en", "de"))
     return len(text) < 25 and (is_number or dates.parts(text) is not None)
 
 
