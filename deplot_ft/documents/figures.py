@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -46,6 +46,7 @@ class OnPage:
     flags: tuple[str, ...] = ()
     points: Points = ()
     shows_its_labels: bool = False
+    unit: str | None = None
 
 
 class PageSearch:
@@ -205,5 +206,5 @@ def _on_page(found: Measured, page: Page, turn: int) -> OnPage:
     left, top, right, bottom = _as_shares(crop, page)
     for _ in range(turn // 90):
         left, top, right, bottom = top, round(1 - right, 4), bottom, round(1 - left, 4)
-    chart = OnPage((left, top, right, bottom), turn, found.table, found.flags, shows_its_labels=found.shows_its_labels)
-    return replace(chart, points=tuple(map(tuple, points.round(4).tolist())))
+    box, rings = (left, top, right, bottom), tuple(map(tuple, points.round(4).tolist()))
+    return OnPage(box, turn, found.table, found.flags, rings, found.shows_its_labels, found.unit or None)

@@ -46,11 +46,12 @@ class Found:
     origin: Origin = "model"
     flags: tuple[str, ...] = ()
     points: Points = ()
+    unit: str | None = None
 
     def __str__(self) -> str:
         return f"{self.file} ({self.name})" if self.document_sha256 else str(self.file)
 
     def as_chart(self, **reading: Any) -> Chart:
         source: dict[str, Any] = {"document" if self.document_sha256 else "image": self.file.absolute()}
-        known = {name: getattr(self, name) for name in ("name", "page", "box", "origin", "flags", "points")}
+        known = {name: getattr(self, name) for name in ("name", "page", "box", "origin", "flags", "points", "unit")}
         return Chart(table=self.table or Table([]), **known, **source, **reading)

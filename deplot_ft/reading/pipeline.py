@@ -25,9 +25,6 @@ from deplot_ft.tables import Table
 if TYPE_CHECKING:
     from deplot_ft.inference.reader import ChartReader, Job
 
-# Raise one when a fault in that reader is mended, so that stored tables are read again.
-OWN_READERS = {"file": "office-3", "drawing": "drawing-1"}
-
 
 class Failure(NamedTuple):
     file_name: str

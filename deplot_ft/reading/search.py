@@ -133,8 +133,8 @@ class Search:
 
         for page, chart in find_charts(whole.file, self.pages):
             found = replace(whole, page=page, box=chart.box, view=View(degrees=chart.turn))
-            measured = replace(found, table=chart.table, origin="drawing", flags=chart.flags, points=chart.points)
-            yield measured if chart.table else found
+            measures = {name: getattr(chart, name) for name in ("table", "unit", "flags", "points")}
+            yield replace(found, origin="drawing", **measures) if chart.table else found
 
     def _in_office(self, whole: Found) -> Iterator[Found]:
         from deplot_ft.documents.office.charts import chart_table

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
-from deplot_ft.reading.pipeline import OWN_READERS, pixels_key, table_key, without_model
+from deplot_ft.reading.pipeline import pixels_key, table_key, without_model
 from deplot_ft.reading.search import Search
 from deplot_ft.results.chart import Box, Chart
-from deplot_ft.results.entry import Entry
+from deplot_ft.results.entry import OWN_READERS, Entry
 from deplot_ft.results.folder import ResultsFolder, sha256_of
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord

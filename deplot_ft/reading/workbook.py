@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from contextlib import suppress
+from datetime import datetime
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -13,8 +14,7 @@ import xlsxwriter
 from rich.cells import cell_len
 from xlsxwriter.exceptions import FileCreateError
 
-from deplot_ft.data.images import load_image
-from deplot_ft.results.chart import FLAGS
+from deplot_ft.reading.thumbnails import thumbnails
 from deplot_ft.results.entry import Entry
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.support.console import log, printable
@@ -25,11 +25,12 @@ from deplot_ft.tables.values import typed_rows
 
 WORKBOOK_FILE = "tables.xlsx"
 MOST_SHEETS, MOST_INDEXED = 5000, 60_000  # Excel crawls with more sheets, and a sheet holds only so many links.
-PICTURE_SIZE = (720, 540)
 TABLE_ROW, LONGEST_SHEET_NAME = 4, 31
 # In the zip's comment, which no spreadsheet keeps when it saves. So a workbook that has it holds nobody's edits.
 _OURS = b"Written by deplot-ft"
 _ORIGINS = {"file": "numbers in the file", "drawing": "measured from the drawing", "model": "read by the model"}
+_INDEX_WIDTHS = {"Chart": 34, "Title": 40, "Source": 34, "Origin": 22, "Review": 12, "Doubts": 80, "Unit": 24}
+FIRST_DATE = datetime(1900, 3, 1)  # Excel has none before 1900, and takes that for a leap year.
 _DOUBTFUL = {"bg_color": "#ffe9a8"}
 
 
@@ -40,23 +41,25 @@ def is_our_workbook(file: Path) -> bool:
 
 
 class WorkbookWriter:
-    """It remembers the pictures that it has shrunk, since a review writes the workbook again and again."""
+    """It remembers its warnings, since a review writes the workbook again and again."""
 
     def __init__(self, folder: ResultsFolder) -> None:
-        self.folder, self._pictures, self._last = folder, dict[str, bytes | None](), folder.path / WORKBOOK_FILE
+        self.folder, self._last = folder, folder.path / WORKBOOK_FILE
         self.warn_once = cache(log.warning)
 
     def write(self) -> Path:
         entries = sorted(self.folder.entries.values(), key=lambda entry: _naturally(entry.name))
-        with atomic_file(self._free_file()) as scratch:
+        file = self._free_file()
+        pictures = thumbnails([self.folder.picture_file(entry) for entry in entries[:MOST_SHEETS]], file)
+        with atomic_file(file) as scratch:
             try:
                 with xlsxwriter.Workbook(scratch, {"in_memory": True}) as book:
-                    _Sheets(book, self).write(entries)
+                    _Sheets(book, self).write(entries, pictures)
             except FileCreateError as error:
                 raise error.args[0] from None
             with zipfile.ZipFile(scratch, "a") as archive:
                 archive.comment = _OURS
-        return self._last
+        return file
 
     def _free_file(self) -> Path:
         files = (self.folder.path / (f"tables~{number}.xlsx" if number > 1 else WORKBOOK_FILE) for number in count(1))
@@ -68,30 +71,20 @@ class WorkbookWriter:
         self._last = file
         return file
 
-    def picture(self, entry: Entry) -> bytes | None:
-        if entry.id not in self._pictures:
-            self._pictures[entry.id] = None
-            with suppress(BadRecord):
-                if file := self.folder.picture_file(entry):
-                    (image := load_image(file)).thumbnail(PICTURE_SIZE)
-                    image.save(shrunk := io.BytesIO(), "JPEG", quality=85, subsampling=0)
-                    self._pictures[entry.id] = shrunk.getvalue()
-        return self._pictures[entry.id]
-
 
 class _Sheets:
     def __init__(self, book: Any, writer: WorkbookWriter) -> None:
         self.book, self.writer, self.folder = book, writer, writer.folder
         self._styles: dict[tuple, Any] = {}
 
-    def write(self, entries: list[Entry]) -> None:
-        index, headings = self.book.add_worksheet("Index"), ("Chart", "Title", "Source", "Origin", "Review", "Doubts")
-        for column, (heading, width) in enumerate(zip(headings, (34, 40, 34, 22, 12, 80), strict=True)):
+    def write(self, entries: list[Entry], pictures: list[bytes | None]) -> None:
+        index = self.book.add_worksheet("Index")
+        for column, (heading, width) in enumerate(_INDEX_WIDTHS.items()):
             index.set_column(column, column, width)
             index.write_string(0, column, heading, self._style(bold=True, bottom=1))
         index.freeze_panes(1, 0)
         for number, entry in enumerate(entries[:MOST_INDEXED], start=1):
-            doubts = [FLAGS.get(flag, flag) for flag in self.folder.flags(entry)]
+            doubts = self.folder.doubts(entry)
             try:
                 table = self.folder.table(entry)
             except BadRecord as error:
@@ -100,9 +93,9 @@ class _Sheets:
             source = entry.chart.source + " (as it was earlier)" * (not entry.place)
             facts = (source, _ORIGINS[entry.chart.origin], self.folder.status(entry), " ".join(doubts))
             if number <= MOST_SHEETS:
-                name = self._chart(number, entry, table, facts)
+                name = self._chart(number, entry, table, facts, pictures[number - 1])
                 index.write_url(number, 0, f"internal:'{name}'!A1")
-            for column, text in enumerate((entry.name, table.title or "", *facts)):
+            for column, text in enumerate((entry.name, table.title or "", *facts, entry.chart.unit or "")):
                 style = self._style(font_color="#1d4ed8", underline=1) if not column and number <= MOST_SHEETS else None
                 index.write_string(number, column, printable(text), style)
         notes = [f"Not read: {message}" for messages in self.folder.problems.values() for message in messages][:1000]
@@ -112,7 +105,7 @@ class _Sheets:
         for row, note in enumerate(notes, start=min(len(entries), MOST_INDEXED) + 2):
             index.write_string(row, 0, printable(note), self._style(font_color="#b3261e"))
 
-    def _chart(self, number: int, entry: Entry, table: Table, facts: tuple[str, ...]) -> str:
+    def _chart(self, number: int, entry: Entry, table: Table, facts: tuple[str, ...], picture: bytes | None) -> str:
         ending = re.sub(r"[\[\]:*?/\\'\"]", "_", _attribute(entry.name))
         while len(f"{number} {ending}".encode("utf-16-le", "replace")) > 2 * LONGEST_SHEET_NAME:
             ending = ending[1:]  # Its end tells a chart from its neighbours.
@@ -121,6 +114,8 @@ class _Sheets:
         legend = "; shaded cells are doubtful" * bool(table.doubtful)
         sheet.write_string(1, 0, printable(f"{source}; {origin}; {status}{legend}"), self._style(font_color="#5b6475"))
         sheet.write_string(2, 0, printable(doubts), self._style(font_color="#b3261e"))
+        if entry.chart.unit:
+            sheet.write_string(3, 0, printable(f"Unit: {entry.chart.unit}"))
         rows = typed_rows(table)
         for row, cells in enumerate(rows):
             for column, (value, pattern) in enumerate(cells):
@@ -128,13 +123,15 @@ class _Sheets:
                 style = self._style(**looks, **_DOUBTFUL if (row, column) in table.doubtful else {})
                 if isinstance(value, int | float):
                     sheet.write_number(TABLE_ROW + row, column, value, style)
+                elif isinstance(value, datetime) and value >= FIRST_DATE:
+                    sheet.write_datetime(TABLE_ROW + row, column, value, style)
                 elif value:
-                    sheet.write_string(TABLE_ROW + row, column, value, style)
+                    sheet.write_string(TABLE_ROW + row, column, table.rows[row][column], style)
                 else:
                     sheet.write_blank(TABLE_ROW + row, column, None, style)
         for column, texts in enumerate(zip(*table.rectangular().rows[:200], strict=True)):
             sheet.set_column(column, column, min(50, max(9, 2 + max(map(cell_len, texts)))))
-        if picture := self.writer.picture(entry):
+        if picture:
             options = {"image_data": io.BytesIO(picture), "description": _attribute(source)}
             sheet.insert_image(TABLE_ROW, len(rows[0]) + 1, "chart.jpg", options)
         return sheet.name

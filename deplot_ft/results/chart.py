@@ -39,6 +39,8 @@ class Chart:
     table: Table
     origin: Origin
     """`file`: numbers that an Office file stores. `drawing`: measured from a PDF's paths. `model`: read from pixels."""
+    unit: str | None = None
+    """Of a measured chart's values, as it words it."""
     flags: tuple[str, ...] = ()
     """Doubts about the whole table. `table.doubtful` has those about single cells."""
     document: Path | None = None
@@ -78,7 +80,7 @@ class Chart:
         return to_markdown(self.table)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Numbers are numbers, and 40% is 0.4. An empty cell among them is NaN."""
+        """Numbers are numbers, 40% is 0.4, and 2020-04 is a date. An empty cell among numbers is NaN."""
         import pandas
 
         header, *rows = self.table.rows or [()]
@@ -90,6 +92,7 @@ class Chart:
         return {
             "name": self.name,
             **to_json(self.table),
+            "unit": self.unit,
             "origin": self.origin,
             "flags": list(self.flags),
             **paths,

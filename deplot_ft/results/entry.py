@@ -11,6 +11,8 @@ from deplot_ft.results.chart import Chart
 from deplot_ft.tables.write import from_json
 
 PREDICTIONS_FILE, PREDICTIONS_VERSION = "predictions.jsonl", 3
+# Raise one when a fault in that reader is mended, so that stored tables are read again.
+OWN_READERS = {"file": "office-3", "drawing": "drawing-2"}
 SPARE_PICTURES = ".pictures"  # For those whose own name is taken.
 _STORED_AS_THEY_ARE = ("id", "place", "reader", "picture_sha256", "prompt")
 
@@ -62,6 +64,7 @@ class Entry:
             name=row["name"],
             table=from_json(row),
             origin=row["origin"],
+            unit=row.get("unit"),
             flags=tuple(row["flags"]),
             document=Path(row["document"]) if row["document"] else None,
             image=Path(row["source_image"]) if row["source_image"] else None,

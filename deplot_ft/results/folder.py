@@ -19,10 +19,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from deplot_ft.results.chart import Chart
+from deplot_ft.results.chart import FLAGS, Chart
 from deplot_ft.results.corrections import CORRECTIONS_FILE, Corrections, Status
 from deplot_ft.results.csv_files import csv_bytes, edited_table, is_as_written, with_doubts
-from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
+from deplot_ft.results.entry import OWN_READERS, PREDICTIONS_FILE, Entry
 from deplot_ft.results.index import Index
 from deplot_ft.results.names import folded, named
 from deplot_ft.support.console import log, plural
@@ -77,6 +77,14 @@ class ResultsFolder:
     def flags(self, entry: Entry) -> tuple[str, ...]:
         """A person's word settles them."""
         return _flags(entry, self.status(entry))
+
+    def doubts(self, entry: Entry) -> list[str]:
+        """In plain sentences."""
+        doubts = [FLAGS.get(flag, flag) for flag in self.flags(entry)]
+        is_from_earlier = entry.chart.origin == "drawing" and entry.reader != OWN_READERS["drawing"]
+        if is_from_earlier and self.status(entry) != "accepted":
+            doubts.append("An earlier release measured this table, with fewer checks. Compare it with its picture.")
+        return doubts
 
     def csv_file(self, entry: Entry) -> Path:
         return self.path / f"{entry.name}.csv"

@@ -18,7 +18,6 @@ from PIL import ImageDraw
 
 from deplot_ft.data.images import load_image
 from deplot_ft.fonts import korean_web_font
-from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.corrections import Status
 from deplot_ft.results.csv_files import table_with_header
 from deplot_ft.results.entry import Entry
@@ -108,7 +107,7 @@ class _Review:
 
     def chart(self, _token: str, entry_id: str) -> dict[str, Any]:
         entry = self._entry(entry_id)
-        doubts = [FLAGS.get(flag, flag) for flag in self.folder.flags(entry)]
+        doubts = self.folder.doubts(entry)
         try:
             table = self.folder.table(entry).rectangular()
         except BadRecord as error:
@@ -119,6 +118,7 @@ class _Review:
             "is_cut_off": "cut_off" in self.folder.flags(entry),
             "doubts": doubts,
             "title": table.title or "",
+            "unit": entry.chart.unit or "",
             "rows": table.rows,
             "doubtful": sorted(table.doubtful),
             "version": self._version(entry),

@@ -95,6 +95,8 @@ class Table:
     def rectangular(self) -> "Table":
         """With empty cells after each row that is shorter than the longest."""
         width = max(map(len, self.rows), default=0)
+        if all(len(row) == width for row in self.rows):
+            return self
         return replace(self, rows=[(*row, *[""] * (width - len(row))) for row in self.rows])
 
     def __str__(self) -> str:

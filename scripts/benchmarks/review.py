@@ -1,6 +1,5 @@
 """Times `deplot-ft review` on a folder of 2,000 charts, in Chromium: until the first is shown, and to save an edit."""
 
-import io
 import shutil
 import statistics
 import subprocess
@@ -8,14 +7,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from random import Random
 
 from playwright.sync_api import sync_playwright
+from results_folder import invented
 
 from deplot_ft import Chart
+from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.results.folder import ResultsFolder
-from deplot_ft.synth.inventor import Inventor
-from deplot_ft.synth.languages import own_words
 
 CHARTS, EDITS = 2000, 50
 TIMED_EDIT = """async () => {
@@ -28,11 +26,11 @@ TIMED_EDIT = """async () => {
 
 
 def fill(path: Path) -> None:
-    chart, picture = Inventor.of(own_words("en"), "en", None, None).chart("grouped", Random(0))
-    picture.image.save(file := io.BytesIO(), "PNG")
+    """As `predict` leaves it."""
     with ResultsFolder.claimed(path) as folder:
-        for number in range(CHARTS):
-            folder.add(Chart(name=str(number), table=chart.target, origin="model", picture=file.getvalue()), None)
+        for number, (table, picture) in enumerate(invented(CHARTS)):
+            folder.add(Chart(name=str(number), table=table, origin="model", picture=picture), None)
+        WorkbookWriter(folder).write()
 
 
 def main(path: Path) -> None:

@@ -111,6 +111,7 @@ async function open(id) {
   grid.show({ cells: rows.map((row, y) => row.map((text, x) => ({ text, isDoubtful: doubtful.has(`${y},${x}`) }))) });
   [element("name").textContent, element("source").textContent] = [chart.name, chart.source];
   [element("title").value, titleBefore] = [chart.title, null];
+  [element("unit").textContent, element("unit").hidden] = [`Unit: ${chart.unit}`, !chart.unit];
   element("saved").textContent = "";
   location.replace(`#${id}`);
   showStatus();
