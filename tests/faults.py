@@ -5,9 +5,11 @@ As a program, `faults.py FAULT COMMAND...` runs a command with one, for the faul
 
 import os
 import shutil
+import signal
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -22,7 +24,7 @@ from deplot_ft.model.network import Network
 from deplot_ft.model.optim import Optimizer
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.schedule import Schedule
-from tests import tiny
+from tests import stand_in_gpu, tiny
 from tests.helpers import edit_json
 
 
@@ -183,6 +185,52 @@ def counting_exchanges(patch):
         return allreduce_hook(state, bucket)
 
     wrap(patch, Accelerator, "prepare_model", lambda model, *_: (model.register_comm_hook(None, counted), model)[1])
+
+
+def compiled_and_short_of_memory(patch):
+    """Compiles on the CPU, and the second rank runs out of memory in the middle of a backward pass."""
+    from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
+
+    start, layers = Loss.__init__, []
+    patch.setattr(Loss, "__init__", lambda *given, **parts: start(*given[:4], **parts, compiled=len(given) > 4))
+    patch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
+
+    def arrived(gradient):
+        layers.append(gradient)
+        if is_rank(1) and len(layers) == 9:
+            raise torch.OutOfMemoryError
+        if is_rank(0):
+            print("layer", flush=True)
+
+    def watched(hidden, *_):
+        if hidden.requires_grad:
+            hidden.register_hook(arrived)
+        return hidden
+
+    def exchange(state, bucket):
+        if is_rank(0):
+            print("bucket", flush=True)
+        return allreduce_hook(state, bucket)
+
+    wrap(patch, Network, "_encoder_layer", watched)
+    wrap(patch, Accelerator, "prepare_model", lambda model, *_: (model.register_comm_hook(None, exchange), model)[1])
+
+
+def killed_in_a_slow_checkpoint(patch):
+    """On the stand-in GPU. Each checkpoint's write lasts until two more steps are done, and the second never ends."""
+    stand_in_gpu.StandInGpu(patch).__enter__()
+    updates, save = [], TrainingContext.save
+    wrap(patch, Optimizer, "update", lambda norm, *_: (updates.append(1), norm)[1])
+
+    def slow(context, folder, step, evaluation, weights):
+        while weights and len(updates) < step + 2:
+            time.sleep(0.01)
+        save(context, folder, step, evaluation, weights)
+        if weights and step == 6:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    patch.setattr(TrainingContext, "save", slow)
+    patch.setattr("deplot_ft.training.trainer.Trainer.announce_plan", lambda _: None)
 
 
 def wiped(image):

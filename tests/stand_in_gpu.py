@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from deplot_ft.model.attention import varlen_works
+from deplot_ft.model.attention import cached_varlen_works, varlen_works
 
 GPU = torch.device("cuda", 0)
 WAITS = {"item", "tolist", "nonzero", "__bool__", "__float__", "__int__", "cpu"}
@@ -82,23 +82,44 @@ class StandInGpu(TorchFunctionMode):
         patch.setattr(torch.cuda, "mem_get_info", lambda *_: (self.free_bytes, self.free_bytes))
         patch.setattr(torch.nn.attention.varlen, "varlen_attn", self._varlen_attn)
         varlen_works.cache_clear()
+        cached_varlen_works.cache_clear()
+        patch.setattr(torch, "compile", self._compile)
+        patch.setattr(Tensor, "pin_memory", Tensor.clone)
         patch.setattr(torch.cuda, "CUDAGraph", Graph)
         patch.setattr(torch.cuda, "graph", self._capture)
         start = torch.autocast.__init__
         patch.setattr(torch.autocast, "__init__", lambda own, device_type, *a, **k: start(own, "cpu", *a, **k))
 
-    def _varlen_attn(self, query, key, value, query_starts, key_starts, most_queries, most_keys, *, scale):
+    def _varlen_attn(
+        self, query, key, value, query_starts, key_starts, most_queries, most_keys, *, scale, seqused_k=None
+    ):
         """What its docs promise, from one masked product; and what its kernel demands."""
         assert query.dtype == key.dtype == value.dtype != torch.float32 and query.shape[-1] % 8 == 0
-        assert query_starts.dtype == key_starts.dtype == torch.int32 and is_on_gpu(query_starts)
-        self.watch("varlen_attn", (query, key, value, query_starts, key_starts), {})
-        with torch._C.DisableTorchFunction():
+        for counts in (query_starts, key_starts, *[seqused_k] * (seqused_k is not None)):
+            assert counts.dtype == torch.int32 and is_on_gpu(counts) and counts.is_contiguous()
+        self.watch("varlen_attn", (query, key, value, query_starts, key_starts), {"seqused_k": seqused_k})
+
+        def attend():
             assert (query_starts.diff().max(), key_starts.diff().max()) == (most_queries, most_keys)
             asking, asked = (torch.repeat_interleave(starts.diff()) for starts in (query_starts, key_starts))
+            is_hidden = asking[:, None] != asked
+            if seqused_k is not None:
+                is_hidden |= torch.arange(len(key)) - key_starts[asked] >= seqused_k[asked]
             with torch.autocast("cpu", enabled=False):
                 scores = scale * torch.einsum("qhw,khw->hqk", query.float(), key.float())
-                weights = scores.masked_fill(asking[:, None] != asked, -torch.inf).softmax(-1)
-                return mark(torch.einsum("hqk,khw->qhw", weights, value.float()).to(query.dtype))
+                weights = scores.masked_fill(is_hidden, -torch.inf).softmax(-1)
+                return torch.einsum("hqk,khw->qhw", weights, value.float()).to(query.dtype)
+
+        with torch._C.DisableTorchFunction():
+            result = mark(attend())
+        if self.capturing:
+            self.capturing.calls.append((attend, (), {}, result))
+        return result
+
+    def _compile(self, function, **_):
+        """Dynamo cannot trace through this mode. The real compiler is tested on the CPU."""
+        self.watch("compile", (function,), {})
+        return lambda *args: (self.watch("compiled", (function,), {}), function(*args))[1]
 
     @contextmanager
     def _capture(self, graph, **_):

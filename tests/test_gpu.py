@@ -1,6 +1,9 @@
 """The GPU path, on the stand-in GPU and with the network off."""
 
 import os
+import shutil
+import signal
+import sys
 import time
 from types import SimpleNamespace
 
@@ -18,7 +21,7 @@ from deplot_ft.runtime.ranks import Ranks
 from deplot_ft.support.errors import BadInput
 from deplot_ft.training.step import Stepper
 from tests import faults, stand_in_gpu, tiny
-from tests.helpers import column, evaluations, weight_gap
+from tests.helpers import checkpoints, column, evaluations, run, weight_gap
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*pin_memory")
 DIGITS = tiny.all_digits()[700:721]
@@ -109,14 +112,75 @@ def test_training_attends_to_patches_without_a_mask_and_without_cudnn(
     faults.wrap(monkeypatch, Stepper, "__init__", begin)
     torch.backends.cuda.enable_cudnn_sdp(True)
     data = [Record(image, tiny.table(digits)) for image, digits in zip(IMAGES, DIGITS, strict=True)]
+    settings = {"steps": 2, "workers": 0, "precision": precision, "compile": False}
     with on_gpu() as gpu:
         gpu.watch = watch
-        train(TrainConfig(model=trained, data=data, out=tmp_path / "run", steps=2, workers=0, precision=precision))
+        train(TrainConfig(model=trained, data=data, out=tmp_path / "run", **settings))
     if precision == "bf16":
         assert calls == ["whole batch"] * 8, "in each step, once for each layer of the encoder and of the decoder"
     else:
         assert set(calls) == {(9, False), (8, False), (5, False)}
     assert training == [False]
+
+
+@pytest.mark.parametrize(("more", "compiled"), [([], 2), (["--no-compile"], 0), (["--freeze", "encoder"], 0)], ids=str)
+def test_the_encoder_is_compiled_once_and_gets_its_pixels_as_bytes(cli, on_gpu, flags, more, compiled):
+    calls = []
+    with on_gpu() as gpu:
+        gpu.watch = lambda name, args, _: calls.append((name, getattr(args[-1], "dtype", None) if args else None))
+        cli("train", *flags, *more, "--steps", 3).succeeded()
+    assert calls.count(("compile", None)) == compiled
+    assert calls.count(("compiled", None)) == compiled * 2 * (3 + 1), "in each layer and step, and in the self-check"
+    assert calls.count(("mul", torch.uint8)) == (0 if "--freeze" in more else 3)
+
+
+def test_without_a_compiler_it_says_so_once_and_trains_the_same_weights(cli, on_gpu, flags, tmp_path):
+    def watch(name, *_):
+        if name == "compiled":
+            raise RuntimeError("Failed to find C compiler.\nSet TORCHDYNAMO_VERBOSE=1")
+
+    with on_gpu() as gpu:
+        cli("train", *flags, "--no-compile", "--out", tmp_path / "plain").succeeded()
+        gpu.watch = watch
+        said = cli("train", *flags).succeeded().err
+    assert said.count("self-check") == said.count("self-check (Failed to find C compiler.)") == 1
+    assert weight_gap(tmp_path / "run" / "final", tmp_path / "plain" / "final") == 0
+
+
+def test_steps_go_on_during_a_checkpoint_and_a_kill_then_loses_nothing(cli, on_gpu, flags, tmp_path):
+    flags = [*flags, "--steps", 8, "--save-every", 3, "--resume"]
+    killed = run(sys.executable, faults.__file__, "killed_in_a_slow_checkpoint", "train", *flags)
+    assert killed.status == -signal.SIGKILL, killed.err
+    assert checkpoints(tmp_path / "run") == [3] and column(tmp_path / "run", "step")[-1] >= 7
+    with on_gpu():
+        assert "step-00000003" in cli("train", *flags).succeeded().err
+        cli("train", *flags, "--out", tmp_path / "unbroken").succeeded()
+    assert weight_gap(tmp_path / "run" / "final", tmp_path / "unbroken" / "final") == 0
+    assert column(tmp_path / "run", "loss") == column(tmp_path / "unbroken", "loss")
+
+
+def test_a_checkpoint_that_fails_in_the_background_ends_the_run(cli, on_gpu, flags, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("deplot_ft.training.checkpoints.save_file", full)
+    with on_gpu():
+        finished = cli("train", *flags, "--steps", 400, "--save-every", 2)
+    assert finished.status == 1 and "No space left" in finished.err and "Finished" not in finished.err
+
+
+def test_a_folder_is_read_through_workers_and_gives_the_cpus_results(cli, on_gpu, trained, unseen, tmp_path):
+    images = shutil.copytree(unseen / "images", tmp_path / "images")
+    (images / "broken.png").write_bytes(b"no picture")
+    predict = ("predict", images, "--model", trained, "--precision", "fp32", "--batch-size", 5, "--out")
+    cli(*predict, tmp_path / "cpu").refused("broken.png")
+    with on_gpu():
+        cli(*predict, tmp_path / "gpu").refused("broken.png")
+    on_cpu, on_card = (
+        {file.name: file.read_bytes() for kind in ("csv", "png") for file in (tmp_path / out).glob(f"*.{kind}")}
+        for out in ("cpu", "gpu")
+    )
+    assert on_card == on_cpu and len(on_card) == 2 * 24
 
 
 def test_a_gpu_that_waits_for_its_data_says_so_once(on_gpu, trained, tmp_path, capsys, monkeypatch):
@@ -205,9 +269,18 @@ def scaled_varlen(patch):
     patch.setattr(stand_in_gpu.StandInGpu, "_varlen_attn", lambda *given, scale: attention(*given, scale=0.125))
 
 
+def unused_keys_read(patch):
+    attention = stand_in_gpu.StandInGpu._varlen_attn
+    patch.setattr(
+        stand_in_gpu.StandInGpu, "_varlen_attn", lambda *given, scale, seqused_k=None: attention(*given, scale=scale)
+    )
+
+
 def faulty_bf16(part):
     def fault(patch):
-        spoil = lambda product, _, name, inputs: product.flip(-1) if name.startswith(part) else product  # noqa: E731
+        def spoil(layer, _, name):
+            return (lambda inputs: layer(inputs).flip(-1)) if name.startswith(part) else layer
+
         faults.wrap(patch, InferenceNetwork, "linear", spoil)
 
     return fault
@@ -219,6 +292,7 @@ def faulty_bf16(part):
         (stale_inputs, "CUDA graphs failed their self-check (a replay differs"),
         (wait_in_the_pass, "CUDA graphs failed their self-check (tolist is not permitted"),
         (scaled_varlen, "Variable-length attention failed its self-check"),
+        (unused_keys_read, "Flash attention over the cache failed its self-check"),
         (faulty_bf16("encoder"), "the encoder failed its self-check"),
         (faulty_bf16("decoder"), "the decoder failed its self-check"),
     ],

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 
+from deplot_ft.data.images import load_image
 from deplot_ft.data.prompts import with_prompt
 from deplot_ft.runtime.pools import map_ahead, usable_cores
 from deplot_ft.settings.recipe import Recipe
@@ -41,11 +42,16 @@ def cut(standardized: torch.Tensor, grid: tuple[int, int], side: int) -> torch.T
 
 
 def patches_ahead(
-    charts: Iterable[tuple[Image.Image, Recipe, str | None]], device: torch.device
+    charts: Iterable[tuple[Image.Image | bytes, Recipe, str | None]], device: torch.device
 ) -> Iterator[torch.Tensor]:
-    """`to_patches` of each. A GPU encodes faster than one core cuts patches, so there threads work ahead."""
-    threads = min(MOST_THREADS, usable_cores()) if device.type == "cuda" else 0
-    return map_ahead(lambda chart: to_patches(*chart), charts, threads)
+    """`to_patches` of each image, or of each file's bytes. A GPU is faster than one core, so threads work ahead."""
+
+    def prepare(chart: tuple[Image.Image | bytes, Recipe, str | None]) -> torch.Tensor:
+        image, recipe, prompt = chart
+        patches = to_patches(load_image(image) if isinstance(image, bytes) else image, recipe, prompt)
+        return patches.pin_memory() if device.type == "cuda" else patches  # Or the copy would wait for the GPU.
+
+    return map_ahead(prepare, charts, min(MOST_THREADS, usable_cores()) if device.type == "cuda" else 0)
 
 
 def equal_neighbours(

@@ -1,10 +1,11 @@
 """One pass of the decoder over the charts in the engine's slots, with their cached keys and values."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -16,6 +17,7 @@ from deplot_ft.model.network import Network
 CACHE_GROWTH = 128
 
 ImageAttention = Callable[[int, Tensor], Tensor]  # A layer and its queries to the attended values.
+Choices = list[Iterator[tuple[int, float]]]  # For each slot and fed token: the likeliest next one, and its log-prob.
 
 
 class Feed(NamedTuple):
@@ -41,7 +43,11 @@ class Decoder:
 
     def __init__(self, network: Network, slots: int, token_capacity: int = 0) -> None:
         self.network, self.slots = network, slots
-        self.token_cache = self._zeros(token_capacity)
+        layers, heads, width = network.cache_shape
+        # Not `empty`, because a masked position is still multiplied by its weight of zero.
+        self.token_cache = torch.zeros(
+            layers, 2, slots, heads, token_capacity, width, dtype=network.dtype, device=network.device
+        )
         self._images: dict[int, tuple[list[list[Tensor]], Tensor]] = {}
 
     def admit(self, slot: int, image: Tensor) -> None:
@@ -56,25 +62,31 @@ class Decoder:
         self.token_cache[:, :, slot] = self.token_cache[:, :, source]
         self._images[slot] = self._images.pop(source)
 
-    def run(self, feeds: Sequence[Feed]) -> list[list[tuple[int, float]]]:
-        """After each fed token, the likeliest next one and its log-probability."""
-        padded, shape = self._padded(feeds)
+    def start(self, feeds: Sequence[Feed]) -> Callable[[], Choices]:
+        """Gives the function that waits for the pass. Until it is called, a GPU works while the host is free."""
+        shape, widths = self._shape(feeds)
         if (short := shape.tokens - self.token_cache.shape[4]) > 0:
             self.token_cache = F.pad(self.token_cache, (0, 0, 0, CACHE_GROWTH * math.ceil(short / CACHE_GROWTH)))
-        places = [(slot, offset, token) for slot, feed in enumerate(padded) for offset, token in enumerate(feed.tokens)]
-        lengths = [(feed.written, feed.patch_count) for feed in padded]
-        chosen = iter(self._choose(shape, torch.tensor(places), torch.tensor(lengths)).tolist())
-        rows = [[next(chosen) for _ in feed.tokens] for feed in padded]
-        return [
-            [(int(token), log_prob) for token, log_prob in row[: len(feed.tokens)]]
-            for feed, row in zip(feeds, rows, strict=False)
-        ]
+        tokens, lengths = np.zeros((shape.slots, shape.queries), np.int64), np.tile((0, 1), (shape.slots, 1))
+        for slot, feed in enumerate(feeds):
+            tokens[slot, : len(feed.tokens)] = feed.tokens
+        lengths[: len(feeds)] = [(feed.written, feed.patch_count) for feed in feeds]
+        slots, offsets = np.nonzero(np.arange(shape.queries) < widths[:, None])
+        places = np.stack([slots, offsets, tokens[slots, offsets]], 1)
+        chosen = self._choose(shape, torch.from_numpy(places), torch.from_numpy(lengths))
 
-    def _padded(self, feeds: Sequence[Feed]) -> tuple[Sequence[Feed], Shape]:
-        """The feeds as they are run, and their shape. Only a CUDA graph needs them padded."""
-        queries = max(len(feed.tokens) for feed in feeds)
-        tokens = max(feed.written for feed in feeds) + queries
-        return feeds, Shape(len(feeds), queries, tokens, max(feed.patch_count for feed in feeds))
+        def choices() -> Choices:
+            (best, log_probs), starts = chosen.T.tolist(), (widths.cumsum() - widths).tolist()
+            spans = (slice(start, start + len(feed.tokens)) for start, feed in zip(starts, feeds, strict=False))
+            return [zip(map(int, best[span]), log_probs[span], strict=True) for span in spans]
+
+        return choices
+
+    def _shape(self, feeds: Sequence[Feed]) -> tuple[Shape, np.ndarray]:
+        """And how many tokens each slot runs. Only a CUDA graph needs them padded."""
+        widths = [len(feed.tokens) for feed in feeds]
+        tokens = max(feed.written for feed in feeds) + max(widths)
+        return Shape(len(feeds), max(widths), tokens, max(feed.patch_count for feed in feeds)), np.array(widths)
 
     def _choose(self, shape: Shape, places: Tensor, lengths: Tensor) -> Tensor:
         return self._forward(shape, places.to(self.network.device), lengths.to(self.network.device))
@@ -91,7 +103,10 @@ class Decoder:
         def attend_self(cache: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             # A rejected draft's entries lie beyond the chart's length, hidden until the next pass overwrites them.
             cache[:, slots, :, written_at] = torch.stack([key, value], dim=1).to(cache.dtype)
-            return attend_cached(shape, places, cache, token_bias, query)
+            padded = query.new_zeros(shape.slots, shape.queries, *query.shape[1:])
+            padded[slots, offsets] = query
+            keys, values = cache[:, : shape.slots, :, : shape.tokens].transpose(2, 3).unbind(0)
+            return attend(padded, keys, values, token_bias)[slots, offsets]
 
         hidden = network.embed(tokens)
         for layer, cache in enumerate(self.token_cache):
@@ -113,18 +128,3 @@ class Decoder:
         return lambda layer, query: torch.cat(
             [attend_one(layer, *part) for part in enumerate(query.split(query_counts))]
         )
-
-    def _zeros(self, length: int) -> Tensor:
-        """Not `empty`, because a masked position is still multiplied by its weight of zero."""
-        layers, heads, width = self.network.cache_shape
-        return torch.zeros(
-            layers, 2, self.slots, heads, length, width, dtype=self.network.dtype, device=self.network.device
-        )
-
-
-def attend_cached(shape: Shape, places: Tensor, cache: Tensor, bias: Tensor, query: Tensor) -> Tensor:
-    slots, offsets, _ = places.unbind(1)
-    padded = query.new_zeros(shape.slots, shape.queries, *query.shape[1:])
-    padded[slots, offsets] = query
-    key, value = cache[:, : shape.slots, :, : bias.shape[-1]].transpose(2, 3).unbind(0)
-    return attend(padded, key, value, bias)[slots, offsets]

@@ -71,15 +71,21 @@ class Engine:
 
             charts = [admit(slot, *entry) for slot, entry in enumerate(first)]
             del first
+            finished: list[tuple[int, Generation]] = []
             while charts:
                 check_stop()
-                self._advance(charts, max_tokens, decoder)
+                feeds = [self._feed(chart, max_tokens) for chart in charts]
+                choices = decoder.start(feeds)
+                yield from finished  # Only now, so that the caller's work on them overlaps a GPU's.
+                for chart, feed, chosen in zip(charts, feeds, choices(), strict=True):
+                    self._accept(chart, feed, chosen)
+                finished = []
                 for slot in reversed(range(len(charts))):
                     chart = charts[slot]
                     stopped = chart.tokens[-1] == self.eos
                     if not stopped and len(chart.tokens) < max_tokens:
                         continue
-                    yield chart.position, Generation(chart.tokens, chart.log_probs, stopped)
+                    finished.append((chart.position, Generation(chart.tokens, chart.log_probs, stopped)))
                     if entry := next(waiting, None):
                         charts[slot] = admit(slot, *entry)
                         continue
@@ -87,6 +93,7 @@ class Engine:
                     if slot < len(charts):
                         charts[slot] = last
                         decoder.move(len(charts), slot)
+            yield from finished
 
     def _encode(self, images: Sequence[Tensor]) -> Sequence[Tensor]:
         if self.merges:
@@ -99,15 +106,16 @@ class Engine:
     def _decoder(self, slots: int, max_tokens: int) -> AbstractContextManager[Decoder]:
         return nullcontext(Decoder(self.network, slots))
 
-    def _advance(self, charts: list[_Chart], max_tokens: int, decoder: Decoder) -> None:
-        start, feeds = [self.network.architecture.start_token], []
-        for chart in charts:
-            draft = chart.drafter.draft(max_tokens - len(chart.tokens) - 1)
-            feeds.append(Feed((chart.tokens[-1:] or start) + draft, len(chart.tokens), chart.patch_count))
-        for chart, feed, outputs in zip(charts, feeds, decoder.run(feeds), strict=True):
-            for (token, log_prob), guess in zip(outputs, [*feed.tokens[1:], None], strict=True):
-                chart.tokens.append(token)
-                chart.log_probs.append(log_prob)
-                chart.drafter.push(token)
-                if token != guess or token == self.eos:
-                    break
+    def _feed(self, chart: _Chart, max_tokens: int) -> Feed:
+        last = chart.tokens[-1:] or [self.network.architecture.start_token]
+        return Feed(
+            last + chart.drafter.draft(max_tokens - len(chart.tokens) - 1), len(chart.tokens), chart.patch_count
+        )
+
+    def _accept(self, chart: _Chart, feed: Feed, chosen: Iterable[tuple[int, float]]) -> None:
+        for (token, log_prob), guess in zip(chosen, [*feed.tokens[1:], None], strict=True):
+            chart.tokens.append(token)
+            chart.log_probs.append(log_prob)
+            chart.drafter.push(token)
+            if token != guess or token == self.eos:
+                break

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from deplot_ft.inference.decoder import Decoder, Feed, ImageAttention, Shape, attend_cached
+from deplot_ft.inference.decoder import Decoder, Feed, ImageAttention, Shape
 from deplot_ft.inference.drafts import LONGEST_DRAFT
+from deplot_ft.model.attention import cached_masked, cached_varlen, cached_varlen_works
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.support.console import log
@@ -43,7 +45,7 @@ class _Graph:
 
     def replay(self, *inputs: Tensor) -> Tensor:
         for held, new in zip(self.inputs, inputs, strict=True):
-            held.copy_(new)
+            held.copy_(new, non_blocking=True)
         self.graph.replay()
         self.replays += 1
         return self.output
@@ -53,32 +55,32 @@ class GraphDecoder(Decoder):
     def __init__(self, network: Network, slots: int, max_patches: int, max_tokens: int) -> None:
         """A graph holds the caches' addresses, so they have their full size from the start."""
         super().__init__(network, slots, token_capacity=16 * (1 + (max_tokens + QUERIES) // 16))
-        self.image_cache = self._zeros(max_patches)
+        layers, heads, width = network.cache_shape
+        self.image_cache = self.token_cache.new_zeros(layers, 2, slots, max_patches, heads, width)
         self.max_tokens, self.has_failed = max_tokens, False
         self._graphs: dict[Shape, _Graph] = {}
+        is_flash = network.dtype != torch.float32 and cached_varlen_works(network.device)
+        self._attend = cached_varlen if is_flash else cached_masked
 
     def admit(self, slot: int, image: Tensor) -> None:
-        for layer, cache in enumerate(self.image_cache):
-            for kind, part in enumerate(self.network.cross_keys_values(layer, image)):
-                cache[kind, slot, :, : len(image)] = part.transpose(0, 1)
+        image = image.to(self.network.dtype)
+        parts = [
+            part for layer in range(len(self.image_cache)) for part in self.network.cross_keys_values(layer, image)
+        ]
+        self.image_cache[:, :, slot, : len(image)] = torch.stack(parts).unflatten(0, (-1, 2))
 
     def move(self, source: int, slot: int) -> None:
         for cache in (self.image_cache, self.token_cache):
             cache[:, :, slot] = cache[:, :, source]
 
     def _image_attention(self, shape: Shape, places: Tensor, patch_counts: Tensor) -> ImageAttention:
-        is_real = torch.arange(shape.patches, device=places.device) < patch_counts[:, None]
-        bias = is_real.to(self.network.dtype).log()[:, None, None, :]
-        return lambda layer, query: attend_cached(shape, places, self.image_cache[layer], bias, query)
+        attend = self._attend(patch_counts, QUERIES, shape.patches)
+        return lambda layer, query: attend(query, *self.image_cache[layer, :, : shape.slots].flatten(1, 2))
 
-    def _padded(self, feeds: Sequence[Feed]) -> tuple[Sequence[Feed], Shape]:
-        if self.has_failed:
-            return super()._padded(feeds)
+    def _shape(self, feeds: Sequence[Feed]) -> tuple[Shape, np.ndarray]:
         slots = _rounded_up(len(feeds), SLOT_COUNTS, self.slots)
         tokens = _rounded_up(max(feed.written for feed in feeds) + QUERIES, TOKEN_COUNTS, self.token_cache.shape[4])
-        filled = [*feeds, *[Feed([], written=0, patch_count=1)] * (slots - len(feeds))]
-        padded = [feed._replace(tokens=feed.tokens + [0] * (QUERIES - len(feed.tokens))) for feed in filled]
-        return padded, Shape(slots, QUERIES, tokens, self.image_cache.shape[4])
+        return Shape(slots, QUERIES, tokens, self.image_cache.shape[3]), np.full(slots, QUERIES)
 
     def _choose(self, shape: Shape, places: Tensor, lengths: Tensor) -> Tensor:
         if not self.has_failed:

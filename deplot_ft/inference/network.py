@@ -1,7 +1,7 @@
 """The network with its linear layers made ready for inference. Its plain twin is `Network`."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from deplot_ft.model import kernels
 from deplot_ft.model.attention import Attention
-from deplot_ft.model.network import HEAD, Architecture, Network
+from deplot_ft.model.network import HEAD, Architecture, Layer, Network
 
 EXACT_LOGITS = 8
 # These get thousands of rows, so packing gains them nothing.
@@ -26,14 +26,14 @@ class InferenceNetwork(Network):
         if rounding and self.device.type == "cuda":  # A CPU's attention is slower in bf16.
             self.dtype = rounding
         self._is_cpu_bf16 = rounding == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
-        self.layers: dict[str, Callable[[Tensor], Tensor]] = {}
+        self.layers: dict[str, Layer] = {}
 
-    def linear(self, name: str, inputs: Tensor) -> Tensor:
+    def linear(self, name: str) -> Layer:
         if name not in self.layers:
             self.layers[name] = self._layer(f"{name}.weight")
-        return self.layers[name](inputs)
+        return self.layers[name]
 
-    def _layer(self, name: str) -> Callable[[Tensor], Tensor]:
+    def _layer(self, name: str) -> Layer:
         weight = self.weights[name].detach()
         if self._is_cpu_bf16:
             packed = kernels.packed(weight.bfloat16())

@@ -35,7 +35,8 @@ MEMORY_ADVICE = "Lower --batch-size, which leaves the result as it is."
 
 class Job(NamedTuple):
     key: Any
-    image: Image.Image
+    image: Image.Image | bytes
+    """Or the bytes of a file that is known to be a good one."""
     prompt: str | None
     first_reading: Table | None = None
     """If there is one, the chart is read again with more patches."""
@@ -95,7 +96,7 @@ class ChartReader:
         """Each job's key and table, as they finish. Second readings go first, so only about a batch is held."""
         unread, doubtful, under_way = iter(jobs), deque[Job](), dict[int, Job]()
 
-        def inputs() -> Iterator[tuple[Image.Image, Recipe, str | None]]:
+        def inputs() -> Iterator[tuple[Image.Image | bytes, Recipe, str | None]]:
             for position in count():
                 if not (job := doubtful.popleft() if doubtful else next(unread, None)):
                     return

@@ -126,8 +126,9 @@ class _OwnTables:
         charts, faces = self._charts(file)
         rng.shuffle(charts)
         for chart in itertools.islice(itertools.cycle(charts), ATTEMPTS):
-            if picture := draw_legibly(chart, varied_look(chart, faces.pick(chart.text, rng), rng)):
-                return file.stem, chart, picture
+            look = varied_look(chart, faces.pick(chart.text, rng), rng)
+            if picture := draw_legibly(chart, look):
+                return file.stem, chart, picture.worn(look.wear)
         raise BadInput(f"{file} cannot be drawn legibly. Shorten its labels, or split it.")
 
 

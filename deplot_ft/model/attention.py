@@ -5,7 +5,9 @@ Padding the samples to one length would need a mask, and a mask rules out flash 
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from inspect import signature
 from itertools import accumulate
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -44,9 +46,11 @@ def causal_attention(lengths: Sequence[int], bias: Tensor) -> Attention:
     if bias.is_cpu:
         return partial(_one_by_one, queries=lengths, keys=lengths, masks=[bias[..., :n, :n] for n in lengths])
     # A CPU pays for padding, but a GPU for each call. Past its end a target repeats its last token, which none sees.
-    sizes, steps = torch.tensor(lengths)[:, None], torch.arange(max(lengths))
-    places = (sizes.cumsum(0) - sizes + steps.minimum(sizes - 1)).to(bias.device, non_blocking=True)
-    real = (steps < sizes).flatten().nonzero()[:, 0].to(bias.device, non_blocking=True)
+    sizes = torch.tensor(lengths).to(bias.device, non_blocking=True)
+    steps, starts = torch.arange(max(lengths), device=bias.device), sizes.cumsum(0) - sizes
+    places = starts[:, None] + steps.minimum(sizes[:, None] - 1)
+    owners = torch.repeat_interleave(sizes, output_size=sum(lengths))
+    real = owners * len(steps) + torch.arange(len(owners), device=bias.device) - starts[owners]
     return lambda query, key, value: attend(query[places], key[places], value[places], bias).flatten(0, 1)[real]
 
 
@@ -73,15 +77,8 @@ def _varlen(queries: Sequence[int], keys: Sequence[int], device: torch.device) -
     """One call of flash attention for all charts. Its plain twin is `_looped`, which also takes fp32."""
     starts = torch.tensor([[0, *accumulate(counts)] for counts in (queries, keys)], dtype=torch.int32)
     query_starts, key_starts = starts.to(device, non_blocking=True)
-
-    def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        if query.dtype == torch.float32:
-            return _looped(queries, keys)(query, key, value)
-        attended = varlen.varlen_attn(query, key, value, query_starts, key_starts, max(queries), max(keys), scale=1.0)
-        assert isinstance(attended, Tensor)
-        return attended
-
-    return attention
+    flash, looped = _flash(query_starts, key_starts, max(queries), max(keys)), _looped(queries, keys)
+    return lambda query, key, value: (looped if query.dtype == torch.float32 else flash)(query, key, value)
 
 
 def _with_bias_in_the_keys(attention: Attention, bias: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -92,29 +89,78 @@ def _with_bias_in_the_keys(attention: Attention, bias: Tensor, query: Tensor, ke
     return attention(query, key, value)[..., :width]
 
 
+def cached_varlen(key_counts: Tensor, queries: int, capacity: int) -> Attention:
+    """Over a cache: each slot has `queries` queries, and room for `capacity` keys of which it uses the first few.
+
+    The counts stay on the device, so a CUDA graph can hold it. Its plain twin is `cached_masked`.
+    """
+    slots, used = torch.arange(len(key_counts) + 1, dtype=torch.int32, device=key_counts.device), key_counts.int()
+    return _flash(slots * queries, slots * capacity, queries, capacity, seqused_k=used)
+
+
+def cached_masked(key_counts: Tensor, queries: int, capacity: int) -> Attention:
+    """It reads the unused keys too."""
+    is_used = torch.arange(capacity, device=key_counts.device) < key_counts[:, None]
+    bias = is_used.float().log()[:, None, None, :]
+
+    def attention(*parts: Tensor) -> Tensor:
+        query, key, value = (part.unflatten(0, (len(bias), -1)) for part in parts)
+        return attend(query, key, value, bias).flatten(0, 1)
+
+    return attention
+
+
+def _flash(query_starts: Tensor, key_starts: Tensor, most_queries: int, most_keys: int, **more: Any) -> Attention:
+    def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        sizes = query_starts, key_starts, most_queries, most_keys
+        attended = varlen.varlen_attn(query, key, value, *sizes, scale=1.0, **more)
+        assert isinstance(attended, Tensor)
+        return attended
+
+    return attention
+
+
 @cache
 def varlen_works(device: torch.device) -> bool:
-    """Compares its values and gradients with its twin's. Cards without bf16 are too old for it."""
+    queries, keys = [3, 40, 1], [70, 5, 33]
+    twins = _varlen(queries, keys, device), _looped(queries, keys)
+    return _agree("Variable-length attention", *twins, sum(queries), sum(keys), device, with_gradients=True)
+
+
+@cache
+def cached_varlen_works(device: torch.device) -> bool:
+    """Older releases of torch cannot be told how many keys a slot uses."""
+    if "seqused_k" not in signature(varlen.varlen_attn).parameters:
+        return False
+    counts, queries, capacity = torch.tensor([70, 5, 33], device=device), 9, 80
+    twins = cached_varlen(counts, queries, capacity), cached_masked(counts, queries, capacity)
+    return _agree("Flash attention over the cache", *twins, 3 * queries, 3 * capacity, device, with_gradients=False)
+
+
+def _agree(
+    name: str, fast: Attention, twin: Attention, queries: int, keys: int, device: torch.device, with_gradients: bool
+) -> bool:
+    """On random inputs. Cards without bf16 are too old for flash attention."""
     if not has_bf16(device):
         return False
-    queries, keys, generator = [3, 40, 1], [70, 5, 33], torch.Generator().manual_seed(0)
-    with torch.inference_mode(False), torch.enable_grad():
-        drawn = [torch.randn(sum(counts), 2, 72, generator=generator) / 2 for counts in (queries, keys, keys)]
+    generator = torch.Generator().manual_seed(0)
+    with torch.inference_mode(False), torch.enable_grad(), torch.autocast(device.type, enabled=False):
+        drawn = [torch.randn(count, 2, 72, generator=generator) / 2 for count in (queries, keys, keys)]
 
         def result(attention: Attention, dtype: torch.dtype) -> Tensor:
-            parts = [part.to(device, dtype).requires_grad_() for part in drawn]
+            parts = [part.to(device, dtype).requires_grad_(with_gradients) for part in drawn]
             attended = attention(*parts)
-            gradients = torch.autograd.grad(attended.square().sum(), parts)
+            gradients = torch.autograd.grad(attended.square().sum(), parts) if with_gradients else ()
             return torch.cat([attended.detach(), *gradients]).float()
 
-        plain = result(_looped(queries, keys), torch.float32)
+        plain = result(twin, torch.float32)
         try:
-            error = float((result(_varlen(queries, keys, device), torch.bfloat16) - plain).norm() / plain.norm())
+            error = float((result(fast, torch.bfloat16) - plain).norm() / plain.norm())
             fault = None if error <= VARLEN_TOLERANCE else f"{error:.0%} off"
         except torch.OutOfMemoryError:
             raise
         except (RuntimeError, TypeError) as failure:  # It is new in torch, and some builds lack its kernel.
             fault = str(failure).partition("\n")[0]
     if fault:
-        log.warning(f"Variable-length attention failed its self-check ({fault}). Going on chart by chart, slower.")
+        log.warning(f"{name} failed its self-check ({fault}). Going on without it, slower.")
     return not fault

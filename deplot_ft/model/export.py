@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
 from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2StructProcessor, PreTrainedTokenizerFast
 
 from deplot_ft import __version__
@@ -23,9 +24,15 @@ _OUR_SOURCE = re.compile(r"(invented-[a-z]{2})?")  # One that we drew; the empty
 
 
 def save_model(
-    folder: Path, model: Model, codec: Codec, recipe: Recipe, provenance: dict[str, Any], tokenizer: Any = None
+    folder: Path,
+    model: Model,
+    codec: Codec,
+    recipe: Recipe,
+    provenance: dict[str, Any],
+    tokenizer: Any = None,
+    weights: dict[str, Tensor] | None = None,
 ) -> None:
-    """`tokenizer` replaces the codec's own, for a model that was trained with another."""
+    """`tokenizer` replaces the codec's own, for a model that was trained with another; `weights` the model's own."""
     model.generation_config = GenerationConfig(
         decoder_start_token_id=model.config.decoder_start_token_id,
         pad_token_id=codec.pad_id,
@@ -33,7 +40,7 @@ def save_model(
         max_new_tokens=recipe.max_tokens,
         use_cache=True,
     )
-    model.save_pretrained(folder, state_dict=merged_weights(model))
+    model.save_pretrained(folder, state_dict=weights or merged_weights(model))
     image_processor = Pix2StructImageProcessorPil(
         max_patches=recipe.max_patches,
         patch_size={"height": recipe.patch_size, "width": recipe.patch_size},

@@ -66,12 +66,13 @@ def half_linear(weight: Tensor) -> Callable[[Tensor], Tensor]:
     return partial(torch.ops.quantized.linear_dynamic_fp16, W_prepack=torch.ops.quantized.linear_prepack_fp16(weight))
 
 
-def training_linear(layer: nn.Module, inputs: Tensor) -> Tensor:
-    plain = type(layer) is nn.Linear and layer.bias is None and not layer._forward_hooks
-    on_cpu_in_fp32 = inputs.is_cpu and not torch.is_autocast_enabled("cpu")
-    if plain and on_cpu_in_fp32 and inputs.shape[-1] >= WIDE and onednn_wins_on_many_rows():
-        return _OnednnLinear.apply(layer.weight, inputs)
-    return layer(inputs)
+def training_linear(layer: nn.Module) -> Callable[[Tensor], Tensor]:
+    if type(layer) is not nn.Linear or layer.bias is not None or layer._forward_hooks:
+        return layer
+    on_cpu_in_fp32 = layer.weight.is_cpu and not torch.is_autocast_enabled("cpu")
+    if on_cpu_in_fp32 and layer.in_features >= WIDE and onednn_wins_on_many_rows():
+        return partial(_OnednnLinear.apply, layer.weight)
+    return layer
 
 
 @cache

@@ -9,20 +9,21 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from deplot_ft.data.batch import Batch
+from deplot_ft.model.compiling import CompiledEncoder
 from deplot_ft.model.kernels import training_linear
-from deplot_ft.model.network import Architecture, Encode, Network
+from deplot_ft.model.network import Architecture, Encode, Layer, Network
 from deplot_ft.model.weights import Model
 
 
 class ModuleNetwork(Network):
     """Calls the model's own layers, so that adapters in them take part."""
 
-    def __init__(self, architecture: Architecture, model: Model, recompute: bool, compiled: bool) -> None:
-        super().__init__(architecture, dict(model.named_parameters()), recompute, compiled)
+    def __init__(self, architecture: Architecture, model: Model, recompute: bool) -> None:
+        super().__init__(architecture, dict(model.named_parameters()), recompute)
         self.modules = dict(model.named_modules())
 
-    def linear(self, name: str, inputs: Tensor) -> Tensor:
-        return training_linear(self.modules[name], inputs)
+    def linear(self, name: str) -> Layer:
+        return training_linear(self.modules[name])
 
     def embed(self, tokens: Tensor) -> Tensor:
         return self.modules["decoder.embed_tokens"](tokens)
@@ -72,7 +73,8 @@ class Loss(nn.Module):
         # transformers runs what our network does not: dropout, and other activations. Teaching goes without dropout.
         self.network = None
         if architecture and (letter_head or not model.config.text_config.dropout_rate):
-            self.network = ModuleNetwork(architecture, model, recompute, compiled)
+            self.network = ModuleNetwork(architecture, model, recompute)
+            self.encoder = CompiledEncoder(self.network) if compiled else self.network
         elif recompute:
             for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.
                 half.gradient_checkpointing_enable({"use_reentrant": False})
@@ -89,13 +91,15 @@ class Loss(nn.Module):
             tensor.to(device, non_blocking=True) for tensor in (batch.patches, batch.labels, batch.letters)
         )
         bias = None if batch.bias is None else batch.bias.to(device, non_blocking=True)
-        encoded = torch.cat([*self.frozen_encoder(batch.patches.split(counts))]) if self.frozen_encoder else None
+        encoded = None
+        if self.frozen_encoder:  # Its cache looks the charts up on the CPU.
+            encoded = torch.cat([*self.frozen_encoder(batch.patches.to(torch.device("cpu")).split(counts))])
         of_patches = patches.new_zeros(len(patches))
         with torch.autocast(device.type, self.autocast, enabled=self.autocast is not None):
             if not self.network:
                 logits = self._plain_logits(batch, patches, labels, encoded)
                 return F.cross_entropy(logits, labels, reduction="none"), of_patches
-            encoded = self.network.encode(patches, counts, bias) if encoded is None else encoded
+            encoded = self.encoder.encode(patches, counts, bias) if encoded is None else encoded
             if self.letter_head:
                 of_patches = of_patches.index_add(0, letters[:, 0], self.letter_head(encoded, letters))
             logits = _logits(self.network, labels, batch.token_counts, encoded, counts, bias)
@@ -143,5 +147,6 @@ def _logits(
 
 
 def _sums(values: Tensor, counts: Sequence[int], samples: int) -> Tensor:
-    owners = torch.repeat_interleave(torch.tensor(counts)).to(values.device, non_blocking=True)
+    sizes = torch.tensor(counts).to(values.device, non_blocking=True)
+    owners = torch.repeat_interleave(sizes, output_size=len(values))
     return values.new_zeros(samples).index_add(0, owners, values)

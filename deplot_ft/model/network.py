@@ -7,8 +7,9 @@ patches, and runs without importing transformers, which takes longer than readin
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -20,7 +21,7 @@ from deplot_ft.model.attention import Attention, causal_attention, chart_attenti
 EMBEDDING, HEAD = "decoder.embed_tokens.weight", "decoder.lm_head.weight"
 _POSITION_BIAS = "decoder.layer.0.self_attention.attention.relative_attention_bias.weight"
 
-CrossAttention = Callable[[Tensor], Tensor]
+Layer = Callable[[Tensor], Tensor]
 Encode = Callable[[Iterable[Tensor]], Iterator[Tensor]]  # Each image's patches to the encoder's output.
 
 
@@ -56,8 +57,27 @@ class Architecture:
             return None
 
 
-def _gate(gate: Tensor, values: Tensor) -> Tensor:
-    return F.gelu(gate, approximate="tanh") * values
+def before_attention(hidden: Tensor, norm: Layer, projections: Sequence[Layer]) -> list[Tensor]:
+    normed = norm(hidden)
+    return [projection(normed) for projection in projections]
+
+
+def after_attention(
+    hidden: Tensor, attended: Tensor, output: Layer, norm: Layer, gate: Layer, up: Layer, down: Layer
+) -> Tensor:
+    hidden = hidden + output(attended)
+    normed = norm(hidden)
+    return hidden + down(F.gelu(gate(normed), approximate="tanh") * up(normed))
+
+
+class Blocks(NamedTuple):
+    """A layer's work between attentions. It is handed its weights, so that one compiled copy serves all layers."""
+
+    before_attention: Callable[..., list[Tensor]] = before_attention
+    after_attention: Callable[..., Tensor] = after_attention
+
+
+EAGER = Blocks()
 
 
 def _rms_norm(hidden: Tensor, weight: Tensor, eps: float) -> Tensor:
@@ -68,13 +88,9 @@ class Network:
     dtype = torch.float32
     """Of the keys and values that generation keeps."""
 
-    def __init__(
-        self, architecture: Architecture, weights: Mapping[str, Tensor], recompute: bool = False, compiled: bool = False
-    ) -> None:
-        """`recompute` is gradient checkpointing. `compiled` fuses the work between the matrix products."""
+    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], recompute: bool = False) -> None:
+        """`recompute` is gradient checkpointing."""
         self.architecture, self.weights, self.recompute = architecture, weights, recompute
-        self._gate = torch.compile(_gate, dynamic=True) if compiled else _gate
-        self._rms_norm = torch.compile(_rms_norm, dynamic=True) if compiled else _rms_norm
 
     @property
     def device(self) -> torch.device:
@@ -86,15 +102,18 @@ class Network:
         shape = self.architecture
         return shape.decoder_layers, self.weights[_POSITION_BIAS].shape[1], shape.decoder_head_width
 
-    def linear(self, name: str, inputs: Tensor) -> Tensor:
-        return F.linear(inputs, self.weights[f"{name}.weight"])
+    def linear(self, name: str) -> Layer:
+        weight = self.weights[f"{name}.weight"]
+        return lambda inputs: F.linear(inputs, weight)
 
     def encode_each(self, images: Sequence[Tensor]) -> Sequence[Tensor]:
         counts = [len(image) for image in images]
         patches = torch.cat([image.to(self.device, non_blocking=True) for image in images])
         return self.encode(patches, counts).split(counts)
 
-    def encode(self, patches: Tensor, counts: Sequence[int], bias: Tensor | None = None) -> Tensor:
+    def encode(
+        self, patches: Tensor, counts: Sequence[int], bias: Tensor | None = None, blocks: Blocks = EAGER
+    ) -> Tensor:
         """Takes and gives the patches of several charts end to end. A `bias` of log n makes a patch count as n."""
         weights, prefix = self.weights, "encoder.embeddings"
         # Row and column ids share the tensor with the pixels, and bf16 rounds integers above 256.
@@ -106,14 +125,15 @@ class Network:
         )
         attend_self = self._patch_attention(counts, bias)
         for layer in range(self.architecture.encoder_layers):
-            hidden = self._run(self._encoder_layer, layer, hidden, attend_self)
-        return self._norm("encoder.layernorm", hidden)
+            hidden = self._run(self._encoder_layer, layer, hidden, attend_self, blocks)
+        return self._norm("encoder.layernorm")(hidden)
 
-    def _encoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention) -> Tensor:
+    def _encoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention, blocks: Blocks) -> Tensor:
         prefix = f"encoder.encoder.layer.{layer}"
-        normed = self._norm(f"{prefix}.pre_attention_layer_norm", hidden)
-        hidden = hidden + self._self_attention(f"{prefix}.attention", normed, attend_self)
-        return hidden + self._feed_forward(f"{prefix}.mlp", self._norm(f"{prefix}.pre_mlp_layer_norm", hidden))
+        own = f"{prefix}.attention"
+        attended = self._attend(own, f"{prefix}.pre_attention_layer_norm", hidden, attend_self, blocks)
+        output, norm = self.linear(f"{own}.output"), self._norm(f"{prefix}.pre_mlp_layer_norm")
+        return blocks.after_attention(hidden, attended, output, norm, *self._feed_forward(f"{prefix}.mlp"))
 
     def _patch_attention(self, counts: Sequence[int], bias: Tensor | None) -> Attention:
         return chart_attention(counts, counts, bias, self.device)
@@ -132,6 +152,8 @@ class Network:
         queries = lengths if len(counts) == len(lengths) else [len(labels)]
         attend_image = chart_attention(queries, counts, bias, self.device)
         hidden = self.embed(inputs)
+        if torch.is_autocast_enabled(self.device.type):  # Or each layer would make, and keep, two copies of its own.
+            encoded = encoded.to(torch.get_autocast_dtype(self.device.type))
         for layer in range(self.architecture.decoder_layers):
             hidden = self._run(self._forced_layer, layer, hidden, encoded, attend_self, attend_image)
         return hidden
@@ -145,21 +167,23 @@ class Network:
     def embed(self, tokens: Tensor) -> Tensor:
         return F.embedding(tokens, self.weights[EMBEDDING])
 
-    def decoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention, attend_image: CrossAttention) -> Tensor:
+    def decoder_layer(self, layer: int, hidden: Tensor, attend_self: Attention, attend_image: Layer) -> Tensor:
         own, cross, mlp = (
             f"decoder.layer.{layer}.{part}" for part in ("self_attention", "encoder_decoder_attention", "mlp")
         )
-        hidden = hidden + self._self_attention(f"{own}.attention", self._norm(f"{own}.layer_norm", hidden), attend_self)
-        query = self._heads(f"{cross}.attention.query", self._norm(f"{cross}.layer_norm", hidden))
-        hidden = hidden + self.linear(f"{cross}.attention.output", attend_image(query).flatten(-2))
-        return hidden + self._feed_forward(f"{mlp}.DenseReluDense", self._norm(f"{mlp}.layer_norm", hidden))
+        attended = self._attend(f"{own}.attention", f"{own}.layer_norm", hidden, attend_self)
+        hidden = hidden + self.linear(f"{own}.attention.output")(attended)
+        attended = self._attend(f"{cross}.attention", f"{cross}.layer_norm", hidden, attend_image, parts=["query"])
+        output, norm = self.linear(f"{cross}.attention.output"), self._norm(f"{mlp}.layer_norm")
+        return after_attention(hidden, attended, output, norm, *self._feed_forward(f"{mlp}.DenseReluDense"))
 
     def cross_keys_values(self, layer: int, encoded: Tensor) -> tuple[Tensor, Tensor]:
         prefix = f"decoder.layer.{layer}.encoder_decoder_attention.attention"
-        return self._heads(f"{prefix}.key", encoded), self._heads(f"{prefix}.value", encoded)
+        key, value = (self._heads(prefix, self.linear(f"{prefix}.{part}")(encoded)) for part in ("key", "value"))
+        return key, value
 
     def logits(self, hidden: Tensor) -> Tensor:
-        return self.linear("decoder.lm_head", self._norm("decoder.final_layer_norm", hidden)).float()
+        return self.linear("decoder.lm_head")(self._norm("decoder.final_layer_norm")(hidden)).float()
 
     def position_bias(self, positions: Tensor, key_count: int) -> Tensor:
         """(batch, heads, queries, keys): T5's bias by distance, and minus infinity on the future."""
@@ -171,22 +195,30 @@ class Network:
         bias = F.embedding(torch.where(distance < exact, distance.clamp(min=0), far_bucket), table)
         return bias.masked_fill(distance[..., None] < 0, -math.inf).permute(0, 3, 1, 2).contiguous()
 
-    def _self_attention(self, prefix: str, normed: Tensor, attend_self: Attention) -> Tensor:
-        query, key, value = (self._heads(f"{prefix}.{part}", normed) for part in ("query", "key", "value"))
-        return self.linear(f"{prefix}.output", attend_self(query, key, value).flatten(-2))
+    def _attend(
+        self,
+        prefix: str,
+        norm: str,
+        hidden: Tensor,
+        attention: Callable[..., Tensor],
+        blocks: Blocks = EAGER,
+        parts: Sequence[str] = ("query", "key", "value"),
+    ) -> Tensor:
+        projections = [self.linear(f"{prefix}.{part}") for part in parts]
+        projected = blocks.before_attention(hidden, self._norm(norm), projections)
+        return attention(*(self._heads(prefix, part) for part in projected)).flatten(-2)
 
-    def _feed_forward(self, prefix: str, normed: Tensor) -> Tensor:
-        gated = self._gate(self.linear(f"{prefix}.wi_0", normed), self.linear(f"{prefix}.wi_1", normed))
-        return self.linear(f"{prefix}.wo", gated)
+    def _feed_forward(self, prefix: str) -> list[Layer]:
+        return [self.linear(f"{prefix}.{part}") for part in ("wi_0", "wi_1", "wo")]
 
-    def _heads(self, name: str, inputs: Tensor) -> Tensor:
+    def _heads(self, name: str, projected: Tensor) -> Tensor:
         shape = self.architecture
         width = shape.encoder_head_width if name.startswith("encoder") else shape.decoder_head_width
-        return self.linear(name, inputs).unflatten(-1, (-1, width))
+        return projected.unflatten(-1, (-1, width))
 
-    def _norm(self, name: str, hidden: Tensor) -> Tensor:
+    def _norm(self, name: str) -> Layer:
         eps = self.architecture.encoder_eps if name.startswith("encoder") else self.architecture.decoder_eps
-        return self._rms_norm(hidden, self.weights[f"{name}.weight"], eps)
+        return partial(_rms_norm, weight=self.weights[f"{name}.weight"], eps=eps)
 
     def _run(self, layer: Callable[..., Tensor], *arguments: Any) -> Tensor:
         if self.recompute and torch.is_grad_enabled():

@@ -1,10 +1,11 @@
 """Each chart that was found to a chart that is read, by the surest means at hand."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from PIL.Image import Image
 
@@ -16,6 +17,7 @@ from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
 from deplot_ft.reading.search import letters_in, picture
 from deplot_ft.results.chart import Chart
+from deplot_ft.runtime.pools import map_chunks, usable_cores
 from deplot_ft.settings.config import ReaderSettings
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadRecord, BrokenRun
@@ -24,6 +26,9 @@ from deplot_ft.tables import Table
 
 if TYPE_CHECKING:
     from deplot_ft.inference.reader import ChartReader, Job
+
+T = TypeVar("T")
+MOST_WORKERS, CHARTS_AT_ONCE = 10, 4
 
 
 class Failure(NamedTuple):
@@ -39,11 +44,20 @@ def without_model(found: Found) -> Chart:
 
 
 def read_without_model(charts: Sequence[Found]) -> Iterator[Chart | Failure]:
-    for found in charts:
+    def read(found: Found) -> Chart | Failure:
         try:
-            yield without_model(found)
+            return without_model(found)
         except BadRecord as error:
-            yield Failure(found.file_name, str(error))
+            return Failure(found.file_name, str(error))
+
+    return _spread(read, charts, MOST_WORKERS)
+
+
+def _spread(work: Callable[[Found], T], charts: Sequence[Found], most_workers: int) -> Iterator[T]:
+    def work_on(positions: range) -> list[T]:
+        return [work(charts[position]) for position in positions]
+
+    return chain.from_iterable(map_chunks(work_on, len(charts), CHARTS_AT_ONCE, min(most_workers, usable_cores())))
 
 
 def table_key(table: Table) -> str:
@@ -90,14 +104,23 @@ class ModelReader:
         """As they finish. A question may be about any picture, so its answer is judged only by its length."""
         failures: list[Failure] = []
 
+        def examined(found: Found) -> "Job | Failure":
+            try:
+                chart, image = _with_picture(found)
+                appearance = None if self.settings.prompt else Appearance.of(image, is_cut_out=bool(chart.document))
+                job = reader.job((found, chart, appearance), image, str(found))
+                return job._replace(image=chart.picture or image)  # A file's bytes travel far faster than its pixels.
+            except BadRecord as error:
+                return Failure(found.file_name, str(error))
+
         def jobs() -> Iterator["Job"]:
-            for found in charts:
-                try:
-                    chart, image = _with_picture(found)
-                    appearance = None if self.settings.prompt else Appearance.of(image, is_cut_out=bool(chart.document))
-                    yield reader.job((found, chart, appearance), image, str(found))
-                except BadRecord as error:
-                    failures.append(Failure(found.file_name, str(error)))
+            # This takes 40 ms a chart, mostly in Python, and a GPU reads one in less.
+            workers = MOST_WORKERS if reader.device.type == "cuda" else 1
+            for job in _spread(examined, charts, workers):
+                if isinstance(job, Failure):
+                    failures.append(job)
+                else:
+                    yield job
 
         for (found, chart, appearance), table in reader.stream(jobs()):
             yield self._judged(found, chart, table, appearance)

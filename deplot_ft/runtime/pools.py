@@ -8,13 +8,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 from deplot_ft.support.errors import BrokenRun
 
 T = TypeVar("T")
+CHUNKS_AHEAD = 16  # For each worker, so that one slow chunk seldom holds up the others.
 
 _work: Callable[[range], Any]
 
@@ -35,7 +36,7 @@ def map_chunks(
     # Forked, so that what `work` holds is shared and not copied.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (work, os.getpid()))
     try:
-        yield from pool.map(_work_on, chunks)
+        yield from _in_order(pool, _work_on, chunks, CHUNKS_AHEAD * workers)
     except BrokenProcessPool:
         raise BrokenRun(
             "A worker process was killed. If the system ran out of memory, lower --workers. Run the command again."
@@ -67,9 +68,15 @@ def map_ahead(work: Callable[[Any], T], items: Iterable[Any], threads: int) -> I
         yield from map(work, items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        under_way: deque[Future[T]] = deque()
-        for item in items:
-            under_way.append(pool.submit(work, item))
-            if len(under_way) > 2 * threads:
-                yield under_way.popleft().result()
-        yield from (future.result() for future in under_way)
+        yield from _in_order(pool, work, items, 2 * threads)
+
+
+def _in_order(pool: Executor, work: Callable[[Any], T], items: Iterable[Any], ahead: int) -> Iterator[T]:
+    """As `pool.map`, which would hold every result that its caller is too slow to take."""
+    under_way: deque[Future[T]] = deque()
+    for item in items:
+        under_way.append(pool.submit(work, item))
+        if len(under_way) > ahead:
+            yield under_way.popleft().result()
+    while under_way:
+        yield under_way.popleft().result()

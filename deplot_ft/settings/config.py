@@ -135,8 +135,8 @@ class RunSettings(JsonSettings, ProcessSettings, ModelSettings, TextSettings):
     """The precision of the arithmetic; weights stay fp32. `auto` is bf16 where the GPU or CPU has it."""
     gradient_checkpointing: bool = False
     """Recompute activations: far less memory, a third more time."""
-    compile: bool = False
-    """Fuse the norms and gates with torch.compile."""
+    compile: bool = True
+    """On a GPU, compile the encoder's layers. That takes some seconds, and makes each step faster."""
     workers: int | None = setting(None, least=0)
     """Data loader workers for each process. Default: none on a CPU; on a GPU, one for each spare core."""
 

@@ -20,7 +20,7 @@ from deplot_ft.synth.looks import Look
 from deplot_ft.synth.pies import draw_pie
 from deplot_ft.synth.placing import Placed, placed
 from deplot_ft.synth.plotting import draw_on_axes
-from deplot_ft.synth.wear import worn
+from deplot_ft.synth.wear import Wear, worn
 
 DPI = 100
 GROWTH, LONGEST_SIDE = 1.2, 2400
@@ -34,9 +34,12 @@ class Picture(NamedTuple):
     image: Image.Image
     characters: list[Placed]
 
+    def worn(self, wear: Wear) -> "Picture":
+        return self._replace(image=worn(self.image, wear))
+
 
 def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:
-    """Grown until no text touches another or the edge. None if growing does not help."""
+    """Grown until no text touches another or the edge. None if growing does not help. It is not yet worn."""
     for _ in range(tries):
         if max(look.size) > LONGEST_SIDE:
             break
@@ -45,7 +48,7 @@ def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:
         if not (wider or taller):
             image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
             characters = [character for text in texts for character in placed(text, look.faces)]
-            return Picture(worn(image, look.wear), characters)
+            return Picture(image, characters)
         look = look.roomier(GROWTH if wider else 1, GROWTH if taller else 1)
     return None
 

@@ -9,7 +9,7 @@ from deplot_ft.support.errors import BadInput
 from deplot_ft.synth.charts import Chart, invent, invent_simple
 from deplot_ft.synth.drawing import Picture, draw_legibly
 from deplot_ft.synth.faces import Faces
-from deplot_ft.synth.looks import simple_look, varied_look
+from deplot_ft.synth.looks import Look, simple_look, varied_look
 from deplot_ft.synth.words import Words
 
 ATTEMPTS = 20
@@ -33,6 +33,10 @@ class Inventor:
 
     def chart(self, kind: ChartKind | None, rng: Random) -> tuple[Chart, Picture]:
         """Without a kind, in the demo's one simple style."""
+        chart, look, picture = self.unworn_chart(kind, rng)
+        return chart, picture.worn(look.wear)
+
+    def unworn_chart(self, kind: ChartKind | None, rng: Random) -> tuple[Chart, Look, Picture]:
         for _ in range(ATTEMPTS):
             if kind is None:
                 chart = invent_simple(self.words, rng)
@@ -43,7 +47,7 @@ class Inventor:
             if self.roominess > 1:
                 look = look.roomier(*[rng.uniform(1, self.roominess)] * 2)
             if picture := draw_legibly(chart, look, GROWTHS):
-                return chart, picture
+                return chart, look, picture
         raise BadInput(
             f"The labels are too long for a legible {kind or 'bar'} chart. Shorten them, or draw horizontal bars."
         )

@@ -103,6 +103,9 @@ class Look:
     is_faint: bool = False
     wear: Wear = Wear()  # noqa: RUF009
 
+    def other_wear(self, rng: Random) -> Wear:
+        return _wear_for(self.font_size, rng)._replace(is_grey=self.wear.is_grey)
+
     def roomier(self, wider: float, taller: float) -> "Look":
         return replace(self, size=(round(self.size[0] * wider), round(self.size[1] * taller)))
 
@@ -127,7 +130,7 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
     places = ["outside right upper", "outside right center"] + ["outside lower center"] * (2 * (not chart.source))
     places += [ABOVE_THE_PLOT] * (2 * (not chart.unit)) + ["outside upper right"] * (not chart.table.title)
     first_slice = rng.choice((90, 90, 0, 140, rng.randrange(360))) if theme.style != "office" else 90
-    wear = random_wear(font_size * 100 / 72, SMALLEST_TEXT_PIXELS, rng)
+    wear = _wear_for(font_size, rng)
     colours = list(theme.palette) if rng.random() < 0.6 else rng.sample(theme.palette, len(theme.palette))
     is_single_bars = chart.kind in ("bar", "horizontal")
     legend_names: Literal["", "series", "bars"] = ""
@@ -171,6 +174,10 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
         # Without colours, a legend would name nothing.
         wear=wear._replace(is_grey=is_single_bars and not legend_names and rng.random() < 0.1),
     )
+
+
+def _wear_for(font_size: float, rng: Random) -> Wear:
+    return random_wear(font_size * 100 / 72, SMALLEST_TEXT_PIXELS, rng)
 
 
 def _bar_colours(colours: list[str], count: int, rng: Random) -> list[str]:

@@ -15,7 +15,7 @@ Mix = Mapping[Kind, float]
 SMALLEST_BATCH, FULL_BATCH = 8, 128
 FULL_LR_STEPS = 850  # The longest run of full batches that gets the recipe's whole rates.
 PATCH_SCALES = (0.8, 2.0)  # Of the model's patch count, for charts. Small text is best read with more.
-REHEARSAL: Mix = {"script_text": 1.8, "english_text": 1, "script_chart": 0.8, "english_chart": 0.4}
+REHEARSAL: Mix = {"script_text": 0.45, "english_text": 0.25, "script_chart": 0.2, "english_chart": 0.1}
 # Time and memory, against those of a block of words.
 COSTS: Mix = {"letters": 0.5, "script_text": 1, "script_chart": 8, "english_text": 1, "english_chart": 10}
 WHOLE_CHART_COST = 40
@@ -63,6 +63,8 @@ class TeachingRecipe:
     """Of the charts."""
     unthinned_share: float = 0.5
     """Of the charts: those that keep all their patches, at five times the cost."""
+    chart_uses: int = 4
+    """How often a full batch may show one drawn chart, each time worn and scaled anew. Drawing cannot feed a GPU."""
     freezes_below: int = FULL_BATCH
     """With a smaller batch, the weights that all scripts share stay frozen, which saves an eighth of the time."""
 
@@ -96,6 +98,9 @@ class TeachingRecipe:
 
     def unthinned(self, batch_size: int) -> float:
         return self.unthinned_share * max(0, 2 * _fullness(batch_size) - 1)
+
+    def uses(self, batch_size: int) -> Mapping[Kind, int]:
+        return dict.fromkeys(("script_chart", "english_chart"), self.chart_uses if batch_size >= FULL_BATCH else 1)
 
     def lr_scale(self, budget: Budget) -> float:
         """Lower for a smaller batch, whose steps are noisier, and for more steps, whose noise adds up."""

@@ -1,8 +1,9 @@
 """The samples that teach a script, drawn as the run goes. Each depends on the seed and its number alone."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from typing import NamedTuple, get_args
 
@@ -15,7 +16,9 @@ from deplot_ft.settings.config import ChartKind
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.limits import MAX_PATCHES
 from deplot_ft.synth.blocks import axis_title_block, draw_block, lines_of, table_block
-from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.charts import Chart
+from deplot_ft.synth.drawing import Picture
+from deplot_ft.synth.looks import Look
 from deplot_ft.tables.table import TITLE, Table
 from deplot_ft.teaching.curriculum import Curriculum
 from deplot_ft.teaching.grids import PatchGrid, Thinned
@@ -25,6 +28,7 @@ from deplot_ft.teaching.recipe import PATCH_SCALES, Kind, TeachingRecipe
 CHART_KINDS: tuple[ChartKind, ...] = (*get_args(ChartKind), *("bar", "horizontal", "pie") * 2, "grouped")
 ENGLISH_TOKENS = 96  # Later rows of a long table add little.
 FIRST_COLUMNS = ("Characteristic", "Characteristic", "Country", "Entity", "Year")  # DePlot's, where a chart names none.
+CHARTS_KEPT = 12  # In each worker: those that a batch is still to show again.
 LARGE_EM = 22  # Such text takes so many patches that a block gets a line less.
 
 
@@ -63,9 +67,10 @@ class TeachingSamples:
     unthinned_share: float = 0
     marks_letters: bool = False
 
-    def sample(self, kind: Kind, number: int) -> Sample:
+    def sample(self, kind: Kind, number: int, lap: int = 0) -> Sample:
+        """Each `lap` shows the same chart with another wear and scale."""
         rng, is_english = Random(f"{self.seed}/lesson/{number}"), kind.startswith("english")
-        picture, text = (self.teaching.draw or TeachingSamples.draw)(self, kind, rng)
+        picture, text = self.teaching.draw(self, kind, rng) if self.teaching.draw else self.draw(kind, rng, lap)
         most = min(self.recipe.max_tokens, ENGLISH_TOKENS) if is_english else self.recipe.max_tokens
         labels = torch.tensor([] if text is None else self.codec.encode(text)[:most]).long()
         letters = self._letters(picture.code_points) if self.marks_letters else None
@@ -78,24 +83,37 @@ class TeachingSamples:
         kept = PatchGrid.of_unmarked(chart.patches).thinned_chart(Random(f"{self.seed}/own/{number}/{lap}"))
         return replace(chart, patches=kept.patches, bias=kept.bias)
 
-    def draw(self, kind: Kind, rng: Random) -> Drawn:
+    def draw(self, kind: Kind, rng: Random, lap: int) -> Drawn:
         language = "en" if kind.startswith("english") else rng.choice(self.curriculum.languages)
-        inventor, lettering = self.curriculum.inventors[language], LETTERINGS.get(language, NEW_LETTERING)
-        picture, table = (self._chart if kind.endswith("chart") else self._block)(kind, inventor, lettering, rng)
+        if kind.endswith("chart"):
+            picture, table = self._chart(language, rng.getrandbits(64), lap)
+        else:
+            picture, table = self._block(kind, language, rng)
         if language == "en":
             return Drawn(picture, _as_deplot_might_write(table, rng))
         table = table if self.curriculum.targets.have_titles else Table(table.rows)
         return Drawn(picture, None if kind == "letters" else table.to_text())
 
-    def _chart(self, kind: Kind, inventor: Inventor, lettering: Lettering, rng: Random) -> tuple[Thinned, Table]:
-        chart, picture = replace(inventor, roominess=lettering.roominess).chart(rng.choice(CHART_KINDS), rng)
+    @cached_property
+    def _unworn_chart(self) -> Callable[[str, int], tuple[Chart, Look, Picture]]:
+        @lru_cache(CHARTS_KEPT)
+        def draw(language: str, seed: int) -> tuple[Chart, Look, Picture]:
+            roominess, rng = LETTERINGS.get(language, NEW_LETTERING).roominess, Random(seed)
+            inventor = replace(self.curriculum.inventors[language], roominess=roominess)
+            return inventor.unworn_chart(rng.choice(CHART_KINDS), rng)
+
+        return draw
+
+    def _chart(self, language: str, seed: int, lap: int) -> tuple[Thinned, Table]:
+        (chart, look, picture), rng = self._unworn_chart(language, seed), Random(f"{seed}/{lap}")
         least, most = map(math.log, PATCH_SCALES)
         scale = math.exp(rng.triangular(least, most, 0))
         recipe = self.recipe.overridden(max_patches=min(round(scale * self.recipe.max_patches), MAX_PATCHES))
-        grid = PatchGrid.of_chart(picture, recipe)
+        grid = PatchGrid.of_chart(picture.worn(look.other_wear(rng)), recipe)
         return grid.whole() if rng.random() < self.unthinned_share else grid.thinned_chart(rng), chart.target
 
-    def _block(self, kind: Kind, inventor: Inventor, lettering: Lettering, rng: Random) -> tuple[Thinned, Table]:
+    def _block(self, kind: Kind, language: str, rng: Random) -> tuple[Thinned, Table]:
+        inventor, lettering = self.curriculum.inventors[language], LETTERINGS.get(language, NEW_LETTERING)
         em = rng.triangular(*lettering.sizes)
         count = 2 if em > LARGE_EM else 3
         if kind == "english_text":

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
@@ -17,16 +16,12 @@ from deplot_ft.data.dataset import Sample
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.pools import usable_cores
 from deplot_ft.runtime.world import World
-from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log, plural, size
 from deplot_ft.support.errors import BadRecord, RemovedRecord
 from deplot_ft.training.schedule import Draw, Schedule
 
 MOST_DEFAULT_WORKERS = 32
 BATCHES_A_WORKER, BATCHES_IN_HAND = 2, 3  # The loader's prefetching; and those in use, looked ahead at, or in transit.
-# By measurement: one chart's patches keep a CPU busy, but a decoder on its own gains until it has four charts.
-CPU_ACTIVATION_BYTES, CPU_DECODER_ACTIVATION_BYTES = 2**30, 5 * 2**30
-TYPICAL_LONG_TARGET = 512
 
 
 @dataclass(frozen=True)
@@ -61,11 +56,12 @@ class MicroBatchSampler:
 
 
 @dataclass(frozen=True)
-class _Tolerant(torch.utils.data.Dataset):
+class BatchSource(torch.utils.data.Dataset):
     """Gives a bad record's message in place of raising, so that all ranks still take the same number of passes."""
 
     sample: Callable[[Draw], Sample]
     patch_size: int
+    as_bytes: bool
 
     def __getitem__(self, draw: Draw) -> tuple[Draw, Sample | str | None]:
         try:
@@ -78,20 +74,17 @@ class _Tolerant(torch.utils.data.Dataset):
     def collate(self, items: list[tuple[Draw, Sample | str | None]]) -> MicroBatch:
         samples = [item for _, item in items if isinstance(item, Sample)]
         return MicroBatch(
-            Batch.of(samples) if samples else Batch.empty(self.patch_size),
+            Batch.of(samples, self.as_bytes) if samples else Batch.empty(self.patch_size),
             [draw for draw, _ in items],
             [item for _, item in items if isinstance(item, str)],
         )
 
 
-def make_loader(
-    sample: Callable[[Draw], Sample], patch_size: int, sampler: MicroBatchSampler, world: World, workers: int
-) -> DataLoader:
-    tolerant = _Tolerant(sample, patch_size)
+def make_loader(source: BatchSource, sampler: MicroBatchSampler, world: World, workers: int) -> DataLoader:
     return DataLoader(
-        tolerant,
+        source,
         batch_sampler=sampler,
-        collate_fn=tolerant.collate,
+        collate_fn=source.collate,
         num_workers=workers,
         pin_memory=world.device.type == "cuda",
         # Python 3.14's default would pickle the data and the transform, and run the user's script again.
@@ -101,13 +94,13 @@ def make_loader(
     )
 
 
-def fitting_workers(asked: int | None, recipe: Recipe, charts_a_pass: float, world: World) -> int:
+def fitting_workers(asked: int | None, source: BatchSource, patches_a_pass: float, world: World) -> int:
     """Workers hand their batches over through shared memory, and when that runs out the loader hangs."""
     processes = world.ranks.local_size
     if asked is None:
         spare_cores = max(0, usable_cores() // processes - 1)
         asked = min(MOST_DEFAULT_WORKERS, spare_cores) if world.device.type == "cuda" else 0
-    one_each = processes * charts_a_pass * recipe.max_patches * (3 + 3 * recipe.patch_size**2) * 4
+    one_each = processes * patches_a_pass * (20 + 3 * source.patch_size**2 * (1 if source.as_bytes else 4))
     needed, free = (asked * BATCHES_A_WORKER + BATCHES_IN_HAND) * one_each, free_shared_bytes()
     if not asked or needed <= free:
         return asked
@@ -132,25 +125,3 @@ def _leave_signals_to_the_trainer(_worker: int) -> None:
 
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         threading.Thread(target=end_when_the_trainer_says, daemon=True).start()
-
-
-def fitting_micro_batch(
-    model: Any, recipe: Recipe, device: torch.device, recompute: bool, is_16_bit: bool = False
-) -> int:
-    """From a rough count of the activations that one sample leaves for the backward pass."""
-    vision, text = model.config.vision_config, model.config.text_config
-    trains_encoder = any(weight.requires_grad for weight in model.encoder.parameters())
-    tokens = min(recipe.max_tokens, TYPICAL_LONG_TARGET)
-    encoder_layer = recipe.max_patches * (10 * vision.hidden_size + 4 * vision.d_ff)
-    decoder_layer = (
-        tokens * (14 * text.hidden_size + 4 * text.d_ff + 2 * text.num_heads * tokens)
-        + 2 * recipe.max_patches * text.hidden_size
-    )
-    layers = trains_encoder * encoder_layer * vision.num_hidden_layers + decoder_layer * text.num_layers
-    sample_bytes = 4 * (layers / (4 if recompute else 1) + 3 * tokens * text.vocab_size)
-    room: float = CPU_ACTIVATION_BYTES if trains_encoder or recompute else CPU_DECODER_ACTIVATION_BYTES
-    if device.type == "cuda":
-        # Weights, gradients, their exchange buffer and two moments; then a margin for long targets.
-        room = 0.7 * (torch.cuda.get_device_properties(device).total_memory - 20 * model.num_parameters())
-        sample_bytes /= 2 if is_16_bit else 1
-    return max(1, int(room / sample_bytes))

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
 from safetensors.torch import save_file
+from torch import Tensor
 
 from deplot_ft.judging.trends import ranking
 from deplot_ft.support.console import log
@@ -37,11 +37,9 @@ class Checkpoints:
         names = (_NAME.fullmatch(entry.name) for entry in self.folder.glob("step-*"))
         return sorted(int(name[1]) for name in names if name)
 
-    def save(
-        self, state: RunState, write_model: Callable[[Path, int], None], files: dict[str, dict[str, torch.Tensor]]
-    ) -> None:
+    def save(self, state: RunState, write_model: Callable[[Path], None], files: dict[str, dict[str, Tensor]]) -> None:
         with atomic_folder(self.path(state.step)) as scratch:
-            write_model(scratch, state.step)
+            write_model(scratch)
             for name, tensors in files.items():
                 save_file(tensors, scratch / name)
             checksums = {file.name: _checksum(file) for file in sorted(scratch.iterdir())}

@@ -63,7 +63,7 @@ class TrainingContext:
         """Only the main process needs to see the file."""
         return self.world.share_tensors(load_file(file) if self.world.is_main else {})
 
-    def save(self, folder: Path, step: int, evaluation: dict[str, Any] | None = None) -> None:
-        setup = self.setup
-        save_model(folder, self.model, setup.codec, setup.recipe, setup.provenance(step) | (evaluation or {}))
+    def save(self, folder: Path, step: int, evaluation: dict[str, Any], weights: dict[str, Tensor] | None) -> None:
+        setup, provenance = self.setup, self.setup.provenance(step) | evaluation
+        save_model(folder, self.model, setup.codec, setup.recipe, provenance, weights=weights)
         write_model_card(folder)

@@ -84,7 +84,7 @@ def _teaching(context: TrainingContext, teacher: Teacher | None) -> Objective:
     head.to(context.world.device)
     groups = prepare_for_teaching(context.model, head, setup.curriculum, setup.base.codec, recipe, budget)
     return Objective(
-        lambda draw: samples.sample(draw.kind, draw.number),
+        lambda draw: samples.sample(*draw),
         _loss(context, teacher=teacher, letter_head=head),
         Optimizer(groups),
         "teaching-adamw.safetensors",
@@ -107,7 +107,7 @@ def _tuning(context: TrainingContext, teacher: Teacher | None, folder: RunFolder
 
     def sample(draw: Draw) -> Sample:
         if synthetic and draw.kind != OWN:
-            return synthetic.sample(draw.kind, draw.number)
+            return synthetic.sample(*draw)
         chart = charts.sample(draw.number, draw.lap)
         return synthetic.thinned(chart, draw.number, draw.lap) if synthetic and defaults.thins_charts else chart
 
@@ -119,7 +119,8 @@ def _tuning(context: TrainingContext, teacher: Teacher | None, folder: RunFolder
 
 def _loss(context: TrainingContext, **parts: Any) -> Loss:
     config = context.setup.config
-    return Loss(context.model, context.autocast, config.gradient_checkpointing, config.compile, **parts)
+    compiled = config.compile and context.world.device.type == "cuda"
+    return Loss(context.model, context.autocast, config.gradient_checkpointing, compiled, **parts)
 
 
 def _samples(context: TrainingContext) -> TeachingSamples:

@@ -65,7 +65,8 @@ def teaching_phase(
     extra = frozenset({steps} if config.eval_every else {stages[-1].steps.start - 1, steps} - {0})
     gap = config.eval_every or LONGEST_EVALUATION_GAP
     # Each tensor has its own learning rate, so the log shows the share of the peak.
-    schedule = Schedule(stages, None, batch_size, 1, recipe.lr_share, gap, extra, config.save_every, config.log_every)
+    gaps = gap, extra, config.save_every, config.log_every
+    schedule = Schedule(stages, None, batch_size, 1, recipe.lr_share, *gaps, recipe.uses(batch_size))
     count = steps * batch_size
     return Phase(
         "teaching",
@@ -109,13 +110,14 @@ def tuning_phase(
         config.save_every,
         config.log_every,
     )
+    rehearsed_charts = schedule.synthetic_count * mean_cost(REHEARSAL, 0) / WHOLE_CHART_COST
     rehearsal = f" while it rehearses {', '.join(map(name_of, rehearsed))} and English" if rehearsed else ""
     return Phase(
         "tuning",
         schedule,
         f"training on {plural(sum(sizes), 'chart')}{rehearsal}",
         [{"name": Path(name).name, "count": len(part)} for name, part in sources.items()],
-        3 if defaults.thins_charts else 1,
+        3 if defaults.thins_charts else schedule.batch_size / (epochs.batch_size + rehearsed_charts),
         f"{MEMORY_ADVICE}, --optimizer adafactor, --lora 16 or --freeze encoder.",
         warmup_steps=warmup,
         lora=config.lora,

@@ -1,14 +1,16 @@
 """What happens at which step. All of it is a function of the step, so there is no state to save or to get wrong."""
 
 from bisect import bisect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from deplot_ft.training.order import Epochs
 
 OWN = "own"
+_SPACING = 4  # Between the uses of a drawing, so that a batch that is dealt into two or four parts keeps them together.
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, so that any few samples in a row have their mix's shares.
 
 
@@ -47,6 +49,8 @@ class Schedule:
     extra_evaluations: frozenset[int]
     save_every: int | None
     log_every: int
+    uses: Mapping[Any, int] = field(default_factory=dict)
+    """For the kinds that are slow to draw: how many samples of a batch may show the same drawing."""
 
     @property
     def start(self) -> int:
@@ -84,7 +88,14 @@ class Schedule:
         kinds, bounds = list(mix), list(accumulate(mix.values()))
         numbers = range(step * self.synthetic_count, (step + 1) * self.synthetic_count)
         synthetic = (Draw(kinds[bisect(bounds, number * _GOLDEN % 1 * bounds[-1])], number) for number in numbers)
-        return [*(Draw(OWN, index, lap) for index, lap in own), *synthetic]
+        return [*(Draw(OWN, index, lap) for index, lap in own), *self._reusing(synthetic)]
+
+    def _reusing(self, draws: Iterable[Draw]) -> Iterator[Draw]:
+        earlier = defaultdict[tuple[Any, int], list[int]](list)
+        for kind, number, _ in draws:
+            (alike := earlier[kind, number % _SPACING]).append(number)
+            lap = (len(alike) - 1) % self.uses.get(kind, 1)
+            yield Draw(kind, alike[-1 - lap], lap)
 
     def evaluates_at(self, step: int) -> bool:
         return (step - self.start) % self.evaluation_gap == 0 or step in self.extra_evaluations

@@ -20,11 +20,12 @@ from accelerate.utils import (
 from torch import Tensor
 
 from deplot_ft.data.batch import Batch
+from deplot_ft.model.activations import fitting_micro_batch
 from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput
-from deplot_ft.training.batches import MicroBatch, MicroBatchSampler, fitting_micro_batch, fitting_workers, make_loader
+from deplot_ft.training.batches import BatchSource, MicroBatch, MicroBatchSampler, fitting_workers, make_loader
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.objective import Objective
 from deplot_ft.training.schedule import Draw
@@ -98,8 +99,11 @@ class Stepper:
         self.objective, self.schedule = objective, context.phase.schedule
         self.context, self.state, self.world, self.setup = context, state, context.world, context.setup
         self.sampler = MicroBatchSampler(self.schedule, state.step + 1, self.world.size, self._micro_batch())
-        charts_a_pass = self.sampler.micro_batch / context.phase.samples_per_chart
-        self.workers = fitting_workers(self.setup.config.workers, self.setup.recipe, charts_a_pass, self.world)
+        # Bytes round a pixel about as much as 16-bit arithmetic does.
+        as_bytes = self.world.device.type == "cuda" and bool(context.autocast) and not objective.frozen_encoder
+        self.source = BatchSource(objective.sample, self.setup.recipe.patch_size, as_bytes)
+        patches_a_pass = self.setup.recipe.max_patches * self.sampler.micro_batch / context.phase.samples_per_chart
+        self.workers = fitting_workers(self.setup.config.workers, self.source, patches_a_pass, self.world)
         self.last: StepStats | None = None
         self._waits, self._tolerated_wait = list[float](), NOTABLE_WAIT
         self._batches: Generator[MicroBatch, None, None] | None = None
@@ -250,8 +254,7 @@ class Stepper:
 
     def _batches_from(self, step: int) -> Iterator[MicroBatch]:
         if self._batches is None:
-            sampler = replace(self.sampler, first_step=step)
-            loader = make_loader(self.objective.sample, self.setup.recipe.patch_size, sampler, self.world, self.workers)
+            loader = make_loader(self.source, replace(self.sampler, first_step=step), self.world, self.workers)
             self._batches = (batch for batch in self.accelerator.prepare(loader, device_placement=[False]))
         return self._batches
 

@@ -1,7 +1,6 @@
 """The training loop."""
 
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,14 +9,13 @@ from typing import Literal
 from deplot_ft.data.records import Records
 from deplot_ft.judging import thresholds
 from deplot_ft.judging.findings import GateClosed
-from deplot_ft.judging.trends import evaluations_since_peak, ranking
+from deplot_ft.judging.trends import evaluations_since_peak
 from deplot_ft.runtime.memory import return_freed_memory
 from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.support.console import log, progress
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import atomic_folder
 from deplot_ft.training import exports
-from deplot_ft.training.checkpoints import Checkpoints
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.gate import Gate
 from deplot_ft.training.objective import Objective
@@ -26,6 +24,7 @@ from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
 from deplot_ft.training.run_log import RunLog
+from deplot_ft.training.saver import Saver
 from deplot_ft.training.split import ValidationSet
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
@@ -50,9 +49,8 @@ class Trainer:
         self.stepper = Stepper(context, objective, state)
         self.validator = Validator(context, objective, validation, state, self.pace)
         self.gate = Gate(context, objective, state)
-        self.checkpoints = Checkpoints(folder.checkpoints)
         self.log = RunLog(context.setup, context.phase, self.world, folder, state)
-        self.last_save, self.saved_step = time.monotonic(), state.step
+        self.saver = Saver(self.log, self.pace)
 
     def train(self) -> None:
         for step in self.steps():
@@ -62,8 +60,9 @@ class Trainer:
                 self.gate.check_step(stats)
             if self.schedule.evaluates_at(step):
                 self.evaluate()
-            if self.is_save_due():
-                self.save()
+            if self.saver.is_due():
+                self.saver.save(wait=self.world.device.type != "cuda")
+            self.saver.check()
 
     def run(self, sample: Records | None) -> TrainResult | None:
         """`sample` is some training records, in a run that starts afresh. Gives None if another phase follows."""
@@ -78,16 +77,17 @@ class Trainer:
             return None
         except Interrupted as reason:
             self.objective.optimizer.discard_gradients()
-            self.save()
+            self.saver.save()
             log.info(f"Stopped at step {self.state.step:,} ({reason}). Pass --resume to go on.")
             return self.result("stopped")
         except BadInput as error:  # Too many bad records. The weights are sound.
             if error.shared and self.state.skipped_this_epoch:
-                self.save()
+                self.saver.save()
             raise
         except GateClosed as error:
             raise self.close_for_good(error) from None
         finally:
+            self.saver.close()
             self.log.trackers.finish()
 
     def begin(self, sample: Records | None) -> None:
@@ -113,6 +113,7 @@ class Trainer:
                     is_planned = True
 
     def announce_plan(self) -> None:
+        self.saver.check(wait=True)  # It adds up the folder's files.
         plan = make_plan(self.pace, self.folder.path)
         log.info(str(plan))
         for finding in plan.findings:
@@ -151,6 +152,7 @@ class Trainer:
                     with self.pace.timing("verify"):
                         self.gate.enforce(self.validator.check_saved(scratch))
 
+        self.saver.check(wait=True)  # The disk may not hold both at once.
         self.log.write(write)
 
     def is_done(self) -> bool:
@@ -162,27 +164,6 @@ class Trainer:
         patience, since = self.validator.patience
         return patience is not None and state.is_evaluated and evaluations_since_peak(state.history, since) >= patience
 
-    def is_save_due(self) -> bool:
-        state = self.state
-        ranked = sorted((summary for summary in state.history if summary.step), key=ranking, reverse=True)
-        is_among_best = any(summary.step == state.step for summary in ranked[: self.config.keep_best])
-        is_late = time.monotonic() - self.last_save >= 60 * self.config.save_minutes
-        asked = self.schedule.saves_at(state.step) or state.step == self.config.stop_after
-        return asked or is_among_best or self.world.gather(is_late)[0]  # One clock decides for all.
-
-    def save(self) -> None:
-        def write() -> None:
-            return_freed_memory()
-            self.state.log_bytes = self.folder.flushed_log_length()
-            self.checkpoints.save(self.state, self.context.save, self.objective.state_files())
-            self.checkpoints.prune(self.state, self.config.keep_last, self.config.keep_best)
-
-        if self.state.step != self.saved_step:
-            with self.pace.timing("save"):
-                self.log.write(write)
-            self.last_save, self.saved_step = time.monotonic(), self.state.step
-            log.info(f"Saved {self.checkpoints.path(self.state.step)} in {self.pace.seconds['save'][-1]:.1f} s")
-
     def hand_over(self) -> None:
         self.end_with(self.folder.taught)
         log.info(f"Step {self.state.step:,} ends a phase. Its model is kept in {self.folder.taught}")
@@ -190,7 +171,7 @@ class Trainer:
     def end_with(self, model_folder: Path) -> None:
         if self.validator.last is None:  # Resumed from a checkpoint of the very last step.
             self.gate.enforce(self.validator.validate().judgement.findings)
-        self.save()  # With the optimizer's state, the run can be extended.
+        self.saver.save()  # With the optimizer's state, the run can be extended.
         self.export(model_folder, verify=True)
 
     def finish(self) -> TrainResult:

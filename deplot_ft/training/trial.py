@@ -41,7 +41,7 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
     validated = validator.validate()
     with pace.timing("report"):
         trainer.log.report(validated)
-    trainer.save()
+    trainer.saver.save()
     trainer.export(trainer.folder.best, verify=True)
     made, findings = make_plan(pace, out), validated.judgement.findings
     unread = [

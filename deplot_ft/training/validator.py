@@ -102,7 +102,7 @@ class Validator:
             "reading": asdict(self.last.summary),
             "references": self.state.references,
         }
-        self.context.save(folder, self.state.step, evaluation)
+        self.context.save(folder, self.state.step, evaluation, None)
 
     def check_saved(self, folder: Path) -> list[Finding]:
         runner, image = self.context.runner(exact=True), self.charts.records[0].load_image()

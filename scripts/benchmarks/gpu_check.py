@@ -6,57 +6,44 @@ import math
 import os
 import platform
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
-import predict
 import random_model
 import torch
-import train_step
 import twins
 import tyro
+from gpu_speed import DEPLOT_FT, TYPICAL_TOKENS, Row, Speed
 
 from deplot_ft.runtime.devices import has_usable_gpu, why_no_gpu
 from deplot_ft.runtime.memory import free_shared_bytes
 from deplot_ft.runtime.world import World
 from deplot_ft.support.console import log, size
 
-DEPLOT_FT = [sys.executable, "-m", "deplot_ft"]
+LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+TRAIN_SCRIPT = Path(__file__).parents[1] / "train.py"
 STEPS, KILLED_AFTER, TEACHING_STEPS = 10, 5, 8
 LOSS_TOLERANCE = 0.01  # Relative. bf16 sums round differently on another number of GPUs.
-TYPICAL_TOKENS = 170  # A random model never stops, so it is cut off where a real table ends.
 COMMAND_SECONDS = 300
-
-
-class Row(NamedTuple):
-    name: str
-    result: str
-    """ok, FAILED, skipped; or for a speed goal, met or missed."""
-    detail: str
 
 
 def checked(name: str, is_ok: bool, detail: str) -> Row:
     return Row(name, "ok" if is_ok else "FAILED", detail)
 
 
-def goal(name: str, theirs: float, ours: float, times: float) -> Row:
-    detail = f"{theirs / ours:.2f}×, goal {times:g}×: {ours:.3g} s against {theirs:.3g} s"
-    return Row(name, "met" if theirs / ours >= times else "missed", detail)
-
-
 class Check:
     def __init__(self, home: Path, tiny: bool) -> None:
         self.home, self.tiny = home, tiny
         self.processes = 2 if tiny else torch.cuda.device_count()
-        self.precision = "bf16" if not tiny and torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
         self.model, self.charts = random_model.write(home / "model", tiny), home / "charts"
-        self.run("synth", "--out", self.charts, "--count", 6 if tiny else 64)
+        self.run("synth", "--out", self.charts, "--count", 6 if tiny else 128)
         self.images = sorted(map(str, (self.charts / "images").iterdir()))
         self.tokens = 8 if tiny else TYPICAL_TOKENS
 
@@ -77,6 +64,7 @@ class Check:
         fall += " ".join(line.strip() for line in said.splitlines() if line.startswith(("A batch of", "  About")))
         # A smaller fall would let the comparisons below pass whatever the weights did.
         yield checked("Training on one device", expected[-1] < (1 - 5 * LOSS_TOLERANCE) * expected[0], fall)
+        yield self._launch_line(flags[1:], expected)
 
         flags += ["--out", killed, "--processes", self.processes, "--save-every", KILLED_AFTER]
         with subprocess.Popen([*DEPLOT_FT, *map(str, flags)], stderr=subprocess.PIPE, text=True) as process:
@@ -92,6 +80,37 @@ class Check:
         else:
             yield Row("All devices against one", "skipped", "there is one GPU")
         yield checked("Killed and resumed", is_resumed and after < LOSS_TOLERANCE, f"losses differ by {after:.1e}")
+
+    def _launch_line(self, flags: list[object], expected: list[float]) -> Row:
+        name, out = "`accelerate launch` on two processes", self.home / "launched"
+        shares_a_card = torch.cuda.device_count() < 2
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            meeting = ["--main_process_ip", "127.0.0.1", "--main_process_port", free.getsockname()[1]]
+
+        def launch(machine: int) -> subprocess.CompletedProcess:
+            place, environment = [], dict(os.environ)
+            if shares_a_card:  # NCCL refuses two ranks on one card, unless it takes them for two machines.
+                place = ["--num_machines", 2, "--machine_rank", machine]
+                environment |= {"NCCL_HOSTID": f"machine-{machine}", "NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
+            words = map(str, [*LAUNCH, *meeting, *place, TRAIN_SCRIPT, *flags, "--out", out])
+            with subprocess.Popen([*words], env=environment, stderr=subprocess.PIPE, text=True) as process:
+                try:
+                    said = process.communicate(timeout=COMMAND_SECONDS)[1]
+                except subprocess.TimeoutExpired:
+                    process.terminate()  # Killed, a launcher would leave its workers on the card.
+                    said = process.communicate()[1]
+            return subprocess.CompletedProcess(process.args, process.returncode, "", said)
+
+        with ThreadPoolExecutor() as pool:
+            ended = list(pool.map(launch, range(1 + shares_a_card)))
+        if failed := next((each for each in ended if each.returncode or "self-check" in each.stderr), None):
+            shutil.rmtree(out, ignore_errors=True)
+            if shares_a_card and any("Duplicate GPU" in each.stderr for each in ended):
+                return Row(name, "skipped", "there is one GPU, and NCCL will not share it")
+            return Row(name, "FAILED", f"It exited with status {failed.returncode}:\n{failed.stderr[-3000:]}")
+        gap = max(abs(ours / theirs - 1) for ours, theirs in zip(losses(out), expected, strict=True))
+        shutil.rmtree(out)
+        return checked(name, gap < LOSS_TOLERANCE, f"losses differ from one process's by {gap:.1e}")
 
     def teaching(self) -> Iterator[Row]:
         flags = ["teach", "--language", "ko", "--model", self.model, "--steps", TEACHING_STEPS, "--val-size", 2]
@@ -129,23 +148,6 @@ class Check:
         fallbacks = [record.getMessage() for record in warnings if "self-check" in record.getMessage()]
         yield checked("Self-checks", not fallbacks, " ".join(fallbacks) or "no path fell back")
 
-    def training_speed(self) -> Iterator[Row]:
-        torch.cuda.empty_cache()
-        sizes = {"max_patches": 32, "batch_size": 2, "steps": 1} if self.tiny else {"batch_size": 16, "steps": 10}
-        benchmark = train_step.Benchmark(str(self.model), precision=self.precision, **sizes)
-        naive, trainer, ours = (benchmark.in_fresh_process(way)[0] for way in ("naive", "trainer", "ours"))
-        yield goal("A training sample, against the naive recipe", naive, ours, 4)
-        yield goal(f"A training sample, against Seq2SeqTrainer in {self.precision}", trainer, ours, 1.5)
-
-    def prediction_speed(self) -> Iterator[Row]:
-        images = tuple(self.images)
-        benchmark = predict.Benchmark(
-            images, str(self.model), (32,), self.tokens, self.precision, ways=("fast",), rounds=2, drafts=False
-        )
-        plain, ours = benchmark.timings().values()
-        name = f"Reading {len(images)} charts without drafts, against `generate` in {self.precision}"
-        yield goal(name, plain.reading_seconds, ours.reading_seconds, 5)
-
 
 def losses(run: Path) -> list[float]:
     rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
@@ -170,10 +172,14 @@ def machine() -> str:
     )
 
 
-def main(report: Path = Path("runs/gpu-check.md"), tiny: bool = False) -> int:
+def main(
+    report: Path = Path("runs/gpu-check.md"), model: str | None = None, charts: Path | None = None, tiny: bool = False
+) -> int:
     """Exits with 0 if all is sound, 1 if a check fails, and 2 without a GPU. A missed speed goal is no failure.
 
     Args:
+        model: A real model that is on this machine, for the speed of `predict`.
+        charts: Real charts for it, in images/ and targets/. Their scores are then compared too.
         tiny: Test this script itself, with a tiny model on the CPU.
     """
     if not tiny and not has_usable_gpu():
@@ -185,7 +191,8 @@ def main(report: Path = Path("runs/gpu-check.md"), tiny: bool = False) -> int:
     with tempfile.TemporaryDirectory(dir=report.parent) as home:
         check = Check(Path(home), tiny)
         soundness = (check.training, check.teaching, check.reading, check.fast_paths)
-        for stage in (*soundness, check.training_speed, check.prediction_speed):
+        speed = Speed(Path(home), check.model, check.charts, model, charts, tiny)
+        for stage in (*soundness, speed.teaching_speed, speed.training_speed, speed.prediction_speed):
             for row in rows_of(stage):
                 print(f"{row.result:8} {row.name}: {row.detail}", flush=True)
                 rows.append(row._replace(detail=row.detail.replace(home, "")))

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -80,10 +81,12 @@ class Benchmark:
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
         return Timing(time.perf_counter() - started, *json.loads(output.splitlines()[-1]))
 
-    def _rms_f1(self, run: Timing) -> float:
+    def rms_f1(self, run: Timing) -> float:
         codec = ModelFolder.open(self.model, weights=False).codec
+        return self.mean_rms_f1(map(Table.from_text, run.texts or map(codec.decode, run.tokens)))
+
+    def mean_rms_f1(self, tables: Iterable[Table]) -> float:
         references = (read_table(self.targets / f"{Path(image).stem}.csv") for image in self.images)
-        tables = map(Table.from_text, run.texts or map(codec.decode, run.tokens))
         return fmean(score([reference], table)["rms_f1"] for reference, table in zip(references, tables, strict=True))
 
     def run(self) -> None:
@@ -98,7 +101,7 @@ class Benchmark:
                 f"{name:24} {run.process_seconds:6.1f} s  {best.process_seconds / run.process_seconds:.2f}×  "
                 f"without loading {run.reading_seconds:6.1f} s"
                 + (f"  same tokens: {same}/{len(self.images)}" if any(run.tokens) else "")
-                + (f"  RMS-F1 {self._rms_f1(run):.1f}" if self.targets else "")
+                + (f"  RMS-F1 {self.rms_f1(run):.1f}" if self.targets else "")
             )
 
 

@@ -35,13 +35,21 @@ def compare(
         return torch.cat([part.flatten() for part in torch.autograd.grad(loss, [*model.parameters()])])
 
     plain = gradient(model(**{name: tensor.to(device) for name, tensor in batch.items()}).loss)
-    for name, options, most in (
-        ("Gradients in fp32", {}, EXACT),
-        ("Gradients with checkpointing", {"recompute": True}, EXACT),
-        ("Gradients in bf16", {"autocast": torch.bfloat16}, ROUNDED),
-    ):
-        ours = gradient(Loss(model, **options)(Batch.of(samples)).sum() / batch["labels"].ne(IGNORED).sum())
-        yield name, distance(ours, plain), most
+    bf16 = {"autocast": torch.bfloat16}
+    paths = [
+        ("Gradients in fp32", {}, False, EXACT),
+        ("Gradients with checkpointing", {"recompute": True}, False, EXACT),
+        ("Gradients in bf16", bf16, False, ROUNDED),
+        ("Gradients from bytes", bf16, True, ROUNDED),
+    ]
+    if device.type == "cuda":
+        paths += [
+            ("Gradients, compiled", {**bf16, "compiled": True}, True, ROUNDED),
+            ("Gradients, compiled with checkpointing", {**bf16, "compiled": True, "recompute": True}, True, ROUNDED),
+        ]
+    for name, options, as_bytes, most in paths:
+        loss = Loss(model, **options)(Batch.of(samples, as_bytes)).sum()
+        yield name, distance(gradient(loss / batch["labels"].ne(IGNORED).sum()), plain), most
 
     twin = PlainRunner(model, folder.codec, CHARTS)
     expected = list(twin.encode(patches))

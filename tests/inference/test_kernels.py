@@ -58,8 +58,12 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
     monkeypatch.setattr(kernels, "_cpu", lambda: {"avx512_bf16": has_bf16})
     monkeypatch.setattr(kernels, "onednn_works", lambda: False)  # Its bf16 kernels need the real processor.
     trained, generated = set(), set()
-    faults.wrap(monkeypatch, loss, "training_linear", lambda product, *_: (trained.add(product.dtype), product)[1])
-    faults.wrap(monkeypatch, InferenceNetwork, "linear", lambda product, *_: (generated.add(product.dtype), product)[1])
+
+    def noting(dtypes):
+        return lambda layer, *_: lambda inputs: (product := layer(inputs), dtypes.add(product.dtype))[0]
+
+    faults.wrap(monkeypatch, loss, "training_linear", noting(trained))
+    faults.wrap(monkeypatch, InferenceNetwork, "linear", noting(generated))
     flags = ["--model", tiny.make_model(tmp_path / "model", width=width), "--steps", 1, "--val-size", 1]
     assert f"in {chosen};" in cli("train", *quick_run, *flags, "--batch-size", 1).succeeded().err
     assert (torch.bfloat16 in trained) == (torch.bfloat16 in generated) == (chosen == "bf16")

@@ -1,17 +1,22 @@
 """Each fast path against the transformers call that it replaces."""
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pytest
 import torch
+from torch._dynamo.testing import CompileCounterWithBackend
 
 from deplot_ft import ChartDataset, ChartReader, Collator, ModelFolder, Record, TrainConfig
 from deplot_ft.data.batch import Batch
+from deplot_ft.data.patches import to_patches
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.generation import Generation
 from deplot_ft.inference.plain import PlainRunner
 from deplot_ft.inference.runners import runner_for
+from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import Loss
 from deplot_ft.model.network import Architecture, Network
 from deplot_ft.model.optim import Optimizer, tuning_groups
@@ -81,7 +86,7 @@ def gradients(model, loss):
 
 
 @pytest.mark.parametrize("path", ["fused", "recompute", "cached", pytest.param("compiled", marks=pytest.mark.slow)])
-def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, path):
+def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, capsys, path):
     batch, cache = Collator()(SAMPLES), None
     if path == "cached":
         model.encoder.requires_grad_(False)
@@ -92,6 +97,33 @@ def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, path)
     ours, theirs = loss(Batch.of(SAMPLES)).sum() / batch["labels"].ne(-100).sum(), model(**batch).loss
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(gradients(model, ours), gradients(model, theirs), atol=1e-4, rtol=1e-3)
+    assert "self-check" not in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lora", [False, True])
+def test_one_compilation_serves_all_layers_and_batches_with_checkpointing(model, monkeypatch, capsys, lora):
+    torch.compiler.reset()
+    counter = CompileCounterWithBackend("aot_eager")
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=counter))
+    if lora:
+        add_adapters(model, 4, False, len(tiny.CODEC), 0)
+    compiled, plain = Loss(model, recompute=True, compiled=True), Loss(model)
+    for samples in (SAMPLES, SAMPLES[:2], SAMPLES[2:]):
+        ours, twins = (gradients(model, loss(Batch.of(samples)).sum()) for loss in (compiled, plain))
+        torch.testing.assert_close(ours, twins, atol=1e-4, rtol=1e-3)
+    assert counter.frame_count == (4 if lora else 2), "with adapters, the first layer's input needs no gradient"
+    assert "self-check" not in capsys.readouterr().err
+
+
+def test_bytes_move_no_pixel_by_over_half_a_grey_level_and_keep_flat_patches():
+    image = tiny.draw((4, 0)).resize((150, 110))
+    patches = to_patches(image, tiny.RECIPE.overridden(max_patches=300))
+    sent = Batch.of([replace(SAMPLES[0], patches=patches)] * 2, as_bytes=True).patches
+    error = (sent.to(torch.device("cpu")) - patches.repeat(2, 1)).abs()
+    assert error[:, :2].max() == 0 and 0 < error.max() <= 0.5 / np.std(np.array(image))
+    assert error[(patches[:, 2:].std(1) < 1e-6).repeat(2)].max() < 1e-6
+    assert sent.headers.nbytes + sent.pixels.nbytes < 0.26 * 2 * patches.nbytes
 
 
 def test_bf16_keeps_row_and_column_ids_above_256_apart(model):

@@ -69,6 +69,14 @@ def test_accumulation_agrees_and_exchanges_gradients_once_a_step(flags, alone, t
 
 
 @slow
+def test_compiled_layers_agree_outlive_a_lack_of_memory_and_exchange_during_backward(flags, alone, tmp_path):
+    finished = run(*torchrun(2), FAULTS, "compiled_and_short_of_memory", "train", *flags).succeeded()
+    assert "Compiling" in finished.err and "self-check" not in finished.err and "micro-batch of 2" in finished.err
+    assert_agrees(tmp_path / "run", alone)
+    assert finished.out.split()[-4:] == ["bucket", "layer", "layer", "bucket"], "the decoder's go before the encoder's"
+
+
+@slow
 def test_three_processes_agree_with_a_rank_left_empty_and_resume_bit_for_bit(flags, alone, tmp_path):
     command = [*DEPLOT_FT, "train", *flags, "--processes", 3, "--micro-batch", 1, "--resume"]
     run(*command).succeeded()

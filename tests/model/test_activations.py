@@ -4,8 +4,8 @@ import pytest
 import torch
 from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 
+from deplot_ft.model.activations import fitting_micro_batch
 from deplot_ft.settings.recipe import Recipe
-from deplot_ft.training.batches import fitting_micro_batch
 
 
 @pytest.mark.parametrize("max_patches", [1024, 2048])

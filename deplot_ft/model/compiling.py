@@ -1,0 +1,62 @@
+"""The encoder with its layers compiled, for training. Its plain twin is `Network.encode`.
+
+Attention stays outside the compiled blocks, and each layer calls them anew. So one compilation serves every layer and
+every batch, and DDP exchanges one layer's gradients while the next layer's are computed.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from deplot_ft.model.network import EAGER, Blocks, Network
+from deplot_ft.runtime.memory import is_out_of_memory
+from deplot_ft.support.console import log
+
+TOLERANCE = 0.5  # Of the twin's norm. bf16 moves DePlot's gradients by a tenth of it; a faulty kernel, by all of it.
+MOST_VARIANTS = 32  # Each mix of frozen and trained weights is compiled by itself, in each phase of a run.
+
+
+class CompiledEncoder:
+    def __init__(self, network: Network) -> None:
+        self.network, self.blocks = network, None if self._trained_of(network) else EAGER
+
+    def encode(self, patches: Tensor, counts: Sequence[int], bias: Tensor | None) -> Tensor:
+        # Each of these would need a compilation of its own, for a pass or two.
+        if not torch.is_grad_enabled() or len(patches) == 1:
+            return self.network.encode(patches, counts, bias)
+        # DDP's optimizer would cut the blocks at its buckets, which only a model that is compiled whole needs.
+        with torch._dynamo.config.patch(optimize_ddp=False, recompile_limit=MOST_VARIANTS, specialize_float=True):
+            self.blocks = self.blocks or self._checked_blocks(patches, counts, bias)
+            return self.network.encode(patches, counts, bias, self.blocks)
+
+    def _checked_blocks(self, patches: Tensor, counts: Sequence[int], bias: Tensor | None) -> Blocks:
+        """On a real batch, since the kernels are tuned to the sizes that they first meet."""
+
+        def outputs_and_gradients(blocks: Blocks) -> list[Tensor]:
+            encoded = self.network.encode(patches, counts, bias, blocks)
+            direction = torch.arange(encoded.shape[-1], device=encoded.device).sin()
+            with torch.autocast(encoded.device.type, enabled=False):
+                gradients = torch.autograd.grad((encoded * direction).mean(), self._trained_of(self.network))
+            return [encoded.detach().float(), torch.cat([gradient.flatten() for gradient in gradients])]
+
+        log.info("Compiling the encoder's layers")
+        plain = outputs_and_gradients(EAGER)
+        try:
+            compiled = Blocks._make(torch.compile(block, dynamic=True) for block in EAGER)
+            pairs = zip(outputs_and_gradients(compiled), plain, strict=True)
+            error = float(torch.stack([(ours - twin).norm() / twin.norm() for ours, twin in pairs]).max())
+            if error <= TOLERANCE:
+                return compiled
+            fault = f"{error:.0%} off"
+        except Exception as failure:  # Dynamo, Inductor, Triton and the C compiler each raise their own.
+            if is_out_of_memory(failure):
+                raise torch.OutOfMemoryError from failure
+            fault = str(failure).strip().partition("\n")[0]
+        log.warning(f"The compiled layers failed their self-check ({fault}). Going on without them, slower.")
+        return EAGER
+
+    @staticmethod
+    def _trained_of(network: Network) -> list[Tensor]:
+        weights = network.weights.items()
+        return [weight for name, weight in weights if name.startswith("encoder.") and weight.requires_grad]
