@@ -19,8 +19,8 @@ EPOCH = datetime(2000, 1, 1)
 _FIRST = {"year": 2001, "month": 1, "day": 1, "hour": 0, "minute": 0}
 _LAST = {"year": 2150, "quarter": 4, "month": 12, "day": 31, "hour": 23, "minute": 59}
 # What the numbers mean that do not say so themselves. A lone number is the last of these.
-_ORDERS = ("year", "year month", "month year", "year month day", "day month year", "month day year", "month day")
-_ORDERS += ("day month", "hour")
+_ORDERS = ["year", "year month", "month year", "year month day", "day month year", "month day year"]
+_ORDERS += ["month day", "day month", "hour"]
 _MONTHS = {
     name.casefold().rstrip("."): month
     for language in ("en", "de", "es", "fr", "it", "nl", "pt")
