@@ -43,8 +43,16 @@ def moment_of(year: float) -> datetime:
     return EPOCH + (year - EPOCH.year) * YEAR
 
 
-def periods(years: np.ndarray, unit: str, slack: float, labels: Sequence[float]) -> np.ndarray | None:
-    """The start of the period that each lies in, if they lie whole periods apart to within `slack` years."""
+def day_of(year: float) -> int:
+    """Of the month, at the nearest midnight."""
+    return moment_of(year + DAY / 2).day
+
+
+def periods(years: np.ndarray, unit: str, slack: float, are_ends: bool) -> np.ndarray | None:
+    """The start of the period that each lies in, if they lie whole periods apart to within `slack` years.
+
+    One that lies just before a period is meant for its start, unless they are known to be the ends of months.
+    """
     length = PERIODS[unit]
     values = (years - EPOCH.year) / length
     steps = np.diff(values)
@@ -59,12 +67,7 @@ def periods(years: np.ndarray, unit: str, slack: float, labels: Sequence[float])
     first = np.mean(values - counts)
     if unit == "quarter" and 0.15 < first % 1 < 0.85 and abs(first % 1 - 0.5) > 0.1:
         return None  # They stand on another month than a quarter's first.
-    # A point just before a period is meant for its start, unless the data or the labels are at months' ends.
-    are_ends = length > DAY and (
-        {moment_of(year + 1.5 * DAY).day for year in years.tolist()} == {1}
-        or min(moment_of(year + DAY / 2).day for year in labels) > 20
-    )
-    return EPOCH.year + (math.floor(first + (-0.25 if are_ends else 0.25)) + counts) * length
+    return EPOCH.year + (math.floor(first + (-0.25 if are_ends and length > DAY else 0.25)) + counts) * length
 
 
 def written(year: float, unit: str, known: Collection[str]) -> str:
@@ -138,7 +141,7 @@ def are_usual_ticks(years: Sequence[float], known: Collection[str]) -> bool:
     """Mar 01 may be a day or a year. Nobody counts years in sevens, or marks the 20th of each month."""
     if "year" in known:
         return round(years[1] - years[0]) != 7
-    return years[1] - years[0] < 27 * DAY or moment_of(years[0] + DAY / 2).day == 1
+    return years[1] - years[0] < 27 * DAY or day_of(years[0]) == 1
 
 
 def readings(texts: Sequence[str], below: Sequence[str]) -> Iterator[tuple[list[float | None], list[Fields]]]:

@@ -40,34 +40,34 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
         if not scale.calendar and (box := _box_of(scale, rules)):
             plots.append(Plot(box, [scale]))
     for plot in plots:
-        plot.scales = [
-            replace(scale, flags=AMBIGUOUS) if _leaves_out_a_tick(scale, plot, page, rules) else scale
-            for scale in plot.scales
-        ]
+        plot.scales = [_with_its_other_ticks(scale, plot, page, rules) for scale in plot.scales]
     return plots + [
         plot for plot in _of_printed_bars(page) if all(max(gaps(plot.box, other.box)) > 0 for other in plots)
     ]
 
 
-def _leaves_out_a_tick(scale: Scale, plot: Plot, page: Page, rules: Rules) -> bool:
-    """Whether a number in line with its labels does not fit it, as on a broken axis or among categories."""
+def _with_its_other_ticks(scale: Scale, plot: Plot, page: Page, rules: Rules) -> Scale:
+    """Flagged if a number in line with its labels does not fit it, as on a broken axis or among categories."""
     axis, size, box = scale.axis, scale.size, scale.box
     (first, last), low, high = scale.span, plot.box[axis], plot.box[axis + 2]
     for rule in rules.between(1 - axis, box[1 - axis] - 2 * size, box[3 - axis] + 2 * size):
         is_the_axis = min(abs(rule.at - plot.box[1 - axis]), abs(rule.at - plot.box[3 - axis])) < 1.5
         if is_the_axis and rule.start < first + size and last - size < rule.end:
             low, high = min(low, rule.start), max(high, rule.end)
-    taken = {label for each in plot.scales for label in each.labels}
+    taken, own = {label for each in plot.scales for label in each.labels}, list(scale.labels)
     for label in page.labels:
         if label in taken or gaps(label.box, box)[1 - axis] > -size / 4 or abs(label.size - size) > 0.05 * size:
             continue
         place, value = anchor(label, axis), scale.read(label.text)
+        is_near = low - size / 2 < place < high + size / 2
         is_next = abs(max(first - place, place - last) - scale.step) < 0.1 * size
-        fits = value is not None and abs(value - scale.value(place)) < 0.25 * size * scale.per_point(place)
-        is_tick = ticks.is_tick(label.text) and not ticks.multiplier(label.text)
-        if is_tick and not fits and (is_next or low - size / 2 < place < high + size / 2):
-            return True
-    return False
+        if (is_near or is_next) and ticks.is_tick(label.text) and not ticks.multiplier(label.text):
+            # A label at the axis's end may be set flush with it.
+            ends = sorted((scale.value(label.box[axis] - 1.5), scale.value(label.box[axis + 2] + 1.5)))
+            if value is None or not ends[0] < value * scale.factor + scale.shift < ends[1]:
+                return replace(scale, flags=AMBIGUOUS)
+            own.append(label)
+    return replace(scale, labels=tuple(sorted(own, key=lambda label: anchor(label, axis))))
 
 
 def _borders(scale: Scale, plot: Plot) -> bool:
@@ -124,7 +124,8 @@ def _box_of(scale: Scale, rules: Rules) -> Rect | None:
         if (round(rule.start), round(rule.end)) == (start, end)
     ]
     unframed = min(first - slack, *rims), max(last + slack, *rims)
-    low, high = min(frames, key=lambda frame: frame[1] - frame[0], default=unframed)
+    counts = Counter(frames)  # Grid lines are more than the two sides of a bar.
+    low, high = min(frames, key=lambda frame: (counts[frame] < 3, frame[1] - frame[0]), default=unframed)
     return (start, low, end, high) if axis else (low, start, high, end)
 
 

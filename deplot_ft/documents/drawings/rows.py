@@ -256,10 +256,12 @@ def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
     # Days that lie evenly, and more than a day apart, are trading days. They are not told by their hours.
     has_hours = "hour" in known or (len(xs) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY and not are_days_narrow)
+    are_last_days = scale.error * scale.slope < dates.DAY / 4 and all(dates.day_of(y + dates.DAY) == 1 for y in years)
+    are_ends = are_last_days or min(map(dates.day_of, scale.levels)) > 20
     # Under a label such as March, a year or a quarter is named by the month that it stands on.
     units = ["year"] * (known == {"year"}) + ["quarter"] * ("month" not in known) + ["month"]
     for unit in units + ["day"] * (not are_days_narrow) + ["hour", "minute"] * bool(has_hours):
-        if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, scale.levels)) is not None:
+        if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)) is not None:
             names = [dates.written(year, unit, known) for year in starts.tolist()]
             may_be_hours = unit == "year" and all(len(label.text) == 2 for label in scale.labels)
             return [name[2:] for name in names] if may_be_hours else names, is_sure

@@ -212,7 +212,10 @@ def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[Scale]:
                 units = ticks.units([label.text for label in scale.labels], notation)
                 # A scale that runs backwards may be one whose minus signs were lost.
                 is_backwards = (scale.slope < 0) != bool(axis) and (is_log or min(scale.levels) >= 0)
-                flags = AMBIGUOUS if len(units) > 1 or is_backwards else ()
+                has_a_gap = (
+                    axis and not is_log and np.ptp(np.diff(scale.levels)) > np.abs(np.diff(scale.levels)).min() / 2
+                )
+                flags = AMBIGUOUS if len(units) > 1 or is_backwards or has_a_gap else ()
                 yield replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""), flags=flags)
 
 
@@ -274,9 +277,10 @@ def _snapped(scale: Scale, rules: Rules) -> Scale:
     pairs = [(rule, level) for rule, level in zip(starts if is_between else marks, scale.levels, strict=True) if rule]
     while len(pairs) >= max(2, 0.6 * len(marks)) and len({rule.at for rule, _ in pairs}) > 1:
         places, levels = np.array([(rule.at, level) for rule, level in pairs]).T
-        if len(places) > 2 and np.abs(places % 1 - 0.5).max() < 0.01:
-            places -= 0.5  # For crisp lines, web charts move their ticks by half a pixel.
         found = _fitted(scale, places, levels)
+        # For crisp lines, web charts move each tick to the middle of a pixel. Their labels stay in place.
+        if len(places) > 2 and np.mean(np.abs(places % 1 - 0.5) < 0.01) > 0.7:
+            found = scale if scale.axis else _fitted(scale, places - 0.5, levels)
         # Programs that draw for a screen round each tick to its pixels, and months differ in length.
         if found.error <= TICK_SLACK + 0.004 * np.ptp(places) + (2 * dates.DAY / scale.slope if starts else 0):
             return replace(found, order=int(np.median([rule.order for rule, _ in pairs])))
