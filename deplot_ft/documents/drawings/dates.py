@@ -13,7 +13,8 @@ from dateutil.relativedelta import relativedelta
 Fields = dict[str, int]
 YEAR = timedelta(365.2425)
 DAY = timedelta(1) / YEAR
-PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "day": DAY, "hour": DAY / 24, "minute": DAY / 24 / 60}
+PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "week": 7 * DAY, "day": DAY}
+PERIODS |= {"hour": DAY / 24, "minute": DAY / 24 / 60}
 LAST_SHORT_YEAR = 49  # Later ones are of the last century.
 EPOCH = datetime(2000, 1, 1)
 _FIRST = {"year": 2001, "month": 1, "day": 1, "hour": 0, "minute": 0}
@@ -67,7 +68,10 @@ def periods(years: np.ndarray, unit: str, slack: float, are_ends: bool) -> np.nd
     first = np.mean(values - counts)
     if unit == "quarter" and 0.15 < first % 1 < 0.85 and abs(first % 1 - 0.5) > 0.1:
         return None  # They stand on another month than a quarter's first.
-    return EPOCH.year + (math.floor(first + (-0.25 if are_ends and length > DAY else 0.25)) + counts) * length
+    start = (
+        round(7 * first) / 7 if unit == "week" else math.floor(first + (-0.25 if are_ends and length > DAY else 0.25))
+    )
+    return EPOCH.year + (start + counts) * length
 
 
 def written(year: float, unit: str, known: Collection[str]) -> str:
@@ -79,7 +83,8 @@ def written(year: float, unit: str, known: Collection[str]) -> str:
         day = "%b" if unit in ("quarter", "month") else "%b %d"
     else:
         day = "%d" if "day" in known else ""
-    return moment_of(year + min(PERIODS[unit], PERIODS["month"]) / 2).strftime(day + time).strip()
+    into = 15 * DAY if unit in ("year", "quarter", "month") else min(PERIODS[unit], DAY) / 2
+    return moment_of(year + into).strftime(day + time).strip()
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, holds, shared
+from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, grown, holds, shared
 from deplot_ft.documents.drawings.scales import AMBIGUOUS, Rules, Scale, anchor, is_square_cornered
 
 SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
@@ -63,7 +63,7 @@ def _with_its_other_ticks(scale: Scale, plot: Plot, page: Page, rules: Rules) ->
         is_next = abs(max(first - place, place - last) - scale.step) < 0.1 * size
         if (is_near or is_next) and ticks.is_tick(label.text) and not ticks.multiplier(label.text):
             # A label at the axis's end may be set flush with it.
-            ends = sorted((scale.value(label.box[axis] - 1.5), scale.value(label.box[axis + 2] + 1.5)))
+            ends = sorted(map(scale.value, grown(label.box, size / 4)[axis::2]))
             if value is None or not ends[0] < value * scale.factor + scale.shift < ends[1]:
                 return replace(scale, flags=AMBIGUOUS)
             own.append(label)

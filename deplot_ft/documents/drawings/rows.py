@@ -250,6 +250,9 @@ def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
 
 def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     """In the longest period that they lie apart; and whether that is sure."""
+    if len(xs) > 20:  # A file may round places by a good part of a step.
+        even = np.polyval(np.polyfit(np.arange(len(xs)), xs, 1), np.arange(len(xs)))
+        xs = even if np.abs(even - xs).max() < SAME_X < even[1] - even[0] < 1.5 else xs
     years, known = np.array([scale.value(x) for x in xs]), scale.calendar
     # Without ticks, a year's label may stand at its start or in its middle.
     is_sure = not (known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65)
@@ -259,7 +262,7 @@ def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     are_last_days = scale.error * scale.slope < dates.DAY / 4 and all(dates.day_of(y + dates.DAY) == 1 for y in years)
     are_ends = are_last_days or min(map(dates.day_of, scale.levels)) > 20
     # Under a label such as March, a year or a quarter is named by the month that it stands on.
-    units = ["year"] * (known == {"year"}) + ["quarter"] * ("month" not in known) + ["month"]
+    units = ["year"] * (known == {"year"}) + ["quarter"] * ("month" not in known) + ["month", "week"]
     for unit in units + ["day"] * (not are_days_narrow) + ["hour", "minute"] * bool(has_hours):
         if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)) is not None:
             names = [dates.written(year, unit, known) for year in starts.tolist()]
