@@ -212,9 +212,8 @@ def _as_numbers(line: Sequence[Label], axis: int) -> Iterator[Scale]:
                 units = ticks.units([label.text for label in scale.labels], notation)
                 # A scale that runs backwards may be one whose minus signs were lost.
                 is_backwards = (scale.slope < 0) != bool(axis) and (is_log or min(scale.levels) >= 0)
-                has_a_gap = (
-                    axis and not is_log and np.ptp(np.diff(scale.levels)) > np.abs(np.diff(scale.levels)).min() / 2
-                )
+                steps = np.abs(np.diff(scale.levels))
+                has_a_gap = axis and not is_log and steps.max() > 1.4 * steps.min()
                 flags = AMBIGUOUS if len(units) > 1 or is_backwards or has_a_gap else ()
                 yield replace(scale, is_log=is_log, notation=notation, unit=min(units, default=""), flags=flags)
 
@@ -294,9 +293,8 @@ def _period_starts(scale: Scale, period: float, marks: list[Rule | None], rules:
     half, starts = period / 2 / scale.slope, []
     for label, own in zip(scale.labels, marks, strict=True):
         start, end = (_tick_at(label, side, min(0.3 * half, scale.size / 2), scale, rules) for side in (-half, half))
-        starts.append(
-            start if start and end and (not own or own.length + 0.1 < min(start.length, end.length)) else None
-        )
+        is_between = start and end and (not own or own.length + 0.1 < min(start.length, end.length))
+        starts.append(start if is_between else None)
     return starts
 
 
@@ -346,12 +344,8 @@ def _is_in_a_table(scale: Scale, rules: Rules) -> bool:
     are_round = all(math.isclose(float(f"{value:.{digits}g}"), value) for value in values)
     multiples = (steps / min(steps, key=abs) for steps in (np.diff(values), np.diff(scale.levels)))
     are_even = any(np.abs(each - np.round(each)).max() < 0.02 for each in multiples)
-    half = scale.step / 2
-    are_parted = (
-        scale.axis
-        and scale.order is None
-        and all(_tick_at(each, half, half / 2, scale, rules) for each in scale.labels)
-    )
+    lines_below = (_tick_at(label, scale.step / 2, scale.step / 4, scale, rules) for label in scale.labels)
+    are_parted = scale.axis and scale.order is None and all(lines_below)
     return bool(are_parted) or not (scale.calendar or are_even or are_round)
 
 
