@@ -15,7 +15,7 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt torch
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python -c 'import deplot_ft.jobs.predict, deplot_ft.training.trial'
+	$(BIN)/python -c 'import deplot_ft.commands.predict, deplot_ft.training.trial'
 	touch $@
 
 demo: setup

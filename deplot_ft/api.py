@@ -15,7 +15,7 @@ from deplot_ft.support.errors import BadInput
 from deplot_ft.training.result import Plan, TrainResult
 
 if TYPE_CHECKING:
-    from deplot_ft.jobs.evaluate import Evaluation
+    from deplot_ft.commands.evaluate import Evaluation
     from deplot_ft.results.chart import Chart
 
 
@@ -51,7 +51,7 @@ def read(path: str | Path, model: Any = None, device: str = "auto", **settings: 
 
 
 def run_job(command: str, config: Any) -> Any:
-    """Each command is the `run` of the module in jobs/ that has its name."""
+    """Each command is the `run` of the module in commands/ that has its name."""
     if isinstance(config, RunSettings):
         return run_on_processes(partial(_run_stoppable, command), config, config.processes, not config.plan)
     return run_on_processes(partial(_run, command), config, getattr(config, "processes", 1))
@@ -64,4 +64,4 @@ def _run_stoppable(command: str, config: RunSettings) -> TrainResult | Plan:
 
 
 def _run(command: str, *arguments: Any) -> Any:
-    return import_module(f"deplot_ft.jobs.{command.replace('-', '_')}").run(*arguments)
+    return import_module(f"deplot_ft.commands.{command.replace('-', '_')}").run(*arguments)

@@ -12,9 +12,9 @@ from transformers import AutoTokenizer, Pix2StructForConditionalGeneration, get_
 from transformers.optimization import Adafactor
 
 from deplot_ft.data.patches import to_patches
-from deplot_ft.data.sources import open_records
 from deplot_ft.data.vocab import token_file
 from deplot_ft.settings.recipe import Recipe
+from deplot_ft.sources.find import open_records
 
 MODEL = "google/deplot"
 

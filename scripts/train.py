@@ -1,4 +1,7 @@
-"""`deplot-ft train` as a file, for `accelerate launch`, `torchrun` and `srun`."""
+"""`deplot-ft train` as a file, for `accelerate launch`, `torchrun` and `srun`.
+
+It parses the flags, and calls `run` in deplot_ft/commands/train.py.
+"""
 
 import sys
 

@@ -18,7 +18,7 @@ from accelerate import Accelerator
 
 from deplot_ft import cli
 from deplot_ft.data.batch import Batch
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.model.loss import Loss
 from deplot_ft.model.network import Network
 from deplot_ft.model.optim import Optimizer
@@ -168,11 +168,11 @@ def nan_on_one_rank(patch):
 
 
 def crash_on_one_rank(patch):
-    wrap(patch, Optimizer, "update", lambda norm, *_: {}["a key of rank 1"] if is_rank(1) else norm)
+    wrap(patch, Optimizer, "step", lambda norm, *_: {}["a key of rank 1"] if is_rank(1) else norm)
 
 
 def one_rank_late(patch):
-    wrap(patch, Optimizer, "update", lambda norm, *_: (time.sleep(2 * is_rank(1)), norm)[1])
+    wrap(patch, Optimizer, "step", lambda norm, *_: (time.sleep(2 * is_rank(1)), norm)[1])
 
 
 def counting_exchanges(patch):
@@ -220,7 +220,7 @@ def killed_in_a_slow_checkpoint(patch):
     """On the stand-in GPU. Each checkpoint's write lasts until two more steps are done, and the second never ends."""
     stand_in_gpu.StandInGpu(patch).__enter__()
     updates, save = [], TrainingContext.save
-    wrap(patch, Optimizer, "update", lambda norm, *_: (updates.append(1), norm)[1])
+    wrap(patch, Optimizer, "step", lambda norm, *_: (updates.append(1), norm)[1])
 
     def slow(context, folder, step, evaluation, weights):
         while weights and len(updates) < step + 2:
@@ -238,7 +238,7 @@ def wiped(image):
 
 
 def with_nan_for(patch, name):
-    from deplot_ft.data.dataset import ChartDataset
+    from deplot_ft.data.dataset import RecordDataset
 
     def poisoned(sample, dataset, *_):
         is_target = sample.name == name and len(dataset) > 16
@@ -248,7 +248,7 @@ def with_nan_for(patch, name):
             else sample
         )
 
-    wrap(patch, ChartDataset, "sample", poisoned)
+    wrap(patch, RecordDataset, "sample", poisoned)
 
 
 if __name__ == "__main__":

@@ -17,9 +17,10 @@ from deplot_ft.settings.config_file import read_config
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 
-LAYERS = ["support", "runtime", "tables fonts", "settings", "scores", "results", "documents", "data", "synth", "model"]
-LAYERS += ["inference", "judging", "report", "teaching", "reading", "review", "training", "jobs"]
-LAYERS += ["launch api cli __init__ __main__"]
+GROUND = ["support", "runtime", "tables fonts", "settings"]
+MODEL_WING = ["data", "synth", "model", "inference", "evaluation", "teaching"]
+DOCUMENT_WING = ["results", "documents", "reading", "review"]
+LAYERS = [*GROUND, *MODEL_WING, *DOCUMENT_WING, "sources", "training", "commands", "launch api cli __init__ __main__"]
 
 
 def test_the_config_for_large_runs_trains_once_it_is_told_of_a_smaller_machine(cli, trained, few_charts, tmp_path):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from deplot_ft.data.codec import BYTE_PIECES, Codec
+from deplot_ft.data.tokenizer import BYTE_PIECES, Codec
+from deplot_ft.evaluation.report.model_card import write_model_card
 from deplot_ft.fonts import font_file
-from deplot_ft.report.model_card import write_model_card
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.tables import Table
 

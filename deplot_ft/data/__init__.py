@@ -1,1 +1,1 @@
-"""Files to tensors."""
+"""Records to tensors: patches, tokens, the dataset and the collator."""

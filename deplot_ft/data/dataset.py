@@ -4,18 +4,17 @@ import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
 
 from deplot_ft.data.augment import augmented
-from deplot_ft.data.codec import Codec
 from deplot_ft.data.images import load_image
 from deplot_ft.data.patches import to_patches
+from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
-from deplot_ft.data.sources import open_records
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.errors import BadRecord
 
@@ -36,19 +35,17 @@ class Sample:
     """Whether the target is the base model's own output. The labels then only lead the decoder along."""
 
 
-class ChartDataset(torch.utils.data.Dataset):
-    """`data` is anything that `--data` takes. `ModelFolder.open` gives a model's `codec` and `recipe`."""
-
+class RecordDataset(torch.utils.data.Dataset):
     def __init__(
         self,
-        data: Any,
+        records: Records,
         codec: Codec,
         recipe: Recipe,
         transform: Callable[[Image.Image], Image.Image] | None = None,
         seed: int = 0,
         augment: bool = False,
     ) -> None:
-        self.records = open_records(data)
+        self.records = records
         self.codec, self.recipe, self.seed = codec, recipe, seed
         self.transforms = [change for change in (transform, augmented if augment else None) if change]
 

@@ -87,6 +87,10 @@ class Records:
     """One message for each chart that no table can stand for."""
 
     @classmethod
+    def in_memory(cls, records: Sequence[Record], label: str) -> "Records":
+        return cls(np.array([name_key(record.name) for record in records], np.uint64), records.__getitem__, label)
+
+    @classmethod
     def joined(cls, sources: Mapping[str, "Records"]) -> "Records":
         """One after another. Each record's name then begins with its source's."""
         parts = list(sources.values())

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from PIL import Image
 
-from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import size_with_prompt
 from deplot_ft.data.records import Record, Records
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables import Table

@@ -9,7 +9,7 @@ from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
 
-from deplot_ft.data.codec import LOOKALIKE, PLACEHOLDER, SPACE, Codec
+from deplot_ft.data.tokenizer import LOOKALIKE, PLACEHOLDER, SPACE, Codec
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import read_text
 

@@ -6,7 +6,7 @@ time that the output had this shape. A wrong guess costs a little time and never
 
 from collections.abc import Sequence
 
-from deplot_ft.data.codec import SPACE, Codec
+from deplot_ft.data.tokenizer import SPACE, Codec
 
 CONTEXT_LENGTHS = (16, 8, 5, 3, 2, 1)
 LONGEST_DRAFT = 8

@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.inference.decoder import Decoder, Feed
 from deplot_ft.inference.drafts import Drafter, token_shapes
 from deplot_ft.inference.generation import CPU_SLOTS, Generation

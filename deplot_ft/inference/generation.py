@@ -8,7 +8,7 @@ from typing import Protocol
 
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.tables.cells import clean_cell
 from deplot_ft.tables.table import ROW_BREAK, SEPARATOR, Table, rows_that_count, split_cells
 

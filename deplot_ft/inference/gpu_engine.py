@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.inference.decoder import Decoder
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.graphs import QUERIES, GraphDecoder

@@ -20,12 +20,14 @@ _READS_PATCHES = re.compile(r"encoder|.*encoder_decoder_attention\.attention\.(k
 class InferenceNetwork(Network):
     """Copies each weight on first use, rounded or packed, so it must not outlive a change of the weights."""
 
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], rounding: torch.dtype | None) -> None:
+    def __init__(
+        self, architecture: Architecture, weights: Mapping[str, Tensor], compute_dtype: torch.dtype | None
+    ) -> None:
         super().__init__(architecture, weights)
-        self.rounding = rounding
-        if rounding and self.device.type == "cuda":  # A CPU's attention is slower in bf16.
-            self.dtype = rounding
-        self._is_cpu_bf16 = rounding == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
+        self.compute_dtype = compute_dtype
+        if compute_dtype and self.device.type == "cuda":  # A CPU's attention is slower in bf16.
+            self.dtype = compute_dtype
+        self._is_cpu_bf16 = compute_dtype == torch.bfloat16 and kernels.gains_from_packing(weights[HEAD])
         self.layers: dict[str, Layer] = {}
 
     def linear(self, name: str) -> Layer:
@@ -44,11 +46,11 @@ class InferenceNetwork(Network):
             return (
                 (lambda inputs: _best_redone(rounded_layer(inputs), weight, inputs)) if name == HEAD else rounded_layer
             )
-        if self.rounding == torch.float16 and weight.is_cpu:
+        if self.compute_dtype == torch.float16 and weight.is_cpu:
             if not _READS_PATCHES.match(name):
                 return kernels.half_linear(weight)
-        elif self.rounding and name != HEAD:  # In bf16, close logits would be equal.
-            rounded = weight.to(self.rounding)
+        elif self.compute_dtype and name != HEAD:  # In bf16, close logits would be equal.
+            rounded = weight.to(self.compute_dtype)
             return lambda inputs: F.linear(inputs.to(rounded.dtype), rounded)
         if kernels.gains_from_packing(weight) and not _READS_PATCHES.match(name):
             return partial(kernels.onednn_linear, kernels.packed(weight))

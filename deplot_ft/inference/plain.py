@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.inference.generation import Generation
 from deplot_ft.model.weights import Model
 

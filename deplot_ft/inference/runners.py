@@ -6,13 +6,13 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.inference.engine import Engine
 from deplot_ft.inference.generation import CPU_SLOTS, Runner
 from deplot_ft.inference.gpu_engine import GpuEngine
 from deplot_ft.inference.network import InferenceNetwork
 from deplot_ft.model.folder import WEIGHTS_FILE, ModelFolder
-from deplot_ft.model.kernels import fastest_rounding
+from deplot_ft.model.kernels import fastest_dtype
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.network import EMBEDDING, HEAD, Architecture, Network
 from deplot_ft.settings.config import ReaderSettings
@@ -30,16 +30,18 @@ def load_runner(folder: ModelFolder, recipe: Recipe, device: torch.device, setti
             return runner_for(model, folder.codec, recipe, settings.batch_size)
         weights = merged_weights(model)
     weights = {name: weight.to(device).float() for name, weight in weights.items()}
-    rounding = None if settings.is_exact else fastest_rounding(weights[EMBEDDING])
-    return _engine(architecture, weights, folder.codec, recipe, settings.batch_size, rounding, settings.merges_patches)
+    compute_dtype = None if settings.is_exact else fastest_dtype(weights[EMBEDDING])
+    return _engine(
+        architecture, weights, folder.codec, recipe, settings.batch_size, compute_dtype, settings.merges_patches
+    )
 
 
 def runner_for(
-    model: Any, codec: Codec, recipe: Recipe, slots: int | None = None, rounding: torch.dtype | None = None
+    model: Any, codec: Codec, recipe: Recipe, slots: int | None = None, compute_dtype: torch.dtype | None = None
 ) -> Runner:
-    """Runs a transformers model as its weights stand now, in fp32 unless `rounding` names another type."""
+    """Runs a transformers model as its weights stand now, in fp32 unless `compute_dtype` names another type."""
     if architecture := Architecture.of(model.config.to_dict()):
-        return _engine(architecture, merged_weights(model), codec, recipe, slots, rounding)
+        return _engine(architecture, merged_weights(model), codec, recipe, slots, compute_dtype)
     from deplot_ft.inference.plain import PlainRunner
 
     return PlainRunner(model, codec, slots or CPU_SLOTS)
@@ -51,13 +53,15 @@ def _engine(
     codec: Codec,
     recipe: Recipe,
     slots: int | None,
-    rounding: torch.dtype | None,
+    compute_dtype: torch.dtype | None,
     merges: bool = False,
 ) -> Engine:
-    network = InferenceNetwork(architecture, weights, rounding)
+    network = InferenceNetwork(architecture, weights, compute_dtype)
     if weights[EMBEDDING].is_cpu:
         return Engine(network, codec, slots, merges)
-    return GpuEngine(network, Network(architecture, weights) if rounding else network, codec, slots, recipe.max_patches)
+    return GpuEngine(
+        network, Network(architecture, weights) if compute_dtype else network, codec, slots, recipe.max_patches
+    )
 
 
 def _ready_weights(folder: ModelFolder, architecture: Architecture) -> dict[str, torch.Tensor] | None:

@@ -11,7 +11,7 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.inference.generation import DOUBTFUL_BELOW, Generation, Runner
 from deplot_ft.inference.lexicon import Candidates, Lexicon
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from deplot_ft.data.folders import list_files
-from deplot_ft.data.shards import SHARD_SUFFIXES, shard_paths
-from deplot_ft.data.sources import find_sources, require_paired
-from deplot_ft.data.stored import StoredRecords
 from deplot_ft.data.vocab import token_file
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.settings.config import TrainConfig, local_path
 from deplot_ft.settings.fields import DATA_SETTINGS, flag
+from deplot_ft.sources.find import find_sources, require_paired
+from deplot_ft.sources.shards import SHARD_SUFFIXES, shard_paths
+from deplot_ft.sources.stored import StoredRecords
 from deplot_ft.support.errors import BadInput
+from deplot_ft.support.listing import list_files
 
 
 @dataclass(frozen=True)

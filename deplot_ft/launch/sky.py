@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from deplot_ft.data.index import cache_folder
 from deplot_ft.launch.shipping import Shipment, call, run_name, train_words
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.settings.config_file import with_paths
 from deplot_ft.settings.fields import DATA_SETTINGS, Settings, setting
+from deplot_ft.sources.index import cache_folder
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import write_text
 

@@ -11,7 +11,7 @@ TYPICAL_LONG_TARGET = 512
 
 
 def fitting_micro_batch(
-    model: Model, recipe: Recipe, device: torch.device, recompute: bool, is_16_bit: bool = False
+    model: Model, recipe: Recipe, device: torch.device, gradient_checkpointing: bool, is_16_bit: bool = False
 ) -> int:
     """From a rough count of the activations that one sample leaves for the backward pass."""
     vision, text = model.config.vision_config, model.config.text_config
@@ -22,9 +22,9 @@ def fitting_micro_batch(
         tokens * (14 * text.hidden_size + 4 * text.d_ff + 2 * text.num_heads * tokens)
         + 2 * recipe.max_patches * text.hidden_size
     )
-    layers = trains_encoder * encoder_layer * vision.num_hidden_layers + decoder_layer * text.num_layers
-    sample_bytes = 4 * (layers / (4 if recompute else 1) + 3 * tokens * text.vocab_size)
-    room: float = CPU_ACTIVATION_BYTES if trains_encoder or recompute else CPU_DECODER_ACTIVATION_BYTES
+    layers = decoder_layer * text.num_layers + (encoder_layer * vision.num_hidden_layers if trains_encoder else 0)
+    sample_bytes = 4 * (layers / (4 if gradient_checkpointing else 1) + 3 * tokens * text.vocab_size)
+    room: float = CPU_ACTIVATION_BYTES if trains_encoder or gradient_checkpointing else CPU_DECODER_ACTIVATION_BYTES
     if device.type == "cuda":
         # Weights, gradients, their exchange buffer and two moments; then a margin for long targets.
         room = 0.7 * (torch.cuda.get_device_properties(device).total_memory - 20 * model.num_parameters())

@@ -12,7 +12,7 @@ from torch import Tensor
 from transformers import GenerationConfig, Pix2StructImageProcessorPil, Pix2StructProcessor, PreTrainedTokenizerFast
 
 from deplot_ft import __version__
-from deplot_ft.data.codec import EOS, PAD, UNK, Codec
+from deplot_ft.data.tokenizer import EOS, PAD, UNK, Codec
 from deplot_ft.model.folder import PROVENANCE_FILE, PROVENANCE_VERSION, weights_fingerprint
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.model.weights import Model

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.settings.recipe import RECIPE_FILE, Recipe
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
@@ -183,6 +183,6 @@ def _download(name: str, weights: bool, flag: str, revision: str | None) -> Path
     except Exception as error:  # The hub passes on its HTTP client's errors, which differ between releases.
         raise BadInput(
             f"{flag} {name} is not a folder, and could not be downloaded ({type(error).__name__}). Check the name, "
-            f"{'--revision, ' * bool(revision)}the network and, for a private model, `hf auth login`."
+            f"{'--revision, ' if revision else ''}the network and, for a private model, `hf auth login`."
         ) from error
     return path

@@ -23,7 +23,7 @@ def gains_from_bf16(device: torch.device, width: int) -> bool:
     return has_bf16(device) and (device.type == "cuda" or width >= WIDE)
 
 
-def fastest_rounding(weight: Tensor) -> torch.dtype | None:
+def fastest_dtype(weight: Tensor) -> torch.dtype | None:
     """For generating with weights of this width, on their device."""
     if gains_from_bf16(weight.device, weight.shape[1]):
         return torch.bfloat16

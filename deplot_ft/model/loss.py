@@ -18,8 +18,8 @@ from deplot_ft.model.weights import Model
 class ModuleNetwork(Network):
     """Calls the model's own layers, so that adapters in them take part."""
 
-    def __init__(self, architecture: Architecture, model: Model, recompute: bool) -> None:
-        super().__init__(architecture, dict(model.named_parameters()), recompute)
+    def __init__(self, architecture: Architecture, model: Model, gradient_checkpointing: bool) -> None:
+        super().__init__(architecture, dict(model.named_parameters()), gradient_checkpointing)
         self.modules = dict(model.named_modules())
 
     def linear(self, name: str) -> Layer:
@@ -60,7 +60,7 @@ class Loss(nn.Module):
         self,
         model: Model,
         autocast: torch.dtype | None = None,
-        recompute: bool = False,
+        gradient_checkpointing: bool = False,
         compiled: bool = False,
         frozen_encoder: Encode | None = None,
         teacher: Teacher | None = None,
@@ -73,9 +73,9 @@ class Loss(nn.Module):
         # transformers runs what our network does not: dropout, and other activations. Teaching goes without dropout.
         self.network = None
         if architecture and (letter_head or not model.config.text_config.dropout_rate):
-            self.network = ModuleNetwork(architecture, model, recompute)
+            self.network = ModuleNetwork(architecture, model, gradient_checkpointing)
             self.encoder = CompiledEncoder(self.network) if compiled else self.network
-        elif recompute:
+        elif gradient_checkpointing:
             for half in (model.encoder, model.decoder):  # The whole model does not declare support for it.
                 half.gradient_checkpointing_enable({"use_reentrant": False})
 

@@ -88,9 +88,10 @@ class Network:
     dtype = torch.float32
     """Of the keys and values that generation keeps."""
 
-    def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], recompute: bool = False) -> None:
-        """`recompute` is gradient checkpointing."""
-        self.architecture, self.weights, self.recompute = architecture, weights, recompute
+    def __init__(
+        self, architecture: Architecture, weights: Mapping[str, Tensor], gradient_checkpointing: bool = False
+    ) -> None:
+        self.architecture, self.weights, self.gradient_checkpointing = architecture, weights, gradient_checkpointing
 
     @property
     def device(self) -> torch.device:
@@ -221,6 +222,6 @@ class Network:
         return partial(_rms_norm, weight=self.weights[f"{name}.weight"], eps=eps)
 
     def _run(self, layer: Callable[..., Tensor], *arguments: Any) -> Tensor:
-        if self.recompute and torch.is_grad_enabled():
+        if self.gradient_checkpointing and torch.is_grad_enabled():
             return checkpoint(layer, *arguments, use_reentrant=False)
         return layer(*arguments)

@@ -53,7 +53,7 @@ class SharedRows:
 @dataclass(frozen=True)
 class Group:
     members: Sequence[Tensor | Rows | SharedRows]
-    peak_rate: float
+    peak_lr: float
     weight_decay: float = 0.0
     betas: tuple[float, float] = (0.9, 0.999)
 
@@ -90,7 +90,7 @@ class Optimizer:
         members = [[each if isinstance(each, Tensor) else each.trained for each in group.members] for group in groups]
         self.trained = [tensor for tensors in members for tensor in tensors]
         settings = [
-            {"params": tensors, "peak": group.peak_rate, "weight_decay": group.weight_decay, "betas": group.betas}
+            {"params": tensors, "peak": group.peak_lr, "weight_decay": group.weight_decay, "betas": group.betas}
             for tensors, group in zip(members, groups, strict=True)
         ]
         self.inner: Any
@@ -99,14 +99,14 @@ class Optimizer:
         else:
             from transformers.optimization import Adafactor
 
-            self.inner = Adafactor(settings, groups[0].peak_rate, scale_parameter=False, relative_step=False)
+            self.inner = Adafactor(settings, groups[0].peak_lr, scale_parameter=False, relative_step=False)
 
     @property
     def state_bytes(self) -> int:
         return 2 * sum(tensor.nbytes for tensor in self.trained) if isinstance(self.inner, torch.optim.AdamW) else 0
 
     @torch.no_grad()
-    def update(self, rate_share: float, gradient_scale: Tensor, loss: Tensor) -> Tensor:
+    def step(self, lr_share: float, gradient_scale: Tensor, loss: Tensor) -> Tensor:
         """Scales and clips the gradients, and applies them unless they or the loss are not finite. Gives their norm."""
         for part in self._parts:
             part.collect()
@@ -114,7 +114,7 @@ class Optimizer:
         norm = torch.nn.utils.get_total_norm(gradients).to(loss.device) * gradient_scale
         clipping = (self.clip / (norm + 1e-6)).clamp(max=1) if self.clip else 1
         for group in self.inner.param_groups:
-            group["lr"] = group["peak"] * rate_share
+            group["lr"] = group["peak"] * lr_share
 
         unusable = ~(norm.isfinite() & loss.isfinite())
         if isinstance(self.inner, torch.optim.AdamW):

@@ -8,7 +8,7 @@ import transformers
 from torch import nn
 from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 
-from deplot_ft.data.codec import SPACE, Codec
+from deplot_ft.data.tokenizer import SPACE, Codec
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.support.errors import BadInput

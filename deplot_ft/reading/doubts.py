@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL.Image import Image
 
 from deplot_ft.documents.regions import Contents
-from deplot_ft.judging.symptoms import script_of
+from deplot_ft.evaluation.symptoms import script_of
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.tables import Table

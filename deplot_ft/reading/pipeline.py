@@ -11,8 +11,8 @@ from PIL.Image import Image
 
 from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
+from deplot_ft.evaluation.mismatches import inference_findings
 from deplot_ft.inference.lexicon import is_spelt
-from deplot_ft.judging.settings import inference_findings
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
 from deplot_ft.reading.search import letters_in, picture
@@ -96,8 +96,9 @@ class ModelReader:
             if finding.code != "prompt_mismatch":  # Asking a question is what --prompt is for.
                 log.warning(str(finding))
         parts = (folder.weights_fingerprint, folder.codec.fingerprint, settings.font)
-        further = ["exact"] if settings.precision == "fp32" else ["fast"] * settings.fast
-        further += ["spelt-2"] * (is_spelt(folder.reads) and not settings.is_exact)
+        further = ["exact"] if settings.is_exact else ["fast"] if settings.fast else []
+        if is_spelt(folder.reads) and not settings.is_exact:
+            further.append("spelt-2")
         return hashlib.sha256(repr((*parts, *recipe.key(), *further)).encode()).hexdigest()[:16]
 
     def read(self, charts: Sequence[Found], reader: "ChartReader") -> Iterator[Chart | Failure]:

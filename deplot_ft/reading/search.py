@@ -11,9 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from deplot_ft.data.folders import list_files, without_suffix
 from deplot_ft.data.images import IMAGE_SUFFIXES, image_bytes, is_image, load_image
-from deplot_ft.data.index import stamp
 from deplot_ft.documents.found import Found, View
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.results.names import folded
@@ -21,6 +19,7 @@ from deplot_ft.results.nearby import real_place, results_around, written_by_us
 from deplot_ft.support import limits
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.support.listing import list_files, stamp, without_suffix
 from deplot_ft.tables.package import Package, damage_as_bad_record, open_package
 
 OFFICE_SUFFIXES = (

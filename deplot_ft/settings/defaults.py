@@ -19,8 +19,9 @@ def defaults_for(records: int, rehearses: bool = False) -> Defaults:
     """Never from the hardware, because the weights must not depend on it."""
     if rehearses and records < 500:
         return Defaults(2, epochs=3, val_size=128, synthetic_per_chart=2, thins_charts=True, spares_english=True)
+    share = 1 if rehearses else 0
     if records < 50_000:
-        return Defaults(batch_size=8, epochs=3, val_size=128, synthetic_per_chart=1 * rehearses)
+        return Defaults(batch_size=8, epochs=3, val_size=128, synthetic_per_chart=share)
     if records < 500_000:
-        return Defaults(batch_size=16, epochs=2, val_size=256, synthetic_per_chart=0.5 * rehearses)
-    return Defaults(batch_size=32, epochs=1, val_size=512, synthetic_per_chart=0.5 * rehearses)
+        return Defaults(batch_size=16, epochs=2, val_size=256, synthetic_per_chart=share / 2)
+    return Defaults(batch_size=32, epochs=1, val_size=512, synthetic_per_chart=share / 2)

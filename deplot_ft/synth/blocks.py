@@ -10,11 +10,11 @@ from matplotlib.backends.backend_agg import RendererAgg
 from PIL import Image
 
 from deplot_ft.synth.charts import measure_of, phrases
+from deplot_ft.synth.degradation import degraded, random_degradation
 from deplot_ft.synth.drawing import DPI, Picture
 from deplot_ft.synth.faces import Faces, font_of
 from deplot_ft.synth.looks import THEMES
 from deplot_ft.synth.placing import Placed, advances, placed_line
-from deplot_ft.synth.wear import random_wear, worn
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.table import Table
 
@@ -44,7 +44,7 @@ def table_block(words: Words, count: int, may_have_title: bool, rng: Random) -> 
     rows = list(zip(lines, values, strict=True))
     # The column's name stands below, as an axis's title does. On top, it would teach that a heading names a column.
     shown = [title, *(f"{label} {value}{unit}" for label, value in rows), header]
-    targets = [(label, value + unit * words.keeps_percents) for label, value in rows]
+    targets = [(label, value + unit if words.keeps_percents else value) for label, value in rows]
     return Table([("", header), *targets], title), list(filter(None, shown))
 
 
@@ -80,8 +80,8 @@ def draw_block(lines: list[str], faces: Faces, slants: Mapping[int, int], smalle
         characters += placed_line(line, stack, em, middle, slant, size)
     image = Image.new("RGB", tuple(size), ground)
     image.paste(ink, mask=Image.fromarray(np.asarray(renderer.buffer_rgba())[..., 3]))
-    wear = random_wear(em, smallest, rng)._replace(shrink=1, squeeze=1)
-    return Block(Picture(worn(image, wear), characters), em * wear.enlargement)
+    degradation = random_degradation(em, smallest, rng)._replace(shrink=1, squeeze=1)
+    return Block(Picture(degraded(image, degradation), characters), em * degradation.enlargement)
 
 
 def _line(words: Words, letters: int, rng: Random) -> str:

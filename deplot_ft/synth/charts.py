@@ -57,7 +57,7 @@ class Chart:
     @property
     def text(self) -> str:
         around = self.measure, self.heading, self.legend_title, self.unit, self.source, self.suffix
-        return " ".join([self.table.to_text().replace("|", ""), *around, "()" * bool(self.total)])
+        return " ".join([self.table.to_text().replace("|", ""), *around, "()" if self.total else ""])
 
     def shown(self, number: str) -> str:
         """With the locale's decimal and thousands marks. The target keeps the plain number."""
@@ -254,7 +254,8 @@ def _values(
         if kind == "line":  # It wanders, and seldom jumps.
             shares = list(accumulate(shares, lambda last, drawn: 0.6 * last + 0.4 * drawn))
         values = [share * (100 / sum(shares) if kind in ROUND and is_percent else top) for share in shares]
-        columns.append([f"{round(value, decimals):z.{max(decimals, 0)}f}" + "%" * is_percent for value in values])
+        unit = "%" if is_percent else ""
+        columns.append([f"{round(value, decimals):z.{max(decimals, 0)}f}{unit}" for value in values])
     return columns
 
 

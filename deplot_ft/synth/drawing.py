@@ -14,13 +14,13 @@ from matplotlib.text import Text
 from PIL import Image
 
 from deplot_ft.synth.charts import ROUND, Chart
+from deplot_ft.synth.degradation import Degradation, degraded
 from deplot_ft.synth.faces import font_of
 from deplot_ft.synth.lettering import captions
 from deplot_ft.synth.looks import Look
 from deplot_ft.synth.pies import draw_pie
 from deplot_ft.synth.placing import Placed, placed
 from deplot_ft.synth.plotting import draw_on_axes
-from deplot_ft.synth.wear import Wear, worn
 
 DPI = 100
 GROWTH, LONGEST_SIDE = 1.2, 2400
@@ -34,8 +34,8 @@ class Picture(NamedTuple):
     image: Image.Image
     characters: list[Placed]
 
-    def worn(self, wear: Wear) -> "Picture":
-        return self._replace(image=worn(self.image, wear))
+    def degraded(self, degradation: Degradation) -> "Picture":
+        return self._replace(image=degraded(self.image, degradation))
 
 
 def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:

@@ -11,8 +11,8 @@ from matplotlib.colors import to_hex, to_rgb
 from rich.cells import cell_len
 
 from deplot_ft.synth.charts import ROUND, SMALLEST_SLICE, Chart, value_of
+from deplot_ft.synth.degradation import Degradation, random_degradation
 from deplot_ft.synth.faces import Face
-from deplot_ft.synth.wear import Wear, random_wear
 
 PLAIN = ("#2f6fdb", "#e2792b", "#3a9a5c", "#c8453d", "#7d5bb5", "#4d5b6b", "#d9b12c", "#2aa7b8")
 EDITORIAL = ("#14304f", "#3f8fd2", "#b8bcc2", "#b3262b", "#86b542", "#eab31f", "#6a2d80", "#c66fc4")
@@ -101,10 +101,10 @@ class Look:
     boldness: float = 0
     """Ems added to each stroke."""
     is_faint: bool = False
-    wear: Wear = Wear()  # noqa: RUF009
+    degradation: Degradation = Degradation()  # noqa: RUF009
 
-    def other_wear(self, rng: Random) -> Wear:
-        return _wear_for(self.font_size, rng)._replace(is_grey=self.wear.is_grey)
+    def other_degradation(self, rng: Random) -> Degradation:
+        return _degradation_for(self.font_size, rng)._replace(is_grey=self.degradation.is_grey)
 
     def roomier(self, wider: float, taller: float) -> "Look":
         return replace(self, size=(round(self.size[0] * wider), round(self.size[1] * taller)))
@@ -127,10 +127,15 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
     width = scale * rng.triangular(380, 1150, 480)
     shape = rng.uniform(0.6, 0.95) if chart.kind in ROUND else rng.triangular(0.35, 0.9, 0.6)
     # The top may be taken by a heading or a unit, and the bottom by a source line.
-    places = ["outside right upper", "outside right center"] + ["outside lower center"] * (2 * (not chart.source))
-    places += [ABOVE_THE_PLOT] * (2 * (not chart.unit)) + ["outside upper right"] * (not chart.table.title)
+    places = ["outside right upper", "outside right center"]
+    if not chart.source:
+        places += ["outside lower center"] * 2
+    if not chart.unit:
+        places += [ABOVE_THE_PLOT] * 2
+    if not chart.table.title:
+        places += ["outside upper right"]
     first_slice = rng.choice((90, 90, 0, 140, rng.randrange(360))) if theme.style != "office" else 90
-    wear = _wear_for(font_size, rng)
+    degradation = _degradation_for(font_size, rng)
     colours = list(theme.palette) if rng.random() < 0.6 else rng.sample(theme.palette, len(theme.palette))
     is_single_bars = chart.kind in ("bar", "horizontal")
     legend_names: Literal["", "series", "bars"] = ""
@@ -172,12 +177,12 @@ def varied_look(chart: Chart, faces: Sequence[Face], rng: Random) -> Look:
         boldness=rng.uniform(0.02, 0.05) if rng.random() < 0.2 else 0,
         is_faint=rng.random() < 0.2,
         # Without colours, a legend would name nothing.
-        wear=wear._replace(is_grey=is_single_bars and not legend_names and rng.random() < 0.1),
+        degradation=degradation._replace(is_grey=is_single_bars and not legend_names and rng.random() < 0.1),
     )
 
 
-def _wear_for(font_size: float, rng: Random) -> Wear:
-    return random_wear(font_size * 100 / 72, SMALLEST_TEXT_PIXELS, rng)
+def _degradation_for(font_size: float, rng: Random) -> Degradation:
+    return random_degradation(font_size * 100 / 72, SMALLEST_TEXT_PIXELS, rng)
 
 
 def _bar_colours(colours: list[str], count: int, rng: Random) -> list[str]:

@@ -36,7 +36,7 @@ def rows_that_count(rows: Rows) -> list[int]:
     filled = [number for number, row in enumerate(rows) if any(row)]
     for number in filled[: 2 if filled and is_title_row(rows[filled[0]]) else 1]:
         if number and tuple(rows[number - 1]) == NO_HEADER and not is_title_row(rows[number]):
-            filled += [number - 1] * is_data_row(rows[number])
+            filled += [number - 1] if is_data_row(rows[number]) else []
     return sorted(filled)
 
 

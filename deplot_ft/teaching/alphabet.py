@@ -12,9 +12,9 @@ import torch.nn.functional as F
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.synth.faces import Faces
-from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.generator import ChartGenerator
 from deplot_ft.synth.languages import dictionary_of, open_words
 
 SHAPE_WIDTH, PART_WEIGHT = 192, 0.6
@@ -29,16 +29,16 @@ class Alphabet:
     """For each letter, faces that have it."""
 
     @classmethod
-    def of(cls, inventors: Mapping[str, Inventor]) -> "Alphabet":
+    def of(cls, generators: Mapping[str, ChartGenerator]) -> "Alphabet":
         """Takes each language's inventor for training. Letters of the words that it never draws count too."""
         faces, seen = dict[str, Faces](), Counter[str]()
-        for language, inventor in inventors.items():
+        for language, generator in generators.items():
             words = open_words(language)
             names = [label for labels in words.names.values() for label in labels]
             text = "".join([*dictionary_of(language), *names, *words.fixed_text])
             letters = (char for char in {*text, *text.upper()} if unicodedata.category(char)[0] in "LM")
-            faces |= {char: inventor.faces for char in letters if not (char.isascii() or inventor.faces.lacks(char))}
-            seen.update("".join(inventor.words.as_in_running_text().dictionary))
+            faces |= {char: generator.faces for char in letters if not (char.isascii() or generator.faces.lacks(char))}
+            seen.update("".join(generator.words.as_in_running_text().dictionary))
         return cls({char: seen[char] for char in sorted(faces)}, faces)
 
     def spelling(self, base: Codec) -> Codec:

@@ -8,14 +8,13 @@ from typing import get_args
 import torch
 
 from deplot_ft.data.records import Record, Records
-from deplot_ft.data.sources import open_records
+from deplot_ft.evaluation.accuracy import compare
+from deplot_ft.evaluation.evidence import INVENTED, character_accuracy
 from deplot_ft.inference.reader import ChartReader
-from deplot_ft.judging.evidence import INVENTED, character_accuracy
-from deplot_ft.scores.accuracy import compare
 from deplot_ft.settings.config import ChartKind, Language, ReaderSettings
 from deplot_ft.support.console import log
 from deplot_ft.synth.charts import ROUND
-from deplot_ft.synth.inventor import Inventor, Side
+from deplot_ft.synth.generator import ChartGenerator, Side
 from deplot_ft.synth.languages import name_of, open_words
 from deplot_ft.synth.words import Words
 from deplot_ft.tables.table import NO_HEADER, Table
@@ -40,21 +39,21 @@ class Curriculum:
         return tuple(dict.fromkeys((*self.taught, *self.known)))
 
     @cached_property
-    def inventors(self) -> dict[str, Inventor]:
+    def generators(self) -> dict[str, ChartGenerator]:
         """For each language, and for English."""
-        english = _inventor("en", "train")
+        english = _generator("en", "train")
         return {
-            **{language: self._with_users_words(_inventor(language, "train")) for language in self.languages},
+            **{language: self._with_users_words(_generator(language, "train")) for language in self.languages},
             "en": replace(english, words=english.words.as_in_running_text()),
         }
 
     @cached_property
     def alphabet(self) -> Alphabet:
         """Of the languages that are taught."""
-        return Alphabet.of({language: _inventor(language, "train") for language in self.taught})
+        return Alphabet.of({language: _generator(language, "train") for language in self.taught})
 
     def letters_of(self, language: Language) -> list[str]:
-        return list(Alphabet.of({language: _inventor(language, "train")}).counts)
+        return list(Alphabet.of({language: _generator(language, "train")}).counts)
 
     def validation(self, count: int) -> dict[str, Records]:
         """So many charts in each language, of words that no sample has, and two thirds as many in English."""
@@ -62,28 +61,28 @@ class Curriculum:
         return {f"{INVENTED}{language}": self.charts(language, "test", size) for language, size in sizes}
 
     def charts(self, language: str, side: Side, count: int) -> Records:
-        inventor, records, own = _inventor(language, side), [], set(self.targets.words)
+        generator, records, own = _generator(language, side), [], set(self.targets.words)
         # DePlot makes up a name for an unnamed column, as a pie's is, and in English it keeps that habit.
         kinds = [kind for kind in get_args(ChartKind) if language != "en" or kind not in ROUND]
-        words = inventor.words.keeping(lambda label: own.isdisjoint(label.split()))
-        inventor = replace(inventor, words=words if language == "en" else self._with_users_habits(words))
+        words = generator.words.keeping(lambda label: own.isdisjoint(label.split()))
+        generator = replace(generator, words=words if language == "en" else self._with_users_habits(words))
         for number in range(count):
             rng = Random(f"teach/{language}/{side}/{number}")
-            chart, picture = inventor.chart(kinds[number % len(kinds)], rng)
+            chart, picture = generator.chart(kinds[number % len(kinds)], rng)
             while not chart.is_printed or (language == "en" and chart.table.rows[0] == NO_HEADER):
-                chart, picture = inventor.chart(chart.kind, rng)
+                chart, picture = generator.chart(chart.kind, rng)
             target = Table(chart.target.rows)
             records.append(Record(picture.image, target, name=f"{side}-{number}-{chart.kind}", kind=chart.kind))
-        return open_records(records)
+        return Records.in_memory(records, "synthetic charts")
 
-    def _with_users_words(self, inventor: Inventor) -> Inventor:
-        words = inventor.words.as_in_running_text()
-        letters = set("".join(inventor.words.dictionary))
+    def _with_users_words(self, generator: ChartGenerator) -> ChartGenerator:
+        words = generator.words.as_in_running_text()
+        letters = set("".join(generator.words.dictionary))
         own = [word for word in self.targets.words if letters.issuperset(word)]
         # A handful of words must not fill the whole share.
         times = min(MOST_REPEATS, round(OWN_WORDS_SHARE * len(words.dictionary) / max(len(own), 1)))
         return replace(
-            inventor, words=replace(self._with_users_habits(words), dictionary=words.dictionary + own * times)
+            generator, words=replace(self._with_users_habits(words), dictionary=words.dictionary + own * times)
         )
 
     def _with_users_habits(self, words: Words) -> Words:
@@ -92,12 +91,12 @@ class Curriculum:
 
 def can_read(model: ReaderSettings, language: Language, device: torch.device) -> bool:
     """By trying it. The tokenizer does not tell: DePlot's has the commonest Korean syllables, and it reads none."""
-    inventor = _inventor(language, "test")
-    inventor = replace(inventor, words=replace(inventor.words, loans=[]))
+    generator = _generator(language, "test")
+    generator = replace(generator, words=replace(generator.words, loans=[]))
     reader = ChartReader(replace(model, max_tokens=READING_TEST_TOKENS), device)
     # Most scripts fail at once. DePlot reads large, clean Russian, and fails only on charts as they come.
     for style, kinds in (("simple", [None] * SIMPLE_CHARTS), ("varied", (get_args(ChartKind) * 2)[:VARIED_CHARTS])):
-        drawn = [inventor.chart(kind, Random(f"test/{number}")) for number, kind in enumerate(kinds)]
+        drawn = [generator.chart(kind, Random(f"test/{number}")) for number, kind in enumerate(kinds)]
         tables = zip(drawn, reader.read([picture.image for _, picture in drawn]), strict=True)
         labels = [label for (chart, _), read in tables for label in compare(chart.target, read).labels]
         accuracy, charts = character_accuracy(labels) or 0, f"{len(drawn)} {style} {name_of(language)} charts"
@@ -108,5 +107,5 @@ def can_read(model: ReaderSettings, language: Language, device: torch.device) ->
 
 
 @cache
-def _inventor(language: str, side: Side) -> Inventor:
-    return Inventor.of(open_words(language), language, None, side)
+def _generator(language: str, side: Side) -> ChartGenerator:
+    return ChartGenerator.of(open_words(language), language, None, side)

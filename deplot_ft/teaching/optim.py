@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Group, SharedRows
 from deplot_ft.model.weights import Model

@@ -10,8 +10,8 @@ from typing import NamedTuple, get_args
 import torch
 from torch import Tensor
 
-from deplot_ft.data.codec import Codec
 from deplot_ft.data.dataset import Sample
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.settings.config import ChartKind
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.limits import MAX_PATCHES
@@ -40,7 +40,7 @@ class Lettering(NamedTuple):
     smallest: int = 9
     """Pixels to an em before that, below which the letters cannot be told apart."""
     roominess: float = 1
-    """Of whole charts, as in `Inventor`."""
+    """Of whole charts, as in `ChartGenerator`."""
 
 
 # A wide figure from a plotting library has only 8 to 13 pixels to an em.
@@ -67,26 +67,26 @@ class TeachingSamples:
     unthinned_share: float = 0
     marks_letters: bool = False
 
-    def sample(self, kind: Kind, number: int, lap: int = 0) -> Sample:
-        """Each `lap` shows the same chart with another wear and scale."""
+    def sample(self, kind: Kind, number: int, repeat: int = 0) -> Sample:
+        """Each `repeat` shows the same chart with another wear and scale."""
         rng, is_english = Random(f"{self.seed}/lesson/{number}"), kind.startswith("english")
-        picture, text = self.teaching.draw(self, kind, rng) if self.teaching.draw else self.draw(kind, rng, lap)
+        picture, text = self.teaching.draw(self, kind, rng) if self.teaching.draw else self.draw(kind, rng, repeat)
         most = min(self.recipe.max_tokens, ENGLISH_TOKENS) if is_english else self.recipe.max_tokens
         labels = torch.tensor([] if text is None else self.codec.encode(text)[:most]).long()
         letters = self._letters(picture.code_points) if self.marks_letters else None
         return Sample(f"sample {number:,}", picture.patches, labels, picture.bias, letters, is_english)
 
-    def thinned(self, chart: Sample, number: int, lap: int) -> Sample:
+    def thinned(self, chart: Sample, number: int, repeat: int) -> Sample:
         """One of the user's, without most of its empty patches."""
         if self.recipe.sparsity > 1:  # Its patches are no grid any more.
             return chart
-        kept = PatchGrid.of_unmarked(chart.patches).thinned_chart(Random(f"{self.seed}/own/{number}/{lap}"))
+        kept = PatchGrid.of_unmarked(chart.patches).thinned_chart(Random(f"{self.seed}/own/{number}/{repeat}"))
         return replace(chart, patches=kept.patches, bias=kept.bias)
 
-    def draw(self, kind: Kind, rng: Random, lap: int) -> Drawn:
+    def draw(self, kind: Kind, rng: Random, repeat: int) -> Drawn:
         language = "en" if kind.startswith("english") else rng.choice(self.curriculum.languages)
         if kind.endswith("chart"):
-            picture, table = self._chart(language, rng.getrandbits(64), lap)
+            picture, table = self._chart(language, rng.getrandbits(64), repeat)
         else:
             picture, table = self._block(kind, language, rng)
         if language == "en":
@@ -95,34 +95,34 @@ class TeachingSamples:
         return Drawn(picture, None if kind == "letters" else table.to_text())
 
     @cached_property
-    def _unworn_chart(self) -> Callable[[str, int], tuple[Chart, Look, Picture]]:
+    def _clean_chart(self) -> Callable[[str, int], tuple[Chart, Look, Picture]]:
         @lru_cache(CHARTS_KEPT)
         def draw(language: str, seed: int) -> tuple[Chart, Look, Picture]:
             roominess, rng = LETTERINGS.get(language, NEW_LETTERING).roominess, Random(seed)
-            inventor = replace(self.curriculum.inventors[language], roominess=roominess)
-            return inventor.unworn_chart(rng.choice(CHART_KINDS), rng)
+            generator = replace(self.curriculum.generators[language], roominess=roominess)
+            return generator.clean_chart(rng.choice(CHART_KINDS), rng)
 
         return draw
 
-    def _chart(self, language: str, seed: int, lap: int) -> tuple[Thinned, Table]:
-        (chart, look, picture), rng = self._unworn_chart(language, seed), Random(f"{seed}/{lap}")
+    def _chart(self, language: str, seed: int, repeat: int) -> tuple[Thinned, Table]:
+        (chart, look, picture), rng = self._clean_chart(language, seed), Random(f"{seed}/{repeat}")
         least, most = map(math.log, PATCH_SCALES)
         scale = math.exp(rng.triangular(least, most, 0))
         recipe = self.recipe.overridden(max_patches=min(round(scale * self.recipe.max_patches), MAX_PATCHES))
-        grid = PatchGrid.of_chart(picture.worn(look.other_wear(rng)), recipe)
+        grid = PatchGrid.of_chart(picture.degraded(look.other_degradation(rng)), recipe)
         return grid.whole() if rng.random() < self.unthinned_share else grid.thinned_chart(rng), chart.target
 
     def _block(self, kind: Kind, language: str, rng: Random) -> tuple[Thinned, Table]:
-        inventor, lettering = self.curriculum.inventors[language], LETTERINGS.get(language, NEW_LETTERING)
+        generator, lettering = self.curriculum.generators[language], LETTERINGS.get(language, NEW_LETTERING)
         em = rng.triangular(*lettering.sizes)
         count = 2 if em > LARGE_EM else 3
         if kind == "english_text":
-            table, lines = axis_title_block(inventor.words, rng)
+            table, lines = axis_title_block(generator.words, rng)
         elif kind == "script_text":
-            table, lines = table_block(inventor.words, count, self.curriculum.targets.have_titles, rng)
+            table, lines = table_block(generator.words, count, self.curriculum.targets.have_titles, rng)
         else:
-            table, lines = Table([]), lines_of(inventor.words, count, rng)
-        block = draw_block(lines, inventor.faces, lettering.slants, lettering.smallest, rng)
+            table, lines = Table([]), lines_of(generator.words, count, rng)
+        block = draw_block(lines, generator.faces, lettering.slants, lettering.smallest, rng)
         return PatchGrid.of_block(block, em, self.recipe, rng).thinned_block(rng), table
 
     def _letters(self, code_points: Tensor) -> Tensor:
@@ -141,4 +141,5 @@ def _as_deplot_might_write(table: Table, rng: Random) -> str:
     """Teacher-forcing text for the KL loss against the base model, so it follows DePlot's own conventions."""
     (first, *names), *rows = table.rows
     named = Table([(first or rng.choice(FIRST_COLUMNS), *(name or "Value" for name in names)), *rows])
-    return f"{TITLE} | {table.title or ''} \n " * (rng.random() < (0.7 if table.title else 0.25)) + named.to_text()
+    has_title_row = rng.random() < (0.7 if table.title else 0.25)
+    return f"{TITLE} | {table.title or ''} \n {named.to_text()}" if has_title_row else named.to_text()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
-from deplot_ft.judging.symptoms import script_of
+from deplot_ft.evaluation.symptoms import script_of
 from deplot_ft.settings.config import Language
 from deplot_ft.tables import Table
 

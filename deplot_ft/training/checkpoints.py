@@ -11,7 +11,7 @@ from pathlib import Path
 from safetensors.torch import save_file
 from torch import Tensor
 
-from deplot_ft.judging.trends import ranking
+from deplot_ft.evaluation.trends import ranking
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import NewerFormat, atomic_folder, read_versioned, write_versioned

@@ -8,17 +8,17 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from deplot_ft.evaluation.evaluator import Evaluator
+from deplot_ft.evaluation.report.model_card import write_model_card
 from deplot_ft.fonts import font_file
 from deplot_ft.inference.generation import Runner
 from deplot_ft.inference.runners import runner_for
-from deplot_ft.judging.examine import Examiner
 from deplot_ft.model.export import save_model
 from deplot_ft.model.folder import WEIGHTS_FILE
 from deplot_ft.model.kernels import gains_from_bf16
 from deplot_ft.model.lora import load_merged_weights
 from deplot_ft.model.network import Encode
 from deplot_ft.model.weights import grow_vocabulary, load_model
-from deplot_ft.report.model_card import write_model_card
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.training.phase import Phase
@@ -50,11 +50,11 @@ class TrainingContext:
         """With the current weights, in the run's precision if that is faster. Turns dropout off until the next step."""
         self.model.eval()
         is_faster = self.world.device.type != "cpu" or self._gains_from_bf16
-        rounding = self.autocast if is_faster and not exact else None
-        return runner_for(self.model, self.setup.codec, self.setup.recipe, rounding=rounding)
+        compute_dtype = self.autocast if is_faster and not exact else None
+        return runner_for(self.model, self.setup.codec, self.setup.recipe, compute_dtype=compute_dtype)
 
-    def examiner(self, encode: Encode | None = None) -> Examiner:
-        return Examiner(self.runner(), self.setup.codec, self.setup.recipe, self.world, encode, self.stop.check)
+    def evaluator(self, encode: Encode | None = None) -> Evaluator:
+        return Evaluator(self.runner(), self.setup.codec, self.setup.recipe, self.world, encode, self.stop.check)
 
     def load_weights(self, model_folder: Path) -> None:
         load_merged_weights(self.model, self.read(model_folder / WEIGHTS_FILE))

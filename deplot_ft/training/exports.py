@@ -1,12 +1,11 @@
 """The model folders of a run, best/ and final/: what they scored, and whether they are whole."""
 
 import uuid
-from operator import gt
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from deplot_ft.judging.trends import ScoreSummary, on_one_scale, ranking
+from deplot_ft.evaluation.trends import ScoreSummary, ranking
 from deplot_ft.model.folder import PROVENANCE_FILE, WEIGHTS_FILE, ModelFolder
 from deplot_ft.settings.recipe import FONT_FILE, RECIPE_FILE
 from deplot_ft.support.console import log
@@ -18,25 +17,26 @@ _NEEDED_BY_TRANSFORMERS = ("tokenizer.json", "tokenizer_config.json", "preproces
 
 
 def stored_summary(folder: Path) -> ScoreSummary | None:
-    return ScoreSummary(**ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
+    return ScoreSummary.from_json(ModelFolder.open(folder).provenance["reading"]) if folder.exists() else None
 
 
-def make_way(
-    best: Path, summary: ScoreSummary, references: str | None, targets_changed: bool, competes_from: int = 0
-) -> bool:
-    """Whether a model with this summary should replace best/, which may be ahead of the checkpoint that was resumed.
+def should_replace_best(best: Path, summary: ScoreSummary, competes_from: int = 0) -> bool:
+    """best/ may be ahead of the checkpoint that was resumed, so it is judged by what it stored.
 
     A model from before the step `competes_from` gives way whatever it scored, unless this one has lost a source.
     """
     if not (stored := stored_summary(best)):
         return True
-    scored_on = ModelFolder.open(best).provenance.get("references")
-    if scored_on == references or (scored_on is None and not targets_changed):
-        is_superseded = stored.step < competes_from and not summary.has_lost_a_source
-        return is_superseded or gt(*map(ranking, on_one_scale([summary, stored])))
-    aside = _set_aside(best, f"step-{stored.step}")
-    log.warning(f"{best} was chosen on other validation targets. It is kept as {aside.name}.")
-    return True
+    return (stored.step < competes_from and not summary.has_lost_a_source) or ranking(summary) > ranking(stored)
+
+
+def set_aside_if_scored_otherwise(best: Path, references: str | None, targets_changed: bool) -> None:
+    """A score on other validation targets cannot be compared, and the model must not be lost to one."""
+    if stored := stored_summary(best):
+        scored_on = ModelFolder.open(best).provenance.get("references")
+        if scored_on != references if scored_on else targets_changed:
+            aside = _set_aside(best, f"step-{stored.step}")
+            log.warning(f"{best} was chosen on other validation targets. It is kept as {aside.name}.")
 
 
 def set_aside_if_damaged(folder: Path) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from deplot_ft.data.dataset import ChartDataset
+from deplot_ft.data.dataset import RecordDataset
 from deplot_ft.data.records import Records
-from deplot_ft.judging import invariants, thresholds
-from deplot_ft.judging.evidence import SwapProbe
-from deplot_ft.judging.findings import Finding, GateClosed
-from deplot_ft.judging.settings import tokenizer_findings
+from deplot_ft.evaluation import invariants, thresholds
+from deplot_ft.evaluation.evidence import SwapProbe
+from deplot_ft.evaluation.findings import Finding, GateClosed
+from deplot_ft.evaluation.mismatches import tokenizer_findings
 from deplot_ft.model.loss import Loss
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
@@ -52,12 +52,12 @@ class Gate:
         context, codec = self.context, self.setup.codec
         # Invented charts need not fit --max-tokens, and the user's have been checked.
         recipe = self.setup.recipe.overridden(max_tokens=MAX_TOKENS)
-        dataset = ChartDataset(records, codec, recipe, self.config.transform, self.config.seed)
+        dataset = RecordDataset(records, codec, recipe, self.config.transform, self.config.seed)
         samples = [dataset.sample(index, 0) for index in range(len(records))]
         targets = [records[index].references()[0].to_text() for index in range(len(records))]
         images = [records[index].load_image() for index in range(len(records))]
-        draws = (draw for draw in self.schedule.global_batch(self.schedule.end) if draw.kind != OWN)
-        synthetic = [self.objective.sample(draw) for draw in islice(draws, thresholds.SAMPLES_CHECKED)]
+        sample_ids = (sample_id for sample_id in self.schedule.global_batch(self.schedule.end) if sample_id.kind != OWN)
+        synthetic = [self.objective.sample(sample_id) for sample_id in islice(sample_ids, thresholds.SAMPLES_CHECKED)]
         whole = [sample for sample in synthetic if codec.eos_id in sample.labels]
         targets += [codec.decode(sample.labels.tolist()) for sample in whole]
         # The phase's loss, but in fp32, where any difference is a fault.
@@ -81,8 +81,8 @@ class Gate:
         ):
             return
         frozen = self.objective.frozen_encoder
-        examiner = self.context.examiner(frozen.cache.encode if frozen and frozen.cached_training else None)
-        on_training = examiner.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
+        evaluator = self.context.evaluator(frozen.cache.encode if frozen and frozen.cached_training else None)
+        on_training = evaluator.probe(sample.sample(thresholds.SAMPLES_CHECKED, 0))
         if len(on_training.own) >= thresholds.MIN_PROBES and not on_training.image_helps:
             evidence = (
                 f"The right image lowers the loss by {probe.gain:.0%} on --val-data, but not on --data. {on_training}"
@@ -91,7 +91,7 @@ class Gate:
 
     def check_step(self, stats: StepStats) -> None:
         state, schedule = self.state, self.schedule
-        self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.draws, stats.grad_norms))
+        self.enforce(invariants.check_step(schedule.global_batch(state.step), stats.sample_ids, stats.grad_norms))
         if schedule.epoch(state.step) != schedule.epoch(state.step - 1):
             state.skipped_this_epoch, self._skipped = 0, set()
         # --weights may bring one record round many times.

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from deplot_ft.data.dataset import ChartDataset, Sample
+from deplot_ft.data.dataset import RecordDataset, Sample
 from deplot_ft.model.lora import add_adapters
 from deplot_ft.model.loss import Loss, Teacher
 from deplot_ft.model.optim import Optimizer, tuning_groups
@@ -17,16 +17,16 @@ from deplot_ft.teaching.letter_head import LetterHead
 from deplot_ft.teaching.optim import freeze_what_english_needs, prepare_for_teaching
 from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.training.context import TrainingContext
-from deplot_ft.training.frozen import FrozenEncoder
+from deplot_ft.training.frozen_encoder import FrozenEncoder
 from deplot_ft.training.run_folder import RunFolder
-from deplot_ft.training.schedule import OWN, Draw
+from deplot_ft.training.schedule import OWN, SampleId
 
 ADAPTERS_FILE, LETTER_HEAD_FILE = "adapters.safetensors", "letter-head.safetensors"
 
 
 @dataclass(frozen=True)
 class Objective:
-    sample: Callable[[Draw], Sample]
+    sample: Callable[[SampleId], Sample]
     loss: Loss
     optimizer: Optimizer
     optimizer_file: str
@@ -84,7 +84,7 @@ def _teaching(context: TrainingContext, teacher: Teacher | None) -> Objective:
     head.to(context.world.device)
     groups = prepare_for_teaching(context.model, head, setup.curriculum, setup.base.codec, recipe, budget)
     return Objective(
-        lambda draw: samples.sample(*draw),
+        lambda sample_id: samples.sample(*sample_id),
         _loss(context, teacher=teacher, letter_head=head),
         Optimizer(groups),
         "teaching-adamw.safetensors",
@@ -94,7 +94,7 @@ def _teaching(context: TrainingContext, teacher: Teacher | None) -> Objective:
 
 def _tuning(context: TrainingContext, teacher: Teacher | None, folder: RunFolder) -> Objective:
     setup, config, model = context.setup, context.setup.config, context.model
-    charts = ChartDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
+    charts = RecordDataset(setup.training, setup.codec, setup.recipe, config.transform, config.seed, config.augment)
     defaults, frozen = defaults_for(len(charts), bool(teacher)), None
     if config.freeze == "encoder":
         model.encoder.requires_grad_(False)
@@ -105,11 +105,15 @@ def _tuning(context: TrainingContext, teacher: Teacher | None, folder: RunFolder
         freeze_what_english_needs(model)
     synthetic = _samples(context) if teacher else None
 
-    def sample(draw: Draw) -> Sample:
-        if synthetic and draw.kind != OWN:
-            return synthetic.sample(*draw)
-        chart = charts.sample(draw.number, draw.lap)
-        return synthetic.thinned(chart, draw.number, draw.lap) if synthetic and defaults.thins_charts else chart
+    def sample(sample_id: SampleId) -> Sample:
+        if synthetic and sample_id.kind != OWN:
+            return synthetic.sample(*sample_id)
+        chart = charts.sample(sample_id.number, sample_id.repeat)
+        return (
+            synthetic.thinned(chart, sample_id.number, sample_id.repeat)
+            if synthetic and defaults.thins_charts
+            else chart
+        )
 
     optimizer = Optimizer(tuning_groups(model, config, setup.first_new_row), config.optimizer, config.clip)
     adapters = {ADAPTERS_FILE: {str(n): tensor for n, tensor in enumerate(optimizer.trained)}} if config.lora else {}

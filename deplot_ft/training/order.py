@@ -48,7 +48,7 @@ def epoch_order(
     for source, (size, count) in enumerate(zip(sizes, shares_of(total, weights), strict=True)):
         places, start = np.sort(shuffle[first_place : first_place + count]), epoch * count
         rounds = range(start // size, (start + count - 1) // size + 1)
-        stream = np.concatenate([np.random.RandomState([seed, lap, source]).permutation(size) for lap in rounds])
+        stream = np.concatenate([np.random.RandomState([seed, repeat, source]).permutation(size) for repeat in rounds])
         indices[places] = first_index + stream[start % size :][:count]
         laps[places] = np.arange(start, start + count) // size
         first_index, first_place = first_index + size, first_place + count

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deplot_ft.data.records import Records
-from deplot_ft.judging.evidence import INVENTED
+from deplot_ft.evaluation.evidence import INVENTED
 from deplot_ft.settings.config import Language, TrainConfig
 from deplot_ft.settings.defaults import defaults_for
 from deplot_ft.support.console import plural

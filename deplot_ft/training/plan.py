@@ -4,17 +4,18 @@ from pathlib import Path
 
 import torch
 
-from deplot_ft.judging import thresholds
-from deplot_ft.judging.findings import Finding
+from deplot_ft.evaluation import thresholds
+from deplot_ft.evaluation.findings import Finding
 from deplot_ft.runtime.memory import peak_bytes
 from deplot_ft.support.console import duration, plural, size
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import free_bytes
+from deplot_ft.training.advice import Advice
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.objective import Objective
-from deplot_ft.training.pace import Forecast, Pace
 from deplot_ft.training.result import Plan
 from deplot_ft.training.schedule import Schedule
+from deplot_ft.training.timings import Forecast, Timings
 
 LOG_ROW_BYTES = 250
 WORTH_TUNING_SECONDS, LONG_ON_CPU_SECONDS = 60, 86_400
@@ -22,17 +23,17 @@ OVERHEAD_SHARE = 0.25
 FEWEST_EPOCHS, MOST_EPOCHS = 0.5, 30
 
 
-def make_plan(pace: Pace, out: Path) -> Plan:
+def make_plan(timings: Timings, out: Path) -> Plan:
     """Called on every rank. The main process's clock and disk count for all."""
-    context, world, schedule = pace.context, pace.context.world, pace.schedule
+    context, world, schedule = timings.context, timings.context.world, timings.schedule
     memory = max(world.gather(peak_bytes(world.device)))
 
     def on_main() -> Plan:
-        forecast, phase = pace.whole(), context.phase
-        disk = disk_bytes(context, pace.objective, forecast.checkpoint_count)
+        forecast, phase = timings.whole(), context.phase
+        disk = disk_bytes(context, timings.objective, forecast.checkpoint_count)
         return Plan(
             steps=schedule.steps,
-            validation_count=pace.validation_count,
+            validation_count=timings.validation_count,
             seconds=forecast.total,
             peak_memory_bytes=memory,
             disk_bytes=disk,
@@ -73,9 +74,7 @@ def disk_findings(out: Path, needed: int) -> list[Finding]:
     room = free_bytes(out) + held
     if needed <= room:
         return []
-    return [
-        Finding("disk_too_small", f"The run needs {size(needed)}, and {out} has room for {size(room)}.", fatal=True)
-    ]
+    return [Advice("disk_too_small", f"The run needs {size(needed)}, and {out} has room for {size(room)}.", fatal=True)]
 
 
 def require_room(out: Path, needed: int) -> None:
@@ -110,4 +109,4 @@ def _unwise(context: TrainingContext, schedule: Schedule, forecast: Forecast) ->
         "unused_data": (epochs < FEWEST_EPOCHS, f"The run sees {epochs:.1%} of the training data."),
         "many_epochs": (epochs > MOST_EPOCHS and not is_overfit, f"The run sees each chart {epochs:,.0f} times."),
     }
-    return [Finding(code, evidence) for code, (applies, evidence) in checks.items() if applies]
+    return [Advice(code, evidence) for code, (applies, evidence) in checks.items() if applies]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from deplot_ft.judging.findings import Finding, Verdict
+from deplot_ft.evaluation.findings import Finding, Verdict
 from deplot_ft.support.console import duration, plural, size
 
 _ADDED_UP = ("steps", "seconds", "evaluations", "teach_steps", "teach_seconds")

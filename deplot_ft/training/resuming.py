@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from deplot_ft.judging import thresholds
-from deplot_ft.judging.trends import ScoreSummary
+from deplot_ft.model.folder import ModelFolder
 from deplot_ft.support.console import log
 from deplot_ft.training import exports
 from deplot_ft.training.checkpoints import Checkpoints
@@ -17,20 +16,11 @@ def latest_state(folder: RunFolder) -> tuple[RunState, bool]:
     state, final = Checkpoints(folder.checkpoints).newest_whole() or RunState(), exports.stored_summary(folder.final)
     if not final or final.step <= state.step:
         return state, True
-    # Version 1 of the run folder keeps no checkpoint of a finished run's last step.
-    history = [
-        ScoreSummary(
-            row["step"],
-            row["score"],
-            row.get("custom", row["score"]),
-            row["val_loss"],
-            row["image_gain"],
-            sees=row["image_gain"] >= thresholds.MIN_IMAGE_GAIN,
-        )
-        for row in folder.log_rows()
-        if row.get("val_loss") is not None and row["step"] < final.step
-    ]
-    return RunState(final.step, [*history, final], log_bytes=folder.flushed_log_length()), False
+    # Its checkpoint is gone. The two model folders have the evaluations that later ones are compared with.
+    models = [ModelFolder.open(model).provenance for model in (folder.best, folder.final) if model.exists()]
+    history = {model["reading"]["step"]: model["reading"] for model in models}
+    content = {"step": final.step, "history": [*history.values()], "references": models[-1].get("references")}
+    return RunState.from_json(content | {"log_bytes": folder.flushed_log_length()}), False
 
 
 def announce_extension(setup: Setup, earlier_steps: int, step: int) -> None:

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,7 @@ from safetensors.numpy import load_file, save_file
 
 from deplot_ft.model.folder import PROVENANCE_FILE
 from deplot_ft.settings.config import TrainConfig
-from deplot_ft.settings.config_file import CONFIG_VERSION, SETTINGS_FILE, read_config
-from deplot_ft.settings.recipe import Recipe
+from deplot_ft.settings.config_file import CONFIG_VERSION, SETTINGS_FILE
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput
 from deplot_ft.support.files import (
@@ -30,13 +29,10 @@ from deplot_ft.support.files import (
     write_text,
     write_versioned,
 )
+from deplot_ft.training.migrations import migrated_run
 
 FORMAT_VERSION = 4
-# Not in every run.json.
-_WHERE_UNRECORDED: dict[str, Any] = {"augment": False, "lora": None, "weights": [], "language": "none"}
-_WHERE_UNRECORDED |= {"known_languages": [], "teach_steps": 0}
 RUN_FILE, LOG_FILE, SPLIT_FILE = "run.json", "metrics.jsonl", "split.safetensors"
-_OF_TUNING = ("steps", "warmup_steps", "data", "val_data")
 MOST_UNVERIFIED_LOSS = 0.1
 MODELS = ("best", "taught", "final")
 OUR_ENTRIES = (RUN_FILE, SETTINGS_FILE, LOG_FILE, "checkpoints", *MODELS, "report.html", "encoder-cache")
@@ -65,7 +61,7 @@ class StoredRun:
         return replace(config, **{name: value for name, value in had.items() if getattr(config, name) is None})
 
     def may_have_lost_records(self, identity: dict[str, Any]) -> bool:
-        """Version 1 stored no list of its records, so a slightly smaller count is all the evidence there is."""
+        """Without the run's list of its records, a slightly smaller count is all the evidence there is."""
         if self.arrays or not self.identity.get("data") or not identity["data"]:
             return False
         was, now = (each["data"]["count"] + each["val_data"]["count"] for each in (self.identity, identity))
@@ -73,14 +69,11 @@ class StoredRun:
 
     def require_same(self, identity: dict[str, Any], folder: "RunFolder", spelt: Callable[[str], str]) -> None:
         """A run may grow longer. Any other change would spoil it."""
-        # A field of the recipe that the run did not record was the model's own, or else at its default.
-        unrecorded = {name: Recipe().flags().get(name, identity[name]) for name in asdict(Recipe())}
-        earlier = unrecorded | _WHERE_UNRECORDED | (self.identity or identity)
-        earlier |= {name: identity[name] for name in _OF_TUNING if name not in earlier}
+        earlier = identity | self.identity  # What the run did not record cannot have changed.
         earlier["steps"] = max(earlier["steps"], identity["steps"])
         if has_lost := self.may_have_lost_records(identity):
             earlier |= {name: identity[name] for name in ("data", "val_data")}
-        if changes := [name for name, value in identity.items() if earlier.setdefault(name, None) != value]:
+        if changes := [name for name, value in identity.items() if earlier[name] != value]:
             told = (
                 f"{spelt(name)} was {_shown(earlier[name])} and is now {_shown(identity[name])}" for name in changes
             )
@@ -90,7 +83,7 @@ class StoredRun:
             )
         if has_lost:
             log.warning(
-                "The data has lost records. This run stored no list of them, so the rest of its epoch is shuffled anew "
+                "The data has lost records. This run has no list of them, so the rest of its epoch is shuffled anew "
                 "and may repeat or miss some."
             )
 
@@ -131,22 +124,13 @@ class RunFolder:
     def record(self) -> dict[str, Any]:
         """`identity`, and `result` once the run has ended for good. Empty before a run begins."""
         record = read_versioned(self.path / RUN_FILE, FORMAT_VERSION) if (self.path / RUN_FILE).exists() else {}
-        identity = record.get("identity", {})
-        if "language" in identity and "teach_steps" not in identity:
-            # In version 2 `teach` had no second part, and counted invented charts among its data.
-            kept = {name: value for name, value in identity.items() if name not in _OF_TUNING}
-            record["identity"] = identity = kept | {"teach_steps": identity["steps"]}
-        if identity and "teach_samples" not in identity:  # Until version 4, a step had the run's batch, or 8.
-            identity["teach_samples"] = identity.get("teach_steps", 0) * max(8, identity["batch_size"])
-        return record
+        return migrated_run(record, self.path)
 
     def stored(self) -> StoredRun:
         record, arrays = self.record(), {}
         with suppress(OSError, SafetensorError):  # Without it the run goes on, but cannot tell which records are gone.
             arrays = load_file(self.path / SPLIT_FILE)
         known: dict[str, Any] = {name: record[name] for name in ("identity", "result", "val_size") if name in record}
-        with suppress(BadInput, KeyError):  # Version 1 has it only there.
-            known.setdefault("val_size", read_config(self.path / SETTINGS_FILE)["val_size"])
         for file in self.checkpoints.glob(f"step-*/{PROVENANCE_FILE}"):  # The optimizer's state is laid out by it.
             with suppress(BadInput):
                 known["first_new_row"] = read_json(file).get("first_new_row")

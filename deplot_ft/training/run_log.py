@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 
-from deplot_ft.report.page import write_evaluation_report
+from deplot_ft.evaluation.report.page import write_evaluation_report
 from deplot_ft.runtime.world import World
 from deplot_ft.support.errors import BrokenRun
 from deplot_ft.training import exports
@@ -38,7 +38,7 @@ class RunLog:
                 "lr": self.schedule.peak_lr * self.schedule.lr_share(step),
                 "grad_norm": stats.grad_norms[0],
                 "epoch": self.schedule.epoch(step),
-                "samples": len(stats.draws),
+                "samples": len(stats.sample_ids),
                 "tokens": stats.tokens,
                 "samples_per_second": stats.samples_per_second,
                 "data_wait": stats.data_wait,

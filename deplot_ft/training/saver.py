@@ -4,19 +4,19 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
 
-from deplot_ft.judging.trends import ranking
+from deplot_ft.evaluation.trends import ranking
 from deplot_ft.model.lora import merged_weights
 from deplot_ft.runtime.memory import return_freed_memory
 from deplot_ft.support.console import log
 from deplot_ft.training.checkpoints import Checkpoints
-from deplot_ft.training.pace import Pace
 from deplot_ft.training.run_log import RunLog
+from deplot_ft.training.timings import Timings
 
 
 class Saver:
-    def __init__(self, run_log: RunLog, pace: Pace) -> None:
+    def __init__(self, run_log: RunLog, timings: Timings) -> None:
         self.log, self.folder, self.state, self.config = run_log, run_log.folder, run_log.state, run_log.config
-        self.pace, self.context, self.objective = pace, pace.context, pace.objective
+        self.timings, self.context, self.objective = timings, timings.context, timings.objective
         self._saved_step, self._saved_at = self.state.step, time.monotonic()
         self._thread, self._writes, self._is_writing = ThreadPoolExecutor(1), list[Future[None]](), False
 
@@ -33,7 +33,7 @@ class Saver:
         if self.state.step == self._saved_step:
             self.check(wait)
             return
-        with self.pace.timing("save"):
+        with self.timings.timing("save"):
             self.check(wait=True)
             self.log.write(self._hand_to_thread)
             self._saved_step, self._saved_at, self._is_writing = self.state.step, time.monotonic(), True

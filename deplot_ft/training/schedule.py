@@ -14,13 +14,13 @@ _SPACING = 4  # Between the uses of a drawing, so that a batch that is dealt int
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, so that any few samples in a row have their mix's shares.
 
 
-class Draw(NamedTuple):
+class SampleId(NamedTuple):
     """One sample of a batch."""
 
     kind: Any
     """`OWN` for one of the user's charts, or a kind of synthetic sample."""
     number: int
-    lap: int = 0
+    repeat: int = 0
     """How often it was seen before."""
 
 
@@ -83,19 +83,19 @@ class Schedule:
     def epoch(self, step: int) -> int:
         return (step - self.start - 1) // self.epochs.steps if self.epochs else 0
 
-    def global_batch(self, step: int) -> list[Draw]:
+    def global_batch(self, step: int) -> list[SampleId]:
         own, mix = self.epochs.batch(step - self.start) if self.epochs else [], self.stage(step).mix
         kinds, bounds = list(mix), list(accumulate(mix.values()))
         numbers = range(step * self.synthetic_count, (step + 1) * self.synthetic_count)
-        synthetic = (Draw(kinds[bisect(bounds, number * _GOLDEN % 1 * bounds[-1])], number) for number in numbers)
-        return [*(Draw(OWN, index, lap) for index, lap in own), *self._reusing(synthetic)]
+        synthetic = (SampleId(kinds[bisect(bounds, number * _GOLDEN % 1 * bounds[-1])], number) for number in numbers)
+        return [*(SampleId(OWN, index, repeat) for index, repeat in own), *self._reusing(synthetic)]
 
-    def _reusing(self, draws: Iterable[Draw]) -> Iterator[Draw]:
+    def _reusing(self, sample_ids: Iterable[SampleId]) -> Iterator[SampleId]:
         earlier = defaultdict[tuple[Any, int], list[int]](list)
-        for kind, number, _ in draws:
+        for kind, number, _ in sample_ids:
             (alike := earlier[kind, number % _SPACING]).append(number)
-            lap = (len(alike) - 1) % self.uses.get(kind, 1)
-            yield Draw(kind, alike[-1 - lap], lap)
+            repeat = (len(alike) - 1) % self.uses.get(kind, 1)
+            yield SampleId(kind, alike[-1 - repeat], repeat)
 
     def evaluates_at(self, step: int) -> bool:
         return (step - self.start) % self.evaluation_gap == 0 or step in self.extra_evaluations

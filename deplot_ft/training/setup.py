@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from deplot_ft.data.codec import Codec
 from deplot_ft.data.prompts import drawn_prompt
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
+from deplot_ft.data.tokenizer import Codec
 from deplot_ft.data.vocab import read_tokens
-from deplot_ft.judging import thresholds
-from deplot_ft.judging.findings import Finding
-from deplot_ft.judging.settings import training_warnings
+from deplot_ft.evaluation import thresholds
+from deplot_ft.evaluation.findings import Finding
 from deplot_ft.model.folder import ModelFolder
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import PATH_SETTINGS, TeachConfig, TrainConfig, local_path
@@ -24,6 +23,7 @@ from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadInput, BadRecord, RemovedRecord, first_of
 from deplot_ft.teaching.recipe import PATCH_SCALES, Budget, TeachingRecipe
+from deplot_ft.training.advice import settings_advice
 from deplot_ft.training.languages import choose_budget, choose_curriculum
 from deplot_ft.training.phase import Phase, teaching_phase, tuning_phase
 from deplot_ft.training.run_folder import RunFolder, StoredRun
@@ -133,7 +133,7 @@ class Setup:
 
     def warnings(self) -> list[Finding]:
         warmup = self.phases[-1].warmup_steps
-        return training_warnings(self.config, self.base.recipe, self.recipe, self.tuning_steps, warmup)
+        return settings_advice(self.config, self.base.recipe, self.recipe, self.tuning_steps, warmup)
 
     @cached_property
     def first_new_row(self) -> int:

@@ -10,9 +10,9 @@ import numpy as np
 from deplot_ft.data.images import fingerprint
 from deplot_ft.data.records import Record, Records
 from deplot_ft.data.scan import scan
-from deplot_ft.data.sources import find_sources
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.settings.defaults import defaults_for
+from deplot_ft.sources.find import find_sources
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, RemovedRecord, first_of
 

@@ -1,9 +1,10 @@
 """Where a run stands. With the weights and the optimizer's state, this is all that resuming needs."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
-from deplot_ft.judging.trends import ScoreSummary
+from deplot_ft.evaluation.trends import ScoreSummary
+from deplot_ft.training.migrations import migrated_state
 
 
 @dataclass
@@ -20,13 +21,16 @@ class RunState:
     extended_at: int = 0
     loss_scale: float = 64.0
     """Keeps fp16's gradients in range. Small, because our loss is a sum over tokens and not a mean."""
+    scales_by_labels: bool = True
+    """Whether best/ is chosen by the scaled score, or by the plain one."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return vars(self) | {"history": [summary.to_json() for summary in self.history]}
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "RunState":
-        return cls(**{**content, "history": [ScoreSummary(**summary) for summary in content["history"]]})
+        content = migrated_state(content)
+        return cls(**{**content, "history": list(map(ScoreSummary.from_json, content["history"]))})
 
     @property
     def is_evaluated(self) -> bool:

@@ -25,10 +25,10 @@ from deplot_ft.runtime.memory import is_out_of_memory
 from deplot_ft.runtime.world import World
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput
-from deplot_ft.training.batches import BatchSource, MicroBatch, MicroBatchSampler, fitting_workers, make_loader
 from deplot_ft.training.context import TrainingContext
+from deplot_ft.training.dataloader import BatchSource, MicroBatch, MicroBatchSampler, fitting_workers, make_loader
 from deplot_ft.training.objective import Objective
-from deplot_ft.training.schedule import Draw
+from deplot_ft.training.schedule import SampleId
 from deplot_ft.training.state import RunState
 
 LOSS_SCALES, STEPS_TO_RAISE_SCALE = (2.0**-10, 2.0**16), 2000
@@ -75,7 +75,7 @@ class StepStats:
     tokens: int
     grad_norms: list[float]
     """One for each rank."""
-    draws: list[Draw]
+    sample_ids: list[SampleId]
     skipped: list[str]
     suspects: list[str]
     """The samples to blame if the step is not finite."""
@@ -122,7 +122,7 @@ class Stepper:
                 weight.register_post_accumulate_grad_hook(self._has_gradient.add)
             # DDP regroups its buckets after the first exchange, which changes how sums round on three or more ranks.
             # A dummy first exchange makes a resumed run's first step round like an unbroken run's.
-            self._exchange_empty_batch()
+            self._all_reduce_dummy_batch()
             objective.optimizer.discard_gradients()
 
     def step(self, step: int) -> StepStats:
@@ -170,7 +170,7 @@ class Stepper:
         torch.manual_seed(int(np.random.SeedSequence([self.setup.config.seed, step, world.rank]).generate_state(1)[0]))
         losses, tokens, is_short, waited = [], 0, False, 0.0
         names: list[str] = []
-        draws: list[Draw] = []
+        sample_ids: list[SampleId] = []
         skipped: list[str] = []
         for number in range(1, rounds + 1):
             asked = time.monotonic()
@@ -183,7 +183,7 @@ class Stepper:
                 sample_losses, is_short = torch.zeros(len(batch.names), device=world.device), True
             losses.append(sample_losses[: len(batch.names)])
             tokens += batch.targets
-            names, draws, skipped = names + batch.names, draws + dealt.draws, skipped + dealt.skipped
+            names, sample_ids, skipped = names + batch.names, sample_ids + dealt.sample_ids, skipped + dealt.skipped
 
         own_losses = torch.cat(losses)
         # NaN keeps every rank from applying the step.
@@ -191,19 +191,21 @@ class Stepper:
         loss_sum, token_count = self.accelerator.reduce(totals, "sum")
         loss = loss_sum / token_count
         # The exchange has averaged the ranks' gradients, and we want their sum over the token count.
-        norm = self.objective.optimizer.update(schedule.lr_share(step), world.size / scale / token_count, loss)
+        norm = self.objective.optimizer.step(schedule.lr_share(step), world.size / scale / token_count, loss)
 
         # The step's only wait for the device.
         loss_value, all_tokens, norm_value, *each = torch.cat(
             [torch.stack([loss, token_count, norm]), own_losses]
         ).tolist()
         guilty = [name for name, value in zip(names, each, strict=True) if not math.isfinite(value)]
-        told = world.gather((norm_value, is_short, waited, draws, skipped, guilty, names))
+        told = world.gather((norm_value, is_short, waited, sample_ids, skipped, guilty, names))
         norms, shorts, waits, *lists = zip(*told, strict=True)
-        draws, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
+        sample_ids, skipped, guilty, names = ([item for part in parts for item in part] for parts in lists)
         seconds = time.monotonic() - started
-        pace = len(draws) / seconds, min(1, max(waits) / seconds)
-        return StepStats(loss_value, int(all_tokens), [*norms], draws, skipped, guilty or names, any(shorts), *pace)
+        speed = len(sample_ids) / seconds, min(1, max(waits) / seconds)
+        return StepStats(
+            loss_value, int(all_tokens), [*norms], sample_ids, skipped, guilty or names, any(shorts), *speed
+        )
 
     def _backward(self, batch: Batch, scale: float, exchanges: bool) -> Tensor | None:
         """Each sample's loss, or None if memory ran out."""
@@ -224,10 +226,10 @@ class Stepper:
                 rest = [weight for weight in self._trained_weights() if weight not in self._has_gradient]
                 torch.autograd.backward([weight.sum() for weight in rest])
             else:
-                self._exchange_empty_batch()
+                self._all_reduce_dummy_batch()
         return None
 
-    def _exchange_empty_batch(self) -> None:
+    def _all_reduce_dummy_batch(self) -> None:
         self.accelerator.backward(self.prepared(Batch.empty(self.setup.recipe.patch_size)).sum())
 
     def _trained_weights(self) -> list[Tensor]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from deplot_ft.data.records import Records
-from deplot_ft.judging import thresholds
-from deplot_ft.judging.findings import GateClosed
-from deplot_ft.judging.trends import evaluations_since_peak
+from deplot_ft.evaluation import thresholds
+from deplot_ft.evaluation.findings import GateClosed
+from deplot_ft.evaluation.trends import evaluations_since_peak
 from deplot_ft.runtime.memory import return_freed_memory
 from deplot_ft.runtime.signals import Interrupted
 from deplot_ft.support.console import log, progress
@@ -19,7 +19,6 @@ from deplot_ft.training import exports
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.gate import Gate
 from deplot_ft.training.objective import Objective
-from deplot_ft.training.pace import Pace
 from deplot_ft.training.plan import make_plan
 from deplot_ft.training.result import TrainResult
 from deplot_ft.training.run_folder import RunFolder
@@ -28,6 +27,7 @@ from deplot_ft.training.saver import Saver
 from deplot_ft.training.split import ValidationSet
 from deplot_ft.training.state import RunState
 from deplot_ft.training.step import Stepper
+from deplot_ft.training.timings import Timings
 from deplot_ft.training.validator import Validation, Validator
 
 
@@ -45,16 +45,16 @@ class Trainer:
         self.context, self.objective, self.folder, self.state = context, objective, folder, state
         self.config, self.schedule = context.setup.config, context.phase.schedule
         self.world, self.stop = context.world, context.stop
-        self.pace = Pace(context, objective, state.step, len(validation))
+        self.timings = Timings(context, objective, state.step, len(validation))
         self.stepper = Stepper(context, objective, state)
-        self.validator = Validator(context, objective, validation, state, self.pace)
+        self.validator = Validator(context, objective, validation, state, self.timings)
         self.gate = Gate(context, objective, state)
         self.log = RunLog(context.setup, context.phase, self.world, folder, state)
-        self.saver = Saver(self.log, self.pace)
+        self.saver = Saver(self.log, self.timings)
 
     def train(self) -> None:
         for step in self.steps():
-            with self.pace.timing_step(step):
+            with self.timings.timing_step(step):
                 stats = self.stepper.step(step)
                 self.log.step(stats)
                 self.gate.check_step(stats)
@@ -91,30 +91,30 @@ class Trainer:
             self.log.trackers.finish()
 
     def begin(self, sample: Records | None) -> None:
-        self.pace.note_start()
+        self.timings.note_start()
         is_due = self.schedule.evaluates_at(self.state.step) and not self.state.is_evaluated
         if is_due or self.log.write(lambda: not self.folder.best.exists() or self.validator.have_targets_changed()):
             self.evaluate()
         if sample and self.validator.last:
-            with self.pace.timing("once"):
+            with self.timings.timing("once"):
                 self.gate.check_pairing(sample, self.validator.last.evidence.probe)
 
     def steps(self) -> Iterator[int]:
         state, schedule, is_planned = self.state, self.schedule, False
-        with progress("step", schedule.end, state.step, lambda: self.pace.left(state.step).total) as bar:
+        with progress("step", schedule.end, state.step, lambda: self.timings.left(state.step).total) as bar:
             while not self.is_done():
                 if self.config.stop_after is not None and state.step >= self.config.stop_after:
                     raise Interrupted("--stop-after")
                 self.world.together(self.stop.check)
                 yield state.step + 1
                 bar.advance(detail=str(self.stepper.last), announce=schedule.logs_at(state.step))
-                if not is_planned and self.world.gather(self.pace.is_measured or self.is_done())[0]:
+                if not is_planned and self.world.gather(self.timings.is_measured or self.is_done())[0]:
                     self.announce_plan()
                     is_planned = True
 
     def announce_plan(self) -> None:
         self.saver.check(wait=True)  # It adds up the folder's files.
-        plan = make_plan(self.pace, self.folder.path)
+        plan = make_plan(self.timings, self.folder.path)
         log.info(str(plan))
         for finding in plan.findings:
             if finding.fatal and not self.is_done():
@@ -127,11 +127,12 @@ class Trainer:
         try:
             self.gate.enforce(validation.judgement.findings)
             references, changed = self.state.references, validation.targets_changed
+            self.log.write(lambda: exports.set_aside_if_scored_otherwise(best, references, changed))
             first = self.first_competing_step(validation)
-            if self.log.write(lambda: exports.make_way(best, validation.summary, references, changed, first)):
+            if self.log.write(lambda: exports.should_replace_best(best, validation.summary, first)):
                 self.export(best, verify=self.state.step == 0)
         finally:  # Last, so that it can say which step best/ holds.
-            with self.pace.timing("report"):
+            with self.timings.timing("report"):
                 self.log.report(validation)
 
     def first_competing_step(self, validation: Validation) -> int:
@@ -145,11 +146,11 @@ class Trainer:
         """A folder that fails its check never replaces the one before it."""
 
         def write() -> None:
-            with self.pace.timing("export"), atomic_folder(folder) as scratch:
+            with self.timings.timing("export"), atomic_folder(folder) as scratch:
                 return_freed_memory()
                 self.validator.save(scratch)
                 if verify:
-                    with self.pace.timing("verify"):
+                    with self.timings.timing("verify"):
                         self.gate.enforce(self.validator.check_saved(scratch))
 
         self.saver.check(wait=True)  # The disk may not hold both at once.

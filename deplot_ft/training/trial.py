@@ -21,29 +21,29 @@ def time_steps(trainer: Trainer) -> None:
         with closing(trainer.stepper):  # Its loader then starts anew, at the next stage.
             for step in stretch:
                 trainer.world.together(trainer.stop.check)
-                with trainer.pace.timing_step(step):
+                with trainer.timings.timing_step(step):
                     trainer.log.step(trainer.stepper.step(step))
-                if trainer.world.gather(trainer.pace.has_measured(stretch))[0]:
+                if trainer.world.gather(trainer.timings.has_measured(stretch))[0]:
                     break
 
 
 def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
     """The phase itself, cut to a few steps and a few validation charts."""
-    world, validator, pace = trainer.world, trainer.validator, trainer.pace
+    world, validator, timings = trainer.world, trainer.validator, trainer.timings
     validation = validator.charts
     validator.charts = validation.sample(CHARTS_A_PROCESS * world.size)
     trainer.begin(sample)
     time_steps(trainer)
 
     # The rest has the optimizer's state beside it, which is when a run needs the most memory.
-    if world.gather(pace.seconds["examine"][-1] < QUICK_EVALUATION_SECONDS)[0]:
+    if world.gather(timings.seconds["evaluate"][-1] < QUICK_EVALUATION_SECONDS)[0]:
         validator.charts, trainer.state.references = validation, None
     validated = validator.validate()
-    with pace.timing("report"):
+    with timings.timing("report"):
         trainer.log.report(validated)
     trainer.saver.save()
     trainer.export(trainer.folder.best, verify=True)
-    made, findings = make_plan(pace, out), validated.judgement.findings
+    made, findings = make_plan(timings, out), validated.judgement.findings
     unread = [
         finding for finding in findings if finding.code == "unreadable_script" and not trainer.context.setup.budget
     ]
@@ -52,25 +52,25 @@ def plan(trainer: Trainer, sample: Records | None, out: Path) -> Plan:
 
 def teaching_steps_within(minutes: float, trainer: Trainer) -> int:
     """The main process's clock counts for all."""
-    context, pace, setup = trainer.context, trainer.pace, trainer.context.setup
+    context, timings, setup = trainer.context, trainer.timings, trainer.context.setup
     few = trainer.validator.charts.records.sample(TIMED_CHARTS_A_PROCESS * trainer.world.size, seed=0)
     # An untaught model writes until the length limit, which would overstate the time of later evaluations.
     usual_length = fmean(len(setup.codec.encode(few[n].references()[0].to_text())) for n in range(len(few)))
-    examiner = replace(context.examiner(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
-    with pace.timing("examine"):
-        examiner.examine(few)
-    examining = pace.seconds["examine"][-1] * pace.validation_count / len(few)
+    evaluator = replace(context.evaluator(), recipe=setup.recipe.overridden(max_tokens=round(usual_length)))
+    with timings.timing("evaluate"):
+        evaluator.evaluate(few)
+    evaluating = timings.seconds["evaluate"][-1] * timings.validation_count / len(few)
     time_steps(trainer)
 
     def fitting() -> int:
         stages = trainer.schedule.stages
         step_seconds = (
-            sum(len(stage.steps) * pace.step_seconds(stage.steps) for stage in stages) / trainer.schedule.steps
+            sum(len(stage.steps) * timings.step_seconds(stage.steps) for stage in stages) / trainer.schedule.steps
         )
         left = 60 * minutes - trainer.stop.seconds_passed
         # At the start, before the last stage and at the end; loading, checking and saving count as one more.
-        fixed = 4 * examining
-        steps = int((left - fixed) / (step_seconds + examining / trainer.schedule.evaluation_gap))
+        fixed = 4 * evaluating
+        steps = int((left - fixed) / (step_seconds + evaluating / trainer.schedule.evaluation_gap))
         if steps < FEWEST_TEACHING_STEPS:
             log.warning(
                 f"{minutes:g} minutes are too few to teach in: starting and evaluating alone take "

@@ -1,28 +1,28 @@
 """Scores the model on the validation set, judges it against the run's history, and exports it."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
 from deplot_ft.data.records import Records
-from deplot_ft.judging import invariants
-from deplot_ft.judging.evidence import Evidence
-from deplot_ft.judging.findings import Finding, Judgement, shortened
-from deplot_ft.judging.training_data import NO_UNSEEN_LABELS, TrainingData
-from deplot_ft.judging.trends import ScoreSummary, follow
-from deplot_ft.judging.verdict import judge, unmemorised
+from deplot_ft.evaluation import invariants
+from deplot_ft.evaluation.evidence import Evidence
+from deplot_ft.evaluation.findings import Finding, Judgement, shortened
+from deplot_ft.evaluation.training_data import NO_UNSEEN_LABELS, TrainingData
+from deplot_ft.evaluation.trends import ScoreSummary, follow
+from deplot_ft.evaluation.verdict import judge, unmemorised
 from deplot_ft.runtime.memory import out_of_memory_advice
 from deplot_ft.support.console import log
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.teaching.targets import LANGUAGE_OF_SCRIPT
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.objective import Objective
-from deplot_ft.training.pace import Pace
 from deplot_ft.training.split import ValidationSet
 from deplot_ft.training.state import RunState
+from deplot_ft.training.timings import Timings
 
 SAMPLES_SHOWN, ROWS_SHOWN, COLUMN_WIDTH = 2, 6, 48
 MEMORY_ADVICE = (
@@ -42,9 +42,9 @@ class Validation:
 
 class Validator:
     def __init__(
-        self, context: TrainingContext, objective: Objective, charts: ValidationSet, state: RunState, pace: Pace
+        self, context: TrainingContext, objective: Objective, charts: ValidationSet, state: RunState, timings: Timings
     ) -> None:
-        self.context, self.objective, self.charts, self.state, self.pace = context, objective, charts, state, pace
+        self.context, self.objective, self.charts, self.state, self.timings = context, objective, charts, state, timings
         self.setup, self.config = context.setup, context.setup.config
         self.last: Validation | None = None
         self.training = context.world.on_main(lambda: TrainingData.survey(self.setup.training, charts.records))
@@ -64,10 +64,10 @@ class Validator:
         state, is_last = self.state, self.state.step == self.setup.last_step
         diverged = invariants.check_weights_agree(self.context.model, self.context.world)
         try:
-            evidence = self._examine()
+            evidence = self._evaluate()
         except BadRecord:  # A record has become unreadable since the start.
             self.charts = self.setup.usable_validation(self.context.world)
-            evidence = self._examine()
+            evidence = self._evaluate()
 
         references = self.context.world.on_main(lambda: _digest(self.charts.records))
         targets_changed = state.references not in (None, references)
@@ -77,7 +77,7 @@ class Validator:
                 f"those from step {state.step:,} on."
             )
         history = [] if targets_changed else [earlier for earlier in state.history if earlier.step < state.step]
-        summary, trends = follow(evidence, state.step, history, is_last, *self.patience)
+        summary, trends = follow(evidence, state.step, history, is_last, *self.patience, state.scales_by_labels)
         is_overfit = bool(self.config.overfit)
         judgement = judge(
             evidence, diverged + (unmemorised(evidence) if is_overfit and is_last else []), trends, is_overfit
@@ -99,7 +99,7 @@ class Validator:
             **{name: figure for name, figure in evidence.figures().items() if name not in evidence.scores},
             "findings": [finding.to_json() for finding in self.last.judgement.findings],
             "verdict": self.last.judgement.verdict,
-            "reading": asdict(self.last.summary),
+            "reading": self.last.summary.to_json(),
             "references": self.state.references,
         }
         self.context.save(folder, self.state.step, evaluation, None)
@@ -108,17 +108,17 @@ class Validator:
         runner, image = self.context.runner(exact=True), self.charts.records[0].load_image()
         return invariants.check_export(folder, runner, self.setup.codec, self.setup.recipe, image)
 
-    def _examine(self) -> Evidence:
+    def _evaluate(self) -> Evidence:
         frozen, codec, charts = self.objective.frozen_encoder, self.setup.codec, self.charts
-        examiner, parts, decoding_seconds = self.context.examiner(frozen.cache.encode if frozen else None), [], 0.0
-        with self.pace.timing("examine"), out_of_memory_advice(MEMORY_ADVICE):
+        evaluator, parts, decoding_seconds = self.context.evaluator(frozen.cache.encode if frozen else None), [], 0.0
+        with self.timings.timing("evaluate"), out_of_memory_advice(MEMORY_ADVICE):
             for records in (charts.records, *charts.invented.values()):
-                parts.append(examiner.examine(records, self.config.metric))
-                decoding_seconds += examiner.decoding_seconds
+                parts.append(evaluator.evaluate(records, self.config.metric))
+                decoding_seconds += evaluator.decoding_seconds
         outcomes = [outcome for part in parts for outcome in part.outcomes]
         written = sum(len(codec.encode(outcome.text)) for outcome in outcomes)
         expected = sum(len(codec.encode(outcome.reference.to_text())) for outcome in outcomes)
-        self.pace.adjust_examination(len(charts), decoding_seconds, expected / written)
+        self.timings.adjust_evaluation(len(charts), decoding_seconds, expected / written)
         invented = dict(zip(charts.invented, parts[1:], strict=True))
         return replace(parts[0], training=self.training, name=charts.name, invented=invented)
 

@@ -15,7 +15,7 @@ import tyro
 from floor import decoder_flops, encoder_flops, peak_flops
 
 from deplot_ft import ModelFolder, Table
-from deplot_ft.scores.metrics import score
+from deplot_ft.evaluation.metrics import score
 from deplot_ft.tables.read import read_table
 
 PATCHES = 2048

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from transformers import Pix2StructConfig, Pix2StructForConditionalGeneration
 
-from deplot_ft.data.codec import BYTE_PIECES, EOS, PAD, SPACE, UNK, Codec
+from deplot_ft.data.tokenizer import BYTE_PIECES, EOS, PAD, SPACE, UNK, Codec
 from deplot_ft.model.export import save_model
 from deplot_ft.model.weights import quiet_transformers
 from deplot_ft.settings.recipe import Recipe

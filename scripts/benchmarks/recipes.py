@@ -11,13 +11,13 @@ from pathlib import Path
 import tyro
 
 from deplot_ft.cli import run
-from deplot_ft.data.sources import open_records
+from deplot_ft.evaluation.evaluator import Evaluator
 from deplot_ft.inference.encoder_cache import EncoderCache
 from deplot_ft.inference.runners import runner_for
-from deplot_ft.judging.examine import Examiner
 from deplot_ft.runtime.signals import Stop
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import TrainConfig
+from deplot_ft.sources.find import open_records
 from deplot_ft.synth.languages import own_words
 from deplot_ft.training.context import TrainingContext
 from deplot_ft.training.objective import make_objective
@@ -65,7 +65,7 @@ def measure(way: str, home: Path, real_charts: Path, seconds: float) -> str:
         runner = runner_for(context.model.eval(), setup.codec, recipe)
         shared = EncoderCache(runner.encode, home / "stock-encoder", 1e9, world.device)
         encode = shared.encode if config.freeze == "encoder" else None
-        scores.append(Examiner(runner, setup.codec, recipe, world, encode).examine(records).score)
+        scores.append(Evaluator(runner, setup.codec, recipe, world, encode).evaluate(records).score)
     return (
         f"{way:15} {steps:4} steps  {spent:4.0f} s  {gigabytes:.1f} GB  Korean {scores[0]:5.1f}  real {scores[1]:5.1f}"
     )

@@ -14,16 +14,16 @@ from deplot_ft.reading.search import Search, picture
 from deplot_ft.reading.updating import still_to_read
 from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.results.folder import ResultsFolder
-from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.generator import ChartGenerator
 from deplot_ft.synth.languages import own_words
 from deplot_ft.tables import Table
 
 
 def invented(count: int) -> Iterator[tuple[Table, bytes]]:
     """Twenty charts in turn. A number after its end makes each file different."""
-    inventor, drawn = Inventor.of(own_words("en"), "en", None, None), []
+    generator, drawn = ChartGenerator.of(own_words("en"), "en", None, None), []
     for seed in range(20):
-        chart, rendered = inventor.chart("grouped", Random(seed))
+        chart, rendered = generator.chart("grouped", Random(seed))
         rendered.image.save(file := io.BytesIO(), "PNG")
         drawn.append((chart.target, file.getvalue()))
     for number in range(count):

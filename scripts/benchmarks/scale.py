@@ -25,7 +25,7 @@ def link_pairs(originals: Path, folder: Path, count: int) -> None:
 
 
 def build_index(folder: str) -> None:
-    from deplot_ft.data.sources import open_records
+    from deplot_ft.sources.find import open_records
 
     before, started = psutil.Process().memory_info().rss, time.perf_counter()
     open_records(folder)

@@ -38,14 +38,19 @@ def compare(
     bf16 = {"autocast": torch.bfloat16}
     paths = [
         ("Gradients in fp32", {}, False, EXACT),
-        ("Gradients with checkpointing", {"recompute": True}, False, EXACT),
+        ("Gradients with checkpointing", {"gradient_checkpointing": True}, False, EXACT),
         ("Gradients in bf16", bf16, False, ROUNDED),
         ("Gradients from bytes", bf16, True, ROUNDED),
     ]
     if device.type == "cuda":
         paths += [
             ("Gradients, compiled", {**bf16, "compiled": True}, True, ROUNDED),
-            ("Gradients, compiled with checkpointing", {**bf16, "compiled": True, "recompute": True}, True, ROUNDED),
+            (
+                "Gradients, compiled with checkpointing",
+                {**bf16, "compiled": True, "gradient_checkpointing": True},
+                True,
+                ROUNDED,
+            ),
         ]
     for name, options, as_bytes, most in paths:
         loss = Loss(model, **options)(Batch.of(samples, as_bytes)).sum()
@@ -53,10 +58,10 @@ def compare(
 
     twin = PlainRunner(model, folder.codec, CHARTS)
     expected = list(twin.encode(patches))
-    for name, rounding, most in (("fp32", None, EXACT), ("bf16", torch.bfloat16, ROUNDED)):
-        if rounding and device.type == "cpu":
+    for name, compute_dtype, most in (("fp32", None, EXACT), ("bf16", torch.bfloat16, ROUNDED)):
+        if compute_dtype and device.type == "cpu":
             continue
-        runner = runner_for(model, folder.codec, folder.recipe, rounding=rounding)
+        runner = runner_for(model, folder.codec, folder.recipe, compute_dtype=compute_dtype)
         yield f"Batched encoding in {name}", distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)), most
         # The twin scores the engine's own tokens, so that a tie between two tokens cannot lead them apart.
         written = dict(runner.generate(expected, TOKENS))

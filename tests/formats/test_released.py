@@ -5,12 +5,17 @@ evaluation, and the log of the same run left unbroken. Never write it again: add
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from deplot_ft.judging.trends import ScoreSummary
-from deplot_ft.training.exports import make_way
+from deplot_ft import Record
+from deplot_ft.evaluation.evidence import Evidence, Outcome, SwapProbe
+from deplot_ft.evaluation.trends import follow
+from deplot_ft.training.exports import should_replace_best
+from deplot_ft.training.state import RunState
+from tests import tiny
 from tests.helpers import column, edit_json, snapshot
 
 ARCHIVE = "version-1.tar.xz"
@@ -47,8 +52,23 @@ def test_a_run_keeps_its_settings_where_the_defaults_have_changed(cli):
     assert column("run", "loss") == pytest.approx(column("unbroken", "loss"), abs=1e-4)
 
 
-def test_a_better_model_replaces_a_released_best_whose_merit_was_its_plain_score():
-    old = ScoreSummary(2, 90.0, 90.0, 0.5, 0.9, True)
-    new = ScoreSummary(4, 91.0, 70.0, 0.4, 0.9, True, merits={"": 70.0})
-    edit_json(Path("run/best/training.json"), lambda record: record.update(reading=vars(old)))
-    assert make_way(Path("run/best"), new, "any", targets_changed=False)
+def test_a_run_that_chose_its_best_by_the_plain_score_goes_on_doing_so(cli):
+    cli("train", "--config", "run/settings.toml", "--resume").succeeded()
+    state = json.loads(Path("run/checkpoints/step-00000004/checkpoint.json").read_text())["state"]
+    assert [summary["step"] for summary in state["history"]][:: len(state["history"]) - 1] == [0, 4]
+    assert state["scales_by_labels"] is False and not list(Path("run").glob("best.*"))
+
+
+def test_a_better_model_replaces_a_released_best_though_its_labels_scale_its_score_down():
+    old = {"step": 2, "score": 90.0, "merit": 90.0, "loss": 0.5, "gain": 0.9, "sees": True}
+    later = old | {"step": 3, "score": 80.0, "merit": 60.0, "merits": {"": 60.0}}
+    edit_json(Path("run/best/training.json"), lambda record: record.update(reading=old))
+    state = RunState.from_json({"step": 3, "history": [old, later]})
+    assert [(each.selection_score, each.scaled()) for each in state.history] == [(90, 90), (80, 80)]
+
+    reference, misread = tiny.table((1, 2)), tiny.table((1, 2), "ax")
+    outcome = replace(Outcome.of(0, Record(b"", reference), "", misread, None), scores={"score": 91.0})
+    evidence = Evidence([outcome], SwapProbe([0.1, 0.11], [1.0, 1.0]))
+    new, _ = follow(evidence, 4, state.history, False, scales_by_labels=state.scales_by_labels)
+    assert evidence.scaled_score < 90 and should_replace_best(Path("run/best"), new)
+    assert not should_replace_best(Path("run/best"), state.history[1])

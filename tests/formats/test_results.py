@@ -7,8 +7,8 @@ hand. `second` has version 2, with version 1 of corrections.jsonl and of problem
 import json
 from pathlib import Path
 
-from deplot_ft.data.sources import open_records
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.sources.find import open_records
 
 ARCHIVE = "results.tar.xz"
 CITIES = (("Oslo", "4"), ("Lima", "9"), ("Cairo", "6"), ("Delhi", "7"), ("Rome", "2"))

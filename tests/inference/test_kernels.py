@@ -70,21 +70,23 @@ def test_training_chooses_bf16_only_where_it_gains(cli, quick_run, tmp_path, mon
 
 
 @pytest.mark.parametrize(
-    ("has_avx512", "rounding", "most"),
+    ("has_avx512", "compute_dtype", "most"),
     [(False, None, 1e-4), (True, None, 1e-4), (False, torch.float16, 0.01), (True, torch.bfloat16, 0.1)],
 )
-def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx512, rounding, most):
+def test_packed_generation_agrees_with_transformers(model, monkeypatch, has_avx512, compute_dtype, most):
     monkeypatch.setattr(kernels, "_cpu", lambda: {"cpu_name": "AMD", "avx2": True, "avx512_f": has_avx512})
     assert kernels.onednn_works()
-    if rounding == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+    if compute_dtype == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("oneDNN cannot even emulate bf16 on this processor")
     patches = [SAMPLES[0].patches, SAMPLES[1].patches[:-3], SAMPLES[0].patches[:5]]
-    runner, twin = runner_for(model, tiny.CODEC, tiny.RECIPE, 2, rounding), PlainRunner(model, tiny.CODEC, 1)
+    runner, twin = runner_for(model, tiny.CODEC, tiny.RECIPE, 2, compute_dtype), PlainRunner(model, tiny.CODEC, 1)
     expected = list(twin.encode(patches))
     assert distance(torch.cat([*runner.encode(patches)]), torch.cat(expected)) < most
     with torch.profiler.profile() as profile:
         written = dict(runner.generate(expected, 12))
-    assert any("linear_dynamic_fp16" in event.key for event in profile.key_averages()) == (rounding == torch.float16)
+    assert any("linear_dynamic_fp16" in event.key for event in profile.key_averages()) == (
+        compute_dtype == torch.float16
+    )
     for position, image in enumerate(expected):
         forced = twin.log_probs(image, [written[position].tokens])[0]
         assert distance(torch.tensor(written[position].log_probs), torch.tensor(forced)) < most

@@ -64,7 +64,7 @@ def test_the_engine_agrees_on_long_loops_where_drafts_are_accepted_and_the_cache
 
 def test_cached_generation_equals_uncached_after_training_with_gradient_checkpointing(trained):
     model = load_model(ModelFolder.open(trained), dropout=0.1).train()
-    Loss(model, recompute=True)(Batch.of(SAMPLES)).sum().backward()
+    Loss(model, gradient_checkpointing=True)(Batch.of(SAMPLES)).sum().backward()
     model.eval()
     batch = Collator()(SAMPLES[:1])
     uncached = model.generate(batch["flattened_patches"], use_cache=False, max_new_tokens=64)
@@ -85,7 +85,9 @@ def gradients(model, loss):
     return {name: weight.grad.clone() for name, weight in model.named_parameters() if weight.requires_grad}
 
 
-@pytest.mark.parametrize("path", ["fused", "recompute", "cached", pytest.param("compiled", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "path", ["fused", "gradient_checkpointing", "cached", pytest.param("compiled", marks=pytest.mark.slow)]
+)
 def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, capsys, path):
     batch, cache = Collator()(SAMPLES), None
     if path == "cached":
@@ -93,7 +95,12 @@ def test_the_loss_and_its_gradients_equal_plain_autograds(model, tmp_path, capsy
         cache = EncoderCache(runner_for(model, tiny.CODEC, tiny.RECIPE).encode, tmp_path, 1e9, model.device).encode
         Loss(model, frozen_encoder=cache)(Batch.of(SAMPLES))
         assert len(list(tmp_path.iterdir())) == len(SAMPLES)
-    loss = Loss(model, recompute=path == "recompute", frozen_encoder=cache, compiled=path == "compiled")
+    loss = Loss(
+        model,
+        gradient_checkpointing=path == "gradient_checkpointing",
+        frozen_encoder=cache,
+        compiled=path == "compiled",
+    )
     ours, theirs = loss(Batch.of(SAMPLES)).sum() / batch["labels"].ne(-100).sum(), model(**batch).loss
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(gradients(model, ours), gradients(model, theirs), atol=1e-4, rtol=1e-3)
@@ -108,7 +115,7 @@ def test_one_compilation_serves_all_layers_and_batches_with_checkpointing(model,
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=counter))
     if lora:
         add_adapters(model, 4, False, len(tiny.CODEC), 0)
-    compiled, plain = Loss(model, recompute=True, compiled=True), Loss(model)
+    compiled, plain = Loss(model, gradient_checkpointing=True, compiled=True), Loss(model)
     for samples in (SAMPLES, SAMPLES[:2], SAMPLES[2:]):
         ours, twins = (gradients(model, loss(Batch.of(samples)).sum()) for loss in (compiled, plain))
         torch.testing.assert_close(ours, twins, atol=1e-4, rtol=1e-3)

@@ -12,8 +12,8 @@ from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import ResultsFolder
 from tests import tiny
 from tests.data import layouts
-from tests.data.layouts import SPLITS, contents, png, rows_beside, write, write_lines
 from tests.pages import draw_chart
+from tests.sources.layouts import SPLITS, contents, png, rows_beside, write, write_lines
 
 CONFIG = TrainConfig(data="", out="")
 

@@ -13,10 +13,10 @@ def test_a_cpu_takes_one_chart_at_a_time_and_four_with_the_encoder_frozen(max_pa
     with torch.device("meta"):
         model = Pix2StructForConditionalGeneration(Pix2StructConfig())  # DePlot's size.
     situation = model, Recipe(max_patches=max_patches), torch.device("cpu")
-    assert fitting_micro_batch(*situation, recompute=False) == 1
+    assert fitting_micro_batch(*situation, gradient_checkpointing=False) == 1
     model.encoder.requires_grad_(False)
-    assert fitting_micro_batch(*situation, recompute=False) == 4
-    assert fitting_micro_batch(*situation, recompute=True) < 4, "checkpointing is asked for to save memory"
+    assert fitting_micro_batch(*situation, gradient_checkpointing=False) == 4
+    assert fitting_micro_batch(*situation, gradient_checkpointing=True) < 4, "checkpointing is asked for to save memory"
 
 
 def test_an_80_gb_card_takes_32_charts_in_one_pass_in_bf16(monkeypatch):

@@ -7,9 +7,9 @@ import pytest
 from transformers import AutoTokenizer, Pix2StructForConditionalGeneration
 
 from deplot_ft import ChartReader, ModelFolder
+from deplot_ft.evaluation.report.model_card import write_model_card
 from deplot_ft.model.export import save_model
 from deplot_ft.model.weights import grow_vocabulary, load_model
-from deplot_ft.report.model_card import write_model_card
 from tests import tiny
 from tests.helpers import ROOT, environment, run
 

@@ -11,11 +11,11 @@ from safetensors.torch import save_file
 from transformers import AutoTokenizer, Pix2StructForConditionalGeneration, Pix2StructProcessor
 
 from deplot_ft import ChartReader, ModelFolder, TrainConfig, __version__
+from deplot_ft.evaluation.report.model_card import write_model_card
 from deplot_ft.model.export import save_model
 from deplot_ft.model.network import EMBEDDING, HEAD
 from deplot_ft.model.optim import Optimizer, tuning_groups
 from deplot_ft.model.weights import grow_vocabulary, load_model
-from deplot_ft.report.model_card import write_model_card
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.support.errors import BadInput
 from tests import tiny
@@ -75,7 +75,7 @@ def test_new_rows_move_at_their_own_rate_and_non_finite_gradients_move_nothing(t
     def update(gradient, loss=1.0):
         for weight in model.parameters():
             weight.grad = torch.full_like(weight, gradient)
-        optimizer.update(1.0, torch.tensor(1.0), torch.tensor(loss))
+        optimizer.step(1.0, torch.tensor(1.0), torch.tensor(loss))
         return (model.decoder.lm_head.weight - before).abs().detach()
 
     assert update(torch.nan).max() == update(1.0, loss=torch.inf).max() == 0

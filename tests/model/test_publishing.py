@@ -4,7 +4,7 @@ import json
 import shutil
 
 from deplot_ft import ModelFolder, Record, TrainConfig, train
-from deplot_ft.judging.findings import Finding
+from deplot_ft.evaluation.findings import Finding
 from tests import tiny
 from tests.helpers import codes, edit_json, weight_gap
 

@@ -16,10 +16,10 @@ from matplotlib.backends.backend_pdf import PdfPages
 
 import deplot_ft
 from deplot_ft import Chart, Table
-from deplot_ft.data.sources import open_records
 from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.results.csv_files import csv_bytes, edited_table, table_with_header
 from deplot_ft.results.folder import ResultsFolder, sha256_of
+from deplot_ft.sources.find import open_records
 from tests import tiny
 from tests.helpers import require_programs, snapshot
 from tests.pages import index_of

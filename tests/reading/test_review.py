@@ -10,8 +10,8 @@ import openpyxl
 from playwright.sync_api import expect
 
 from deplot_ft import Chart, Table
-from deplot_ft.data.sources import open_records
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.sources.find import open_records
 from tests.helpers import wait_until
 from tests.reading.reviewing import ROWS, has_counts, on_disk, opened, paste, reviewing
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 import deplot_ft
 from deplot_ft import Chart
-from deplot_ft.data.sources import open_records
 from deplot_ft.reading import thumbnails
 from deplot_ft.reading.workbook import TABLE_ROW, WorkbookWriter
 from deplot_ft.results.chart import FLAGS
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.sources.find import open_records
 from deplot_ft.support.errors import BadInput
 from deplot_ft.tables import Table
 from tests.pages import index_of

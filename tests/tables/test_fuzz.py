@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deplot_ft import BadInput, Table
-from deplot_ft.data.sources import open_records
-from deplot_ft.scores.metrics import score
+from deplot_ft.evaluation.metrics import score
+from deplot_ft.sources.find import open_records
 from deplot_ft.tables.number_formats import shown
 from deplot_ft.tables.read import TABLE_SUFFIXES, read_prediction, read_table
 from deplot_ft.tables.write import to_markdown

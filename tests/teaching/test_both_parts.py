@@ -9,9 +9,9 @@ import signal
 import pytest
 
 from deplot_ft import ModelFolder, Record, Table, TrainConfig, train
-from deplot_ft.data.sources import open_records
 from deplot_ft.inference import rereading
 from deplot_ft.settings.recipe import Recipe
+from deplot_ft.sources.find import open_records
 from deplot_ft.teaching.targets import Targets
 from tests import faults, tiny
 from tests.helpers import (

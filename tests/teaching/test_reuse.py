@@ -10,7 +10,7 @@ from deplot_ft.teaching.curriculum import Curriculum
 from deplot_ft.teaching.recipe import Budget, TeachingRecipe
 from deplot_ft.teaching.samples import TeachingSamples
 from deplot_ft.teaching.targets import Targets
-from deplot_ft.training.batches import MicroBatchSampler
+from deplot_ft.training.dataloader import MicroBatchSampler
 from deplot_ft.training.phase import teaching_phase
 from tests import tiny
 
@@ -27,18 +27,18 @@ def test_a_gpus_workers_draw_a_third_of_the_charts_that_they_deliver(ranks):
     assert sum(len({draw.number for draw in part}) for part in charts) < 0.35 * sum(map(len, charts))
     draws = [draw for part in parts for draw in part]
     assert len(set(draws)) == len(draws) == 21 * 128
-    assert {draw.lap for draw in draws if not draw.kind.endswith("chart")} == {0}
+    assert {draw.repeat for draw in draws if not draw.kind.endswith("chart")} == {0}
 
 
 def test_a_cpus_few_charts_are_all_new():
     schedule = schedule_of(24_000)
-    assert {draw.lap for draw in schedule.global_batch(schedule.end)} == {0}
+    assert {draw.repeat for draw in schedule.global_batch(schedule.end)} == {0}
 
 
 def test_a_reused_chart_looks_new_and_does_not_depend_on_what_was_drawn_before():
     recipe = tiny.RECIPE.overridden(max_patches=400, max_tokens=2000)
     samples = TeachingSamples(Curriculum(("ru",), (), Targets()), tiny.CODEC, recipe, TeachingRecipe(), seed=0)
-    first, again = (samples.sample("script_chart", 7, lap) for lap in (0, 1))
+    first, again = (samples.sample("script_chart", 7, repeat) for repeat in (0, 1))
     alone = replace(samples).sample("script_chart", 7, 1)
     assert torch.equal(again.patches, alone.patches) and torch.equal(again.labels, first.labels)
     assert not torch.equal(again.patches, first.patches)

@@ -9,11 +9,11 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 
 from deplot_ft import ChartReader, ModelFolder
+from deplot_ft.commands import train
 from deplot_ft.data.batch import Batch
 from deplot_ft.data.dataset import Sample
 from deplot_ft.data.patches import to_patches
 from deplot_ft.fonts import font_file
-from deplot_ft.jobs import train
 from deplot_ft.model.loss import Loss, Teacher
 from deplot_ft.model.network import HEAD, Architecture, Network
 from deplot_ft.model.optim import Group, Optimizer, SharedRows
@@ -24,7 +24,7 @@ from deplot_ft.settings.config import TeachConfig
 from deplot_ft.settings.recipe import Recipe
 from deplot_ft.synth.blocks import draw_block, lines_of
 from deplot_ft.synth.drawing import Picture
-from deplot_ft.synth.inventor import Inventor
+from deplot_ft.synth.generator import ChartGenerator
 from deplot_ft.synth.languages import open_words
 from deplot_ft.teaching import grids
 from deplot_ft.teaching.curriculum import Curriculum
@@ -56,14 +56,14 @@ def test_a_patch_with_a_bias_counts_as_so_many_patches(trained):
 
 @pytest.mark.parametrize("kind", ["block", "bar", "horizontal", "pie"])
 def test_the_letters_are_marked_where_their_ink_is(kind):
-    inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(kind)
+    generator, rng = ChartGenerator.of(open_words("ko"), "ko", None, "train"), Random(kind)
     for _ in range(6 if kind == "block" else 1):
         if kind == "block":
-            lines = lines_of(inventor.words, 3, rng)
-            block = draw_block(lines, inventor.faces, {0: 1, 45: 1, 90: 1}, 11, rng)
+            lines = lines_of(generator.words, 3, rng)
+            block = draw_block(lines, generator.faces, {0: 1, 45: 1, 90: 1}, 11, rng)
             grid, text = grids.PatchGrid.of_block(block, 24, Recipe(), rng), "".join(lines)
         else:
-            chart, picture = inventor.chart(kind, rng)
+            chart, picture = generator.chart(kind, rng)
             grid, text = grids.PatchGrid.of_chart(picture, Recipe()), chart.text
         is_hangul = grid.code_points >= ord("가")
         halves = grid.patches[..., 2:].unflatten(-1, (16, 2, 8, 3)).mean(-1).std((2, 4))
@@ -77,19 +77,19 @@ def test_no_validation_word_is_taught_and_each_letter_is_one_token(deplot):
     config = TeachConfig(language="ko", out="", model=deplot.path, val_size=4).as_training()
     setup = Setup.resolve(config, World.join("cpu"), command="teach")
     tables = [record.references()[0] for record in map(setup.validation.records.fetch, range(4))]
-    inventor = setup.curriculum.inventors["ko"]
+    generator = setup.curriculum.generators["ko"]
     words = {word for table in tables for row in table.rows for word in row[0].split() if word.isalpha()}
     assert len(words) > 10
-    assert not words & {*inventor.words.dictionary, *inventor.words.loans, *inventor.words.fixed_text}
+    assert not words & {*generator.words.dictionary, *generator.words.loans, *generator.words.fixed_text}
     text = "합니다 이름 12 Oslo"
     assert setup.codec.spell(setup.codec.encode(text))[:7] == list(" 합니다 이름")
     assert setup.codec.to_tokenizer().encode(text).ids == setup.codec.encode(text)
 
 
 def test_a_real_chart_keeps_its_text_when_it_is_thinned():
-    inventor, rng = Inventor.of(open_words("ko"), "ko", None, "train"), Random(0)
+    generator, rng = ChartGenerator.of(open_words("ko"), "ko", None, "train"), Random(0)
     for kind in ("bar", "pie", "line"):
-        marked = grids.PatchGrid.of_chart(inventor.chart(kind, rng)[1], Recipe())
+        marked = grids.PatchGrid.of_chart(generator.chart(kind, rng)[1], Recipe())
         unmarked = grids.PatchGrid.of_unmarked(marked.patches.flatten(0, 1))
         assert unmarked.has_text[marked.has_text].float().mean() > 0.98
         thinned = unmarked.thinned_chart(rng)
@@ -228,7 +228,7 @@ def test_a_tiny_model_reads_words_that_it_never_saw_and_keeps_its_english(traine
         if kind.startswith("english"):
             image, text = tiny.draw(chart := rng.choice(digits[:600])), tiny.table(chart).to_text()
         else:
-            words = samples.curriculum.inventors["ru"].words.dictionary
+            words = samples.curriculum.generators["ru"].words.dictionary
             while len(text := rng.choice(words)[:3]) < 3 or text in unseen:
                 pass
             taught.add(text)

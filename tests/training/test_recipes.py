@@ -40,9 +40,9 @@ def test_each_source_gets_its_share_and_no_sample_comes_twice_before_all_have_co
     draws = [draw for indices, laps in epochs for draw in zip(indices.tolist(), laps.tolist(), strict=True)]
     assert len(set(draws)) == len(draws) == 3 * sum(sizes)
     for number, (size, share) in enumerate(sources):
-        own = [(index, lap) for index, lap in draws if 0 <= index - sum(sizes[:number]) < size]
+        own = [(index, repeat) for index, repeat in draws if 0 <= index - sum(sizes[:number]) < size]
         assert 0 < len(own) / 3 == pytest.approx(sum(sizes) * share / sum(shares), abs=len(sources))
-        assert [lap for _, lap in own] == [place // size for place in range(len(own))]
+        assert [repeat for _, repeat in own] == [place // size for place in range(len(own))]
 
 
 def test_weights_decide_what_is_trained_on_and_each_validation_set_is_scored_alone(trained, few_charts, other, unseen):

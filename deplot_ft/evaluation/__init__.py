@@ -1,0 +1,1 @@
+"""Generated tables to scores, findings, a verdict and a report."""

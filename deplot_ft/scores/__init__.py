@@ -1,1 +1,0 @@
-"""A reference and a prediction to scores."""

@@ -1,0 +1,53 @@
+"""Invented charts, from words and the faces that can draw them."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from deplot_ft.settings.config import ChartKind
+from deplot_ft.support.errors import BadInput
+from deplot_ft.synth.charts import Chart, invent, invent_simple
+from deplot_ft.synth.drawing import Picture, draw_legibly
+from deplot_ft.synth.faces import Faces
+from deplot_ft.synth.looks import Look, simple_look, varied_look
+from deplot_ft.synth.words import Words
+
+ATTEMPTS = 20
+GROWTHS = 4  # Past that the text is small for its picture, and another chart is the better use of time.
+
+Side = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class ChartGenerator:
+    words: Words
+    faces: Faces
+    roominess: float = 1
+    """How many times as wide and tall as usual a picture may be, which makes its text small."""
+
+    @classmethod
+    def of(cls, words: Words, language: str, font: str | None, side: Side | None) -> "ChartGenerator":
+        faces = Faces(" ".join(words.fixed_text), language, font)
+        words = words.keeping(lambda label: not faces.lacks(label))
+        return cls(words.split(side) if side else words, faces)
+
+    def chart(self, kind: ChartKind | None, rng: Random) -> tuple[Chart, Picture]:
+        """Without a kind, in the demo's one simple style."""
+        chart, look, picture = self.clean_chart(kind, rng)
+        return chart, picture.degraded(look.degradation)
+
+    def clean_chart(self, kind: ChartKind | None, rng: Random) -> tuple[Chart, Look, Picture]:
+        for _ in range(ATTEMPTS):
+            if kind is None:
+                chart = invent_simple(self.words, rng)
+                look = simple_look(self.faces.pick(chart.text), rng)
+            else:
+                chart = invent(kind, self.words, rng)
+                look = varied_look(chart, self.faces.pick(chart.text, rng), rng)
+            if self.roominess > 1:
+                look = look.roomier(*[rng.uniform(1, self.roominess)] * 2)
+            if picture := draw_legibly(chart, look, GROWTHS):
+                return chart, look, picture
+        raise BadInput(
+            f"The labels are too long for a legible {kind or 'bar'} chart. Shorten them, or draw horizontal bars."
+        )
