@@ -19,10 +19,10 @@ from accelerate import Accelerator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
-from deplot_ft.data.dataset import ChartDataset
 from deplot_ft.data.scan import scan
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.world import World
+from deplot_ft.sources.chart_dataset import ChartDataset
 from deplot_ft.training import trackers
 from deplot_ft.training.phase import tuning_phase
 from deplot_ft.training.setup import Setup
