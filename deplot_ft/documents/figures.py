@@ -92,6 +92,12 @@ class PageSearch:
             boxes = [self.whole]
         return [OnPage(_as_shares(box, self.page), self._turn_of(box)) for box in boxes]
 
+    def has_stray_marks(self, charts: Sequence[OnPage]) -> bool:
+        """Whether bars or a curve are drawn outside all of these."""
+        boxes = [self._in_points(chart.box) for chart in charts]
+        left = [trace for trace in self.page.traces if not any(_mostly_in(trace.box, box, 0.3) for box in boxes)]
+        return _has_bars([trace for trace in left if is_square_cornered(trace)]) or any(map(_is_curve, left))
+
     @property
     def _bitmaps(self) -> list[Rect]:
         return [box for box in self.page.bitmaps if area_of(box) < BACKGROUND_SHARE * area_of(self.whole)]
@@ -132,9 +138,30 @@ class PageSearch:
         shapes = [trace for trace in self.page.traces if max(gaps(box, trace.box)) < 0]
         if not (shapes and self._labels_in(box)) or any(_mostly_in(box, bitmap) for bitmap in self._bitmaps):
             return False
-        filled = _without_cells([trace for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250])
         is_ruled = all(is_square_cornered(trace) or len(trace.points) == 2 for trace in shapes)
-        return is_ruled and not any(_are_bars(filled, base) for base in range(4))
+        return (is_ruled and not _has_bars(shapes)) or _has_data_bars(shapes, self._labels_in(box))
+
+
+def _has_data_bars(shapes: list[Trace], labels: list[Label]) -> bool:
+    """They lie under one of several columns of numbers, which end in line whatever the bars' lengths."""
+    columns = defaultdict(list)
+    for label in (label for label in labels if label.text[-1].isdigit()):
+        columns[round(label.box[2] / 2)].append(label.box)
+    numbers = [around(*column) for column in columns.values() if len(column) > 2]
+    bars = {trace.box for trace in shapes if trace.style.fill}
+    under = {round(bar[0]) for bar in bars for column in numbers if max(gaps(bar, column)) < 0}
+    return len(numbers) > 1 and _are_bars({bar for bar in bars if round(bar[0]) in under}, base=0)
+
+
+def _is_curve(trace: Trace) -> bool:
+    """It goes one way across, with several slanted steps."""
+    across, down = np.diff(trace.points[trace.is_anchor], axis=0).T
+    return bool((across >= 0).all() and across.sum() > SMALLEST_BITMAP and ((across > 0) & (abs(down) > 0.1)).sum() > 4)
+
+
+def _has_bars(shapes: list[Trace]) -> bool:
+    filled = _without_cells([trace for trace in shapes if trace.style.fill and min(trace.style.fill[:3]) < 250])
+    return any(_are_bars(filled, base) for base in range(4))
 
 
 def _without_cells(shapes: list[Trace]) -> set[Rect]:

@@ -50,8 +50,8 @@ def _bars(shapes: Shapes) -> Iterator[np.ndarray]:
         has_axis = (is_like & (outlines[:, None] == outlines) & (gap > 5)).any(1)
         is_like &= ~(has_axis[:, None] & has_axis & (outlines[:, None] != outlines))
         _, group_of = connected_components(is_like, directed=False)
-        for group in np.flatnonzero(np.bincount(group_of) > 1):
-            own = group_of == group
+        groups = (group_of == group for group in np.flatnonzero(np.bincount(group_of) > 1))
+        for own in (panel for group in groups for panel in (_panels(group, boxes, shapes) if base == 3 else [group])):
             longest, count = length[own].max(), own.sum()
             is_uneven = np.ptp(length[own]) > max(3, 0.04 * longest)
             # No table has tall, narrow cells with gaps between them.
@@ -72,6 +72,17 @@ def _bars(shapes: Shapes) -> Iterator[np.ndarray]:
             ):
                 bars, axes = around(boxes[own]), shapes.pieces[outlines[own & (outlines >= 0)]]
                 yield around(bars, axes[area(axes) < 8 * area(bars)])
+
+
+def _panels(is_own: np.ndarray, boxes: np.ndarray, shapes: Shapes) -> list[np.ndarray]:
+    """Upright bars are in two panels where neither a bar, an axis nor a label bridges an unusually wide gap."""
+    (left, _, right, base), thickness = around(boxes[is_own]), sizes(boxes[is_own])[0].max()
+    inked = left + np.flatnonzero(shapes.edges[base - 1 : base + shapes.tallest_text, left:right].any(0))
+    steps = np.diff(inked)
+    is_wide = steps > max(2 * thickness, 3 * np.median(np.r_[4, steps[steps > 3]]))
+    panel_of = np.searchsorted(inked[:-1][is_wide], boxes[:, 0])
+    panels = [is_own & (panel_of == panel) for panel in np.unique(panel_of[is_own])]
+    return panels if min(map(np.sum, panels)) > 2 else [is_own]
 
 
 def _pies(shapes: Shapes) -> Iterator[np.ndarray]:

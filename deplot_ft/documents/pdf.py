@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 import pypdfium2 as pdfium
@@ -55,15 +55,16 @@ def find_charts(path: Path, pages: Sequence[range] | None, only_measured: bool =
         )
     if not numbers:
         raise BadRecord(f"has {plural(count, 'page')}, and --pages names none of them.")
-    scans = []
+    scans, missed = list[int](), list[int]()
     try:
         with progress(f"Searching {path.name}", len(numbers)) as bar:
             for searched in map_chunks(
                 _Search(path, numbers, only_measured), len(numbers), PAGES_AT_ONCE, None, apart=True
             ):
                 bar.advance(len(searched))
-                for number, is_scan, charts in searched:
+                for number, charts, is_scan, has_stray_marks in searched:
                     scans += [number] * (is_scan and not only_measured)
+                    missed += [number] * (has_stray_marks and not only_measured)
                     yield from ((number, chart) for chart in charts)
     except (BrokenRun, MemoryError):
         raise BadRecord(
@@ -76,6 +77,18 @@ def find_charts(path: Path, pages: Sequence[range] | None, only_measured: bool =
             f"{path} has {plural(len(scans), 'scanned page')}, such as page {scans[0]}. They were searched too, but "
             "a tilted or spotted scan may hide a chart."
         )
+    if missed:
+        pages_named = f"page{'s' * (len(missed) > 1)} {', '.join(map(str, missed))}"
+        log.warning(
+            f"{path} has bars or curves that gave no chart, on {pages_named}. To read one, save it as an image."
+        )
+
+
+class _Searched(NamedTuple):
+    number: int
+    charts: list[OnPage]
+    is_scan: bool
+    has_stray_marks: bool
 
 
 @dataclass(frozen=True)
@@ -86,7 +99,7 @@ class _Search:
     numbers: list[int]
     only_measured: bool
 
-    def __call__(self, positions: range) -> list[tuple[int, bool, list[OnPage]]]:
+    def __call__(self, positions: range) -> list[_Searched]:
         if psutil.LINUX and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
             most = psutil.Process().memory_info().vms + limits.MAX_PAGE_BYTES
             resource.setrlimit(resource.RLIMIT_AS, (most, resource.RLIM_INFINITY))
@@ -94,7 +107,7 @@ class _Search:
         with _opened(self.path) as document:
             return [self._search(document, self.numbers[position]) for position in positions]
 
-    def _search(self, document: Any, number: int) -> tuple[int, bool, list[OnPage]]:
+    def _search(self, document: Any, number: int) -> _Searched:
         signal.alarm(limits.MAX_PAGE_SECONDS)
         try:
             with closing(document[number - 1]) as page:
@@ -105,11 +118,12 @@ class _Search:
                         "too_large",
                     )
                 has_drawings, is_scan = _contents(page, number)
-            return number, is_scan, self._charts(document, number) if has_drawings else []
+            charts, has_stray_marks = self._charts(document, number) if has_drawings else ([], False)
+            return _Searched(number, charts, is_scan, has_stray_marks)
         finally:
             signal.alarm(0)
 
-    def _charts(self, document: Any, number: int) -> list[OnPage]:
+    def _charts(self, document: Any, number: int) -> tuple[list[OnPage], bool]:
         search = PageSearch(document, number)
         if search.page.is_too_full:
             log.warning(
@@ -120,7 +134,7 @@ class _Search:
         if number > 1 and any("unknown_axis" in chart.flags for chart in charts):
             charts = search.measured(read_page(document, number - 1, 0).labels)
         others = [] if self.only_measured else search.others(charts, is_only_page=len(document) == 1)
-        return list(in_reading_order(charts + others))
+        return list(in_reading_order(charts + others)), search.has_stray_marks(charts + others)
 
 
 def _contents(page: Any, number: int) -> tuple[bool, bool]:

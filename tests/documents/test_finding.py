@@ -13,6 +13,7 @@ import openpyxl
 import pptx
 import pytest
 from matplotlib import cbook
+from matplotlib.backends.backend_pdf import PdfPages
 from openpyxl.chart import LineChart, Reference
 from PIL import Image
 from pptx.chart.data import CategoryChartData, XyChartData
@@ -88,6 +89,40 @@ def test_a_bitmap_in_tiles_over_a_background_is_one_chart(browser, chart_png, tm
     ((number, chart),) = find_charts(tmp_path / "web.pdf", None)
     left, top, right, bottom = chart.box
     assert (number, right - left, bottom - top) == (1, pytest.approx(0.58, abs=0.07), pytest.approx(0.3, abs=0.04))
+
+
+def test_bitmap_panels_on_one_base_line_are_cut_apart(tmp_path):
+    figure = Figure((8, 6))
+    for left, values in ((0.2, (2, 3, 5, 6, 8, 9)), (0.55, (4, 3, 7, 6, 9, 8))):
+        axes = figure.add_axes((left, 0.4, 0.29, 0.25), frameon=False, yticks=[], rasterized=True)
+        axes.bar_label(axes.bar([f"'{year}" for year in range(18, 24)], values, width=0.65))
+        axes.tick_params(length=0)
+    figure.savefig(tmp_path / "panels.pdf", dpi=200)
+    middles = [(chart.box[0] + chart.box[2]) / 2 for _, chart in find_charts(tmp_path / "panels.pdf", None)]
+    assert middles == pytest.approx([0.345, 0.695], abs=0.02)
+
+
+def test_a_table_with_data_bars_is_not_given_to_the_model(tmp_path):
+    axes = (figure := Figure((6, 3))).add_axes((0, 0, 1, 1), xlim=(0, 100), ylim=(10, 0))
+    axes.set_axis_off()
+    for row, (name, orders, revenue) in enumerate(
+        [("Desk", 4, 910), ("Lamp", 2, 480), ("Rug", 7, 330), ("Cup", 1, 200)]
+    ):
+        axes.barh(3 + row, revenue / 60, left=62, color="#cbf")
+        for x, text, side in ((10, name, "left"), (59, orders, "right"), (77, f"{revenue}.00", "right")):
+            axes.text(x, 3 + row, text, ha=side, va="center")
+    figure.savefig(tmp_path / "table.pdf")
+    assert [chart for _, chart in find_charts(tmp_path / "table.pdf", None) if not chart.table] == []
+
+
+def test_a_page_whose_marks_gave_no_chart_is_named(cli, report_pages, tmp_path):
+    axes = report_pages[2].add_axes((0.1, 0.3, 0.3, 0.04))  # A sparkline has no labels to read it by.
+    axes.plot([4, 9, 6, 7, 2, 5, 3, 8])
+    axes.set_axis_off()
+    with PdfPages(tmp_path / "report.pdf") as pdf:
+        for page in report_pages:
+            pdf.savefig(page)
+    assert "gave no chart, on page 3." in cli("predict", tmp_path / "report.pdf").succeeded().err
 
 
 def test_a_bad_document_gets_one_message_and_the_others_are_still_read(predict, report, monkeypatch):
