@@ -21,8 +21,9 @@ THREADS = 4  # Each may hold a very large image.
 
 def thumbnails(files: Sequence[Path | None], earlier_workbook: Path) -> list[bytes | None]:
     """JPEGs. Each has the hash of its file as its comment, by which it is found again in the earlier workbook."""
-    hashes, known = [file and sha256_of(file) for file in files], _in_workbook(earlier_workbook)
-    missing = {sha256: file for sha256, file in zip(hashes, files, strict=True) if sha256 and sha256 not in known}
+    hashes, known = [sha256_of(file) if file else None for file in files], _in_workbook(earlier_workbook)
+    pairs = zip(hashes, files, strict=True)
+    missing = {sha256: file for sha256, file in pairs if file and sha256 and sha256 not in known}
     # `load_image` changes the filters of warnings, and threads may restore them in the wrong order.
     with warnings.catch_warnings(), ThreadPoolExecutor(THREADS) as pool:
         known.update(zip(missing, pool.map(_shrunk, missing, missing.values()), strict=True))

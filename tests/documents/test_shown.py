@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from pypdfium2 import PdfDocument
 
+from deplot_ft.documents.drawings.page import read_page
 from deplot_ft.documents.pdf import crop, find_charts
 
 CITIES, VALUES = ("Oslo", "Lima", "Pune", "Graz"), (30, 50, 80, 40)
@@ -107,6 +109,14 @@ def test_hatched_series_keep_their_names(tmp_path):
     figure.savefig(file := tmp_path / "hatched.pdf")
     assert next(find_charts(file, None))[1].table.rows[0][1:] == tuple(series)
     assert rows_of(file) == list(zip(CITIES, *series.values(), strict=True))
+
+
+def test_small_print_on_a_large_page_keeps_its_points_and_signs(tmp_path):
+    figure, texts = Figure((24, 12)), [f"-{number}.5" for number in range(60)]
+    for number, each in enumerate(texts):
+        figure.text(0.05 + 0.0151 * number, 0.9 - 0.0131 * number, each, size=5)
+    figure.savefig(tmp_path / "poster.pdf")
+    assert [label.text for label in read_page(PdfDocument(tmp_path / "poster.pdf"), 1, 1000).labels] == texts
 
 
 def test_slanted_letters_leave_the_spaces_between_words(tmp_path):

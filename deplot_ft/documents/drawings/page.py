@@ -142,9 +142,10 @@ def stamps(page: Any) -> Iterator[Rect]:
 
 
 def _has_ink(box: Rect, picture: Picture) -> bool:
-    """Part of a text may be covered or cut off. A letter whose font is missing has no box, and is believed."""
-    pixels = picture.pixels[picture.window(box)]
-    return bool(pixels.size) and (not area_of(box) or bool((pixels != pixels[0, 0]).any()))
+    """Part of a text may be covered or cut off. A dot is too small to judge, and a missing font leaves no box."""
+    pixels, sides = picture.pixels[picture.window(grown(box, 1 / picture.scale[0]))], np.subtract(box[2:], box[:2])
+    is_believed = sides.max() * picture.scale[0] < 2 or sides.min() < 0.05
+    return bool(pixels.size and (is_believed or (pixels != pixels[0, 0]).any()))
 
 
 def _then(first: np.ndarray, second: np.ndarray) -> np.ndarray:
