@@ -3,55 +3,81 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from deplot_ft.documents.drawings.legends import Entry, find_entries
+import numpy as np
+
+from deplot_ft.documents.drawings.furniture import is_oblong
+from deplot_ft.documents.drawings.legends import Entry, find_legends
 from deplot_ft.documents.drawings.measured import Measured
+from deplot_ft.documents.drawings.names import legends_of
 from deplot_ft.documents.drawings.page import EVERYWHERE, Label, Page, Rect, Trace, area_of, around, gaps, grown, holds
 from deplot_ft.documents.drawings.pies import Pie, find_pies
-from deplot_ft.documents.drawings.plots import Plot, find_plots, is_box
+from deplot_ft.documents.drawings.plots import Plot, find_plots
+from deplot_ft.documents.drawings.printed import plots_without_axis
 from deplot_ft.documents.drawings.scales import Rules, anchored, find_scales
 from deplot_ft.documents.drawings.tables import PlotReader
 
 
 def measure(page: Page, earlier: Sequence[Label] = ()) -> Iterator[Measured]:
     """`earlier` is the text of the page before. A figure that goes on from there has its notes there."""
+    page = replace(page, traces=list(map(_squared, page.traces)))
     rules = Rules(page.traces)
     page = replace(page, labels=anchored(page.labels, rules))
-    plots, pies = find_plots(page, find_scales(page, rules), rules), list(find_pies(page.traces))
+    plots, pies = find_plots(page, find_scales(page, rules), rules), list(find_pies(page))
+    for bars in plots_without_axis(page):
+        met = [plot for plot in plots if max(gaps(bars.box, plot.box)) <= 0]
+        if not any(plot.along(bars.scales[0].axis) for plot in met):  # The years under the bars are no value axis.
+            plots = [*(plot for plot in plots if plot not in met), bars]
     if not plots and not pies:
         return
-    ticks = {label: plot for plot in plots for scale in plot.scales for label in scale.labels}
-    areas = [*(plot.box for plot in plots), *(pie.box for pie in pies)]
-    entries = find_entries([label for label in page.labels if label not in ticks], page.traces, areas)
-    entries = [entry for entry in entries if not _is_on_an_axis(entry, plots)]
-    samples, listed = (
-        {sample for entry in entries for sample in entry.samples},
-        {line for e in entries for line in e.lines},
-    )
-    traces = [trace for trace in page.traces if trace not in samples and not _is_around_a_legend(trace, entries)]
+    ticks = {label for plot in plots for scale in plot.scales for label in scale.labels}
+    areas = [*(plot.box for plot in plots), *(pie.area for pie in pies)]
+    found = find_legends([label for label in page.labels if label not in ticks], page.traces, areas)
+    found = [[entry for entry in legend if not any(_is_of_a_plot(entry, plot) for plot in plots)] for legend in found]
+    samples = {sample for legend in found for entry in legend for sample in entry.samples}
+    traces = [trace for trace in page.traces if trace not in samples]
 
-    frames = [trace.box for trace in page.traces if is_box(trace) and area_of(trace.box) > min(map(area_of, areas))]
+    readers = [reader for plot in plots if (reader := _reader_of(plot, page, traces, earlier))]
+    charts: list[PlotReader | Pie] = [*readers, *pies]
+    boxes = [trace.box for trace in page.traces if area_of(trace.box) > min(map(area_of, areas)) and is_oblong(trace)]
+    others = {chart: [other.area for other in charts if other is not chart] for chart in charts}
+    for chart in charts:
+        chart.room = _frame_of(chart.box, others[chart], boxes)
+        chart.doubt("unmeasured_marks", any(max(gaps(chart.area, other)) < -3 for other in others[chart]))
+    legends = legends_of(charts, found)
+    taken = {line for legend in legends for entry in legend.entries for line in entry.lines}
+    taken |= {label for reader in readers for scale in reader.plot.scales for label in scale.labels}
+    for chart in charts:
+        free = [label for label in page.labels if label not in taken and holds(chart.room, label.box)]
+        chart.take([label for label in free if not any(_is_of(other, label, chart.area) for other in others[chart])])
+    for reader in readers:
+        reader.share_rows(readers)
+    extents = {chart: chart.box for chart in charts}
+    for chart, legend in zip(charts, legends, strict=True):
+        near = [entry.box for entry in legend.entries if max(gaps(entry.box, chart.area)) < 9 * chart.size]
+        chart.box = around(chart.box, *(grown(box, 0.4 * chart.size) for box in near))
+        chart.shows_its_labels &= len(near) == len(legend.entries)
+        if measured := chart.read(legend, [box for other, box in extents.items() if other is not chart]):
+            yield measured
 
-    def read(reader: PlotReader | Pie, box: Rect, plot: Plot | None = None) -> Measured:
-        others = [other for other in areas if other is not box]
-        frame = _frame_of(around(box, *(scale.box for scale in plot.scales)) if plot else box, others, frames)
-        free = (label for label in page.labels if label not in listed and ticks.get(label, plot) is plot)
-        labels = [
-            label
-            for label in free
-            if holds(frame, label.box) and not any(_is_of(other, label, box) for other in others)
-        ]
-        return reader.read(labels, [entry for entry in entries if holds(frame, entry.box)] or entries)
 
-    for plot in plots:
-        reader = max(
-            (PlotReader(plot, axis, traces, (page.labels, earlier)) for axis in (1, 0) if plot.along(axis)),
-            key=_explained,
-        )
-        series = reader.marks.series
-        is_plain_line = not any(each.kind in ("bars", "dots") for each in series)
-        if sum(len(each.points) for each in series) > 1 and (reader.axis or not is_plain_line):
-            yield read(reader, plot.box, plot)
-    yield from (read(pie, pie.box) for pie in pies)
+def _squared(trace: Trace) -> Trace:
+    """A bar with round corners is its box."""
+    if not trace.is_closed or trace.is_anchor.all() or trace.is_anchor.sum() > 12:
+        return trace
+    (left, top, right, bottom), anchors = trace.box, trace.points[trace.is_anchor]
+    sides = np.abs(np.diff(trace.points, axis=0))[trace.is_anchor[1:] & trace.is_anchor[:-1]]
+    are_at_the_edge = np.minimum(abs(anchors - (left, top)), abs(anchors - (right, bottom))).min(1).max() < 0.1
+    if not are_at_the_edge or (sides.max(1) > 0.5).sum() < 3 or sides.min(1).max() > 0.1:
+        return trace
+    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return replace(trace, points=corners, is_anchor=np.ones(4, bool))
+
+
+def _reader_of(plot: Plot, page: Page, traces: Sequence[Trace], earlier: Sequence[Label]) -> PlotReader | None:
+    reader = max((PlotReader(plot, axis, page, traces, earlier) for axis in (1, 0) if plot.along(axis)), key=_explained)
+    is_plain_line = not any(each.kind in ("bars", "dots") for each in reader.series)
+    has_points = sum(len(each.points) for each in reader.series) > 1
+    return reader if has_points and (reader.axis or not is_plain_line) else None
 
 
 def _frame_of(chart: Rect, others: list[Rect], frames: list[Rect]) -> Rect:
@@ -73,22 +99,19 @@ def _is_of(other: Rect, label: Label, own: Rect) -> bool:
 
 def _explained(reader: PlotReader) -> tuple[bool, int]:
     """With numbers on both axes, the bars tell which way the chart runs. Without bars, it is upright."""
-    bars = [point for series in reader.marks.series if series.kind == "bars" for point in series.points]
+    bars = [point for series in reader.series if series.kind == "bars" for point in series.points]
     widths = [point.width for point in bars]
     is_even = len(bars) > 1 and max(widths) - min(widths) < 1 + 0.05 * max(widths)
     return is_even, len(bars) * is_even
 
 
-def _is_around_a_legend(trace: Trace, entries: list[Entry]) -> bool:
-    if not trace.is_closed or (trace.style.fill and min(trace.style.fill[:3]) < 200):
-        return False
-    inside = [entry for entry in entries if holds(trace.box, entry.label.box)]
-    return bool(inside) and holds(grown(around(*(entry.box for entry in inside)), 3 * inside[0].label.size), trace.box)
-
-
-def _is_on_an_axis(entry: Entry, plots: list[Plot]) -> bool:
-    """A tick beside a label is no legend, nor is a bar beside one."""
-    box = around(*(sample.box for sample in entry.samples))
-    return any(
-        box[0] - 1.5 < edge < box[2] + 1.5 and gaps(box, plot.box)[1] <= 0 for plot in plots for edge in plot.box[::2]
-    )
+def _is_of_a_plot(entry: Entry, plot: Plot) -> bool:
+    """A tick or a bar beside a label is no legend, nor is a mark beside its value."""
+    box, label = around(*(sample.box for sample in entry.samples)), entry.label
+    if gaps(box, plot.box)[1] <= 0 and any(box[0] - 1.5 < edge < box[2] + 1.5 for edge in plot.box[::2]):
+        return True
+    for scale in plot.along(1) if max(gaps(box, plot.box)) < 0 else ():
+        value, level = scale.read(label.text), label.middle[1]
+        if value is not None and abs(value - scale.value(level)) < 2 * label.size * scale.per_point(level):
+            return True
+    return False

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from deplot_ft.documents.drawings import ticks
+from deplot_ft.documents.drawings.furniture import thickness
 from deplot_ft.documents.drawings.page import Colour, Label, Rect, Style, Trace, around, gaps, joined_lines, middle_of
 
 MOST_ALIKE = 8  # More samples that look the same are labelled points.
@@ -62,8 +64,21 @@ def shape_of(marker: Trace) -> int:
     return 100 * pointing + 10 * round(8 * share) + min(len(corners), 9)
 
 
-def find_entries(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequence[Rect]) -> list[Entry]:
-    """`labels` are without the ticks."""
+def find_legends(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequence[Rect]) -> list[list[Entry]]:
+    """`labels` are without the ticks. Entries are one legend if they all but touch, or were written in one go."""
+    entries, numbers = _entries(labels, traces, plots), {label: number for number, label in enumerate(labels)}
+
+    def are_joined(one: Entry, other: Entry) -> bool:
+        is_next = numbers[other.lines[0]] == numbers[one.lines[-1]] + 1
+        reach = (12 if is_next else 1.2) * one.label.size
+        return max(gaps(one.box, other.box)) < reach and abs(one.label.size / other.label.size - 1) < 0.2
+
+    links = np.reshape([are_joined(one, other) for one in entries for other in entries], (len(entries),) * 2)
+    count, legend_of = connected_components(links, directed=False) if entries else (0, [])
+    return [[entry for entry, own in zip(entries, legend_of, strict=True) if own == number] for number in range(count)]
+
+
+def _entries(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequence[Rect]) -> list[Entry]:
     boxes = np.array([trace.box for trace in traces]).reshape(-1, 4)
     (widths, heights), levels = (boxes[:, 2:] - boxes[:, :2]).T, boxes[:, 1::2].mean(1)
     by_level = levels.argsort()
@@ -74,7 +89,7 @@ def find_entries(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequen
         for point in trace.points.round().tolist()
     }
     entries = []
-    for label in (label for label in labels if not label.degrees):
+    for label in (label for label in labels if not label.degrees and any(map(str.isalnum, label.text))):
         size, (left, *_), level = label.size, label.box, label.ends[0][1]
         near = by_level[slice(*np.searchsorted(levels, (level - 0.75 * size, level + 0.75 * size), sorter=by_level))]
         near = near[(heights[near] < 2.4 * size) & (widths[near] < 7 * size) & (boxes[near, 2] < left + 0.1 * size)]
@@ -85,6 +100,8 @@ def find_entries(labels: Sequence[Label], traces: Sequence[Trace], plots: Sequen
             is_apart = samples and boxes[number, 2] < edge  # As a dash is, or a tick that happens to be near.
             if is_apart and not is_same_colour(colour_of(traces[number].style), colour_of(samples[-1].style)):
                 break
+            if heights[number] > 1.2 * size and widths[number] > size and thickness(traces[number]) < 1.5:
+                break  # An arrow.
             samples.append(traces[number])
             edge, reach = min(edge, boxes[number, 0]), 0.7 * size
         is_last_point = any(

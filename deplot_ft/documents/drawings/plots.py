@@ -1,13 +1,12 @@
 """The plot that each axis belongs to: the area that its grid, its frame or its base line spans."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, area_of, around, gaps, grown, holds, shared
+from deplot_ft.documents.drawings.page import Page, Rect, Trace, area_of, gaps, grown, holds, shared
 from deplot_ft.documents.drawings.scales import AMBIGUOUS, Rules, Scale, anchor, is_square_cornered
 
 SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
@@ -41,9 +40,7 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
             plots.append(Plot(box, [scale]))
     for plot in plots:
         plot.scales = [_with_its_other_ticks(scale, plot, page, rules) for scale in plot.scales]
-    return plots + [
-        plot for plot in _of_printed_bars(page) if all(max(gaps(plot.box, other.box)) > 0 for other in plots)
-    ]
+    return plots
 
 
 def _with_its_other_ticks(scale: Scale, plot: Plot, page: Page, rules: Rules) -> Scale:
@@ -134,47 +131,3 @@ def is_box(trace: Trace) -> bool:
     if not trace.is_closed or len(trace.points) > 8 or not is_square_cornered(trace):
         return False
     return bool(np.minimum(abs(trace.points - trace.box[:2]), abs(trace.points - trace.box[2:])).min(1).max() < 0.1)
-
-
-def _of_printed_bars(page: Page) -> Iterator[Plot]:
-    """Without an axis, the values at the bars' ends give the scale, if they fit the bars' lengths."""
-    boxes = [trace.box for trace in page.traces if trace.style.fill and is_box(trace)]
-    numbers = [(label, value) for label in page.labels if (value := ticks.number(label.text)) is not None]
-    if not numbers or len(boxes) * len(numbers) > 10**6:
-        return
-    for axis, base, tip in ((1, 3, 1), (0, 0, 2)):
-        groups: dict[tuple[int, int], list[Rect]] = {}
-        for box in dict.fromkeys(boxes):
-            groups.setdefault((round(box[base]), round(box[3 - axis] - box[1 - axis])), []).append(box)
-        for bars in (part for group in groups.values() if len(group) > 1 for part in _panels(group, 1 - axis)):
-            printed = [(bar, *found) for bar in bars if (found := _value_at(bar, axis, tip, numbers))]
-            values, lengths = np.array([(value, bar[tip] - bar[base]) for bar, _, value in printed]).reshape(-1, 2).T
-            if len(printed) < max(2, 0.8 * len(bars)) or np.ptp(lengths) < 2 or not np.ptp(values):
-                continue
-            # Two bars fit any line, so theirs must begin at zero.
-            slope, offset = np.polyfit(lengths, values, 1) if len(printed) > 2 else (values.sum() / lengths.sum(), 0)
-            if (
-                slope * lengths[0] > 0
-                and np.abs((values - offset) / slope - lengths).max() < 0.5 + 0.02 * np.abs(lengths).max()
-            ):
-                labels = tuple(label for _, label, _ in printed)
-                yield Plot(around(*bars), [Scale(axis, labels, slope, offset - slope * bars[0][base], is_printed=True)])
-
-
-def _panels(bars: list[Rect], axis: int) -> Iterator[list[Rect]]:
-    bars = sorted(bars, key=lambda bar: bar[axis])
-    steps = np.diff([bar[axis] for bar in bars])
-    breaks = np.flatnonzero(steps > 2.5 * np.percentile(steps, 75)) + 1
-    yield from (bars[start:end] for start, end in zip([0, *breaks], [*breaks, len(bars)], strict=True))
-
-
-def _value_at(bar: Rect, axis: int, tip: int, numbers: list[tuple[Label, float]]) -> tuple[Label, float] | None:
-    def distance(label: Label) -> float:
-        return min(abs(label.box[axis] - bar[tip]), abs(label.box[axis + 2] - bar[tip]))
-
-    def is_at(label: Label) -> bool:
-        is_inside = bar[axis] < label.middle[axis] < bar[axis + 2]
-        is_beyond = (label.middle[axis] > bar[tip]) == (tip == 2) and distance(label) < 1.5 * label.size
-        return bar[1 - axis] < label.middle[1 - axis] < bar[3 - axis] and (is_inside or is_beyond)
-
-    return min((pair for pair in numbers if is_at(pair[0])), key=lambda pair: distance(pair[0]), default=None)

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from deplot_ft.documents.drawings.furniture import dotted_grid, is_furniture, pointers, thickness
 from deplot_ft.documents.drawings.legends import colour_of, is_same_colour, shape_of
-from deplot_ft.documents.drawings.page import Rect, Style, Trace, area_of, gaps, grown, holds, middle_of, shared
+from deplot_ft.documents.drawings.page import Label, Rect, Style, Trace, gaps, grown, holds, middle_of, shared
 from deplot_ft.documents.drawings.plots import is_box
 from deplot_ft.documents.drawings.scales import STRAIGHT
 
@@ -36,6 +38,15 @@ class Series:
     """Of its markers."""
     corners: list[float] = field(default_factory=list)
     """Of dashes: the x of some of its data."""
+    traces: list[Trace] = field(default_factory=list)
+    """All that it accounts for, its markers and outlines too."""
+
+    @property
+    def thickness(self) -> float:
+        """Of its markers; or of its line, with the gaps between its dashes."""
+        if self.shape is None:
+            return self.style.width + sum(self.style.dashes)
+        return self.traces[-1].style.width + float(np.ptp(self.traces[-1].points, axis=0).max())
 
     def height_at(self, x: float) -> float:
         return float(np.interp(x, [point.x for point in self.points], [point.y for point in self.points]))
@@ -44,40 +55,75 @@ class Series:
 @dataclass
 class Marks:
     series: list[Series]
-    has_strays: bool
-    """Whether something in the plot that looks like data is in no series."""
+    furniture: list[Trace]
+    strays: list[Trace]
+    """What is neither, or may be read in two ways."""
+    base: float
+
+    def foot(self, point: Point) -> float:
+        """Where a bar begins. Any other mark is at its point."""
+        if not point.width:
+            return point.y
+        return self.base if point.start is None else point.start
 
 
-def sort_marks(traces: Sequence[Trace], plot: Rect, bases: Sequence[float], size: float) -> Marks:
+def sort_marks(
+    traces: Sequence[Trace], labels: Sequence[Label], plot: Rect, bases: Sequence[float], size: float
+) -> Marks:
     """`bases` are the heights at which a bar or an area may begin."""
-    inside = [trace for trace in traces if not _is_paper(trace) and _is_in(trace, plot)]
-    boxes = [trace for trace in inside if is_box(trace)]
-    bars, floating = find_bars(boxes, plot, bases)
-    rest = [trace for trace in inside if not is_box(trace)] + floating
-    small = {trace for trace in rest if _is_marker(trace, size)}
-    strokes = [trace for trace in rest if not trace.is_closed and trace not in small]
-    crosses, strokes = _crosses(strokes, size)
-    lines = list(_lines(strokes, plot))
-    areas, loose = _areas(
-        [trace for trace in rest if trace.is_closed and trace not in small and not is_box(trace)], bases, lines
-    )
-    dots = _dots([*(trace for trace in rest if trace in small), *crosses], lines)
+    near = [trace for trace in traces if max(gaps(trace.box, plot)) < 4 * size]
+    known = dotted_grid(near)
+    known |= pointers([trace for trace in near if trace not in known], labels, plot, size)
+    inside = [trace for trace in near if _is_in(trace, plot)]
+    marks = [trace for trace in inside if trace not in known and not _is_paper(trace)]
+    bars = _bars([trace for trace in marks if is_box(trace)], plot, bases)
+    rest = _unused(marks, bars)
+    markers = {trace for trace in rest if _is_marker(trace, size)}
+    crosses, strokes = _crosses([trace for trace in rest if not trace.is_closed and trace not in markers], size)
+    lines = _once_each(_lines(strokes, size))
+    shapes = [trace for trace in rest if trace.is_closed and trace not in markers and not is_box(trace)]
+    areas = _areas([trace for trace in shapes if not is_furniture(trace, plot, labels, size)], bases, lines)
+    dots = _dots([*([trace] for trace in rest if trace in markers), *crosses], lines)
+    series = [*bars, *areas, *lines, *dots]
+    series = [each for each in series if not _is_trend(each, series)]
+    trends = {trace for line in lines if line not in series for trace in line.traces}
+    left = _unused([trace for trace in near if trace not in known], series)
+    known.update(trends, (trace for trace in left if is_furniture(trace, plot, labels, size)))
+    known.update(shape for shape in _unused(shapes, series) if any(_is_range(shape, line) for line in lines))
+    # White on white is nothing. The picture tells whether it shows.
+    strays = [trace for trace in _unused(marks, series) if trace not in known]
+    strays += [back.traces[0] for back, front in combinations(series, 2) if _covers(front, back, bases[0])]
+    return Marks(series, [trace for trace in near if trace in known], strays, bases[0])
 
-    # A band across the whole plot is no data, nor is a box around a note. A stack with a gap in it is.
-    def could_be_a_bar(trace: Trace) -> bool:
-        left, top, right, bottom = shared(trace.box, plot)
-        is_band = bottom - top > 0.9 * (plot[3] - plot[1]) or right - left > 0.9 * (plot[2] - plot[0])
-        return (
-            bool(trace.style.fill and min(trace.style.fill[:3]) < 240)
-            and not is_band
-            and min(right - left, bottom - top) > 1.5
-        )
 
-    has_strays = any(trace not in small and could_be_a_bar(trace) for trace in floating)
-    # A shaded range goes with a line. Without one it may be anything, such as a line that was saved as its outline.
-    has_strays |= any(not lines or _is_outline(trace) for trace in loose)
-    is_cut = any(trace.box[1] < trace.clip[1] - TOUCHING and could_be_a_bar(trace) for trace in boxes)
-    return Marks([*bars, *areas, *lines, *dots], has_strays or is_cut)
+def _covers(front: Series, back: Series, base: float) -> bool:
+    """Whether solid bars or areas reach the base behind each other. They then look the same as a stack."""
+    if {front.kind, back.kind} not in ({"bars"}, {"area"}) or not front.style.fill or front.style.fill[3] < 250:
+        return False
+    heights = {(round(p.x), round(p.width)): p.y - base for p in front.points if p.start is None}
+    return any((p.y - base) * heights.get((round(p.x), round(p.width)), 0) > 4 for p in back.points if p.start is None)
+
+
+def _unused(traces: Sequence[Trace], series: Sequence[Series]) -> list[Trace]:
+    used = {trace for each in series for trace in each.traces}
+    return [trace for trace in traces if trace not in used]
+
+
+def _is_trend(line: Series, series: Sequence[Series]) -> bool:
+    """A straight line along most of a series that has more points."""
+    if line.kind != "line" or len(line.points) > 2 or line.shape is not None:
+        return False
+    length = line.points[-1].x - line.points[0].x
+    return any(len(other.points) > 2 and length > 0.7 * np.ptp([p.x for p in other.points]) for other in series)
+
+
+def _is_range(shape: Trace, line: Series) -> bool:
+    """The shading around a line."""
+    if not shape.style.fill or (shape.style.fill[3] > 200 and thickness(shape) < 3):  # It may be a line's outline.
+        return False
+    xs, tops, bottoms = _edges(shape)
+    heights = np.interp(xs, [point.x for point in line.points], [point.y for point in line.points])
+    return bool(((tops - TOUCHING < heights) & (heights < bottoms + TOUCHING)).all())
 
 
 def _is_paper(trace: Trace) -> bool:
@@ -101,47 +147,33 @@ def _is_marker(trace: Trace, size: float) -> bool:
     return is_round and 0 < max(width, height) <= min(LARGEST_MARKER * size, 1.75 * min(width, height))
 
 
-def _is_outline(trace: Trace) -> bool:
-    (x, y), length = trace.points.T, np.hypot(*np.diff(trace.points, axis=0).T).sum()
-    is_opaque = not trace.style.fill or trace.style.fill[3] > 200
-    return is_opaque and abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / length < 3 and length > 40
-
-
-def find_bars(boxes: Sequence[Trace], plot: Rect, bases: Sequence[float]) -> tuple[list[Series], list[Trace]]:
-    """Boxes that stand on a base or on each other; and the other boxes."""
-    once: dict[tuple[float, ...], Trace] = {}
-    for trace in boxes:  # A bar's fill and its outline may be two paths.
-        key = tuple(round(2 * edge) for edge in trace.box)
-        if area_of(shared(trace.box, plot)) < 0.7 * area_of(plot) and (
-            key not in once or (trace.style.fill and not once[key].style.fill)
-        ):
-            once[key] = trace
+def _bars(boxes: Sequence[Trace], plot: Rect, bases: Sequence[float]) -> list[Series]:
+    """Boxes that stand on a base or on each other."""
     columns = defaultdict(list)
-    for trace in once.values():
-        columns[round(trace.box[0] + trace.box[2]), round(trace.box[2] - trace.box[0])].append(trace)
+    for trace in boxes:
+        left, _, right, _ = shared(trace.box, plot)
+        if right - left < 0.6 * (plot[2] - plot[0]):
+            columns[round(trace.box[0] + trace.box[2]), round(trace.box[2] - trace.box[0])].append(trace)
     placed: dict[Trace, Point] = {}
     for stack in _merged_columns(columns):
         placed |= _stacked(stack, plot, bases)
+    short = [p.width for trace, p in placed.items() if max(trace.box[1] - plot[1], plot[3] - trace.box[3]) > TOUCHING]
     styles = defaultdict(list)
-    for trace, point in sorted(placed.items(), key=lambda pair: pair[0].order):
-        styles[trace.style].append((trace, point))
-    bars = []
-    for style, own in styles.items():
-        widths = [point.width for _, point in own]
-        is_band = all(
-            min(point.y, trace.box[1]) < plot[1] + TOUCHING and trace.box[3] > plot[3] - TOUCHING
-            for trace, point in own
-        )
-        is_rule = min(widths) > 0.6 * (plot[2] - plot[0]) or (max(widths) < 1.3 and len(own) < 20)
-        if not is_band and not is_rule:
-            bars.append(Series("bars", style, [point for _, point in own], own[0][0].order))
-    filled = [point for series in bars if series.style.fill for point in series.points]
-    bars = [
-        series
-        for series in bars
-        if series.style.fill or not all(any(abs(p.x - q.x) + abs(p.y - q.y) < 2 for q in filled) for p in series.points)
-    ]
-    return bars, [trace for trace in once.values() if trace not in placed]
+    for trace in sorted(placed, key=lambda trace: (not trace.style.fill, trace.order)):
+        styles[colour_of(trace.style), trace.style.fill].append(trace)
+    bars: list[Series] = []
+    for own in styles.values():
+        style = own[0].style
+        points = list({(round(placed[t].x, 1), round(placed[t].y, 1)): placed[t] for t in own}.values())
+        # A shaded band is as high as the plot. So may the longest bar be, but that is as wide as the others.
+        is_band = not any(abs(point.width - width) < TOUCHING for point in points[:3] for width in short)
+        is_rule = max(point.width for point in points) < 1.3 and len(own) < 20
+        filled = [(p.x, p.y) for series in bars for p in series.points]
+        if not style.fill and filled and KDTree(filled).query([p[:2] for p in points])[0].max() < 1.5:
+            bars[-1].traces += own  # A bar's fill and its outline may be two paths.
+        elif not is_band and not is_rule:
+            bars.append(Series("bars", style, points, own[0].order, traces=own))
+    return bars
 
 
 def _merged_columns(columns: dict[tuple[int, int], list[Trace]]) -> Iterator[list[Trace]]:
@@ -174,8 +206,8 @@ def _stacked(stack: list[Trace], plot: Rect, bases: Sequence[float]) -> dict[Tra
     return placed
 
 
-def _crosses(strokes: list[Trace], size: float) -> tuple[list[Trace], list[Trace]]:
-    """Markers of short strokes through one point, each as a closed trace; and the other strokes."""
+def _crosses(strokes: list[Trace], size: float) -> tuple[list[list[Trace]], list[Trace]]:
+    """Markers of short strokes through one point; and the other strokes."""
     through = defaultdict(list)
     for trace in strokes:
         if len(trace.points) == 2 and 0 < np.ptp(trace.points, axis=0).max() <= 1.5 * size:
@@ -183,51 +215,67 @@ def _crosses(strokes: list[Trace], size: float) -> tuple[list[Trace], list[Trace
     crosses = [own for own in through.values() if len({tuple(np.round(t.points[0] - t.points[1], 1)) for t in own}) > 1]
     crosses = [own for own in crosses if np.ptp(own[0].points, axis=0).max() > own[0].style.width]  # Not two dashes.
     used = {trace for own in crosses for trace in own}
-    joined = [replace(own[0], points=np.vstack([trace.points for trace in own]), is_closed=True) for own in crosses]
-    return joined, [trace for trace in strokes if trace not in used]
+    return crosses, [trace for trace in strokes if trace not in used]
 
 
-def _lines(strokes: Iterable[Trace], plot: Rect) -> Iterator[Series]:
+def _lines(strokes: Iterable[Trace], size: float) -> Iterator[Series]:
+    """Strokes of one style are one line for as long as they go on to the right."""
     styles = defaultdict(list)
     for trace in strokes:
-        styles[trace.style].append(trace)
-    for style, own in styles.items():
-        chains: list[list[np.ndarray]] = []
-        orders = []
-        for trace in own:
-            piece = trace.points[trace.is_anchor]
-            piece = piece[::-1] if piece[0, 0] > piece[-1, 0] else piece
-            if piece[-1, 0] - piece[0, 0] <= STRAIGHT / 5 and np.ptp(piece[:, 0]) <= STRAIGHT:
-                continue  # A tick, a grid line or an error bar.
-            if not chains or piece[0, 0] < chains[-1][-1][-1, 0] - 0.1:
-                chains.append([])
-                orders.append(trace.order)
-            chains[-1].append(piece)
-        for pieces, order in zip(chains, orders, strict=True):
-            if series := _line(pieces, style, order, plot):
-                yield series
+        if trace.box[2] - trace.box[0] > STRAIGHT / 5:  # An upright one is a tick, a grid line or an error bar.
+            styles[trace.style].append(trace)
+    for own in styles.values():
+        runs = [[own[0]]]
+        for earlier, later in pairwise(own):
+            widest_gap = size if len(earlier.points) < 6 else 0.5  # Between dashes.
+            goes_on = -0.1 < later.box[0] - earlier.box[2] < widest_gap and gaps(earlier.box, later.box)[1] < 3 * size
+            runs[-1].append(later) if goes_on else runs.append([later])
+        chains: list[list[Trace]] = []
+        for run in (run for run in runs if not _is_ruled(run)):
+            if chains and run[0].box[0] > chains[-1][-1].box[2] - 0.1:
+                chains[-1] += run
+            elif chains and run[-1].box[2] < chains[-1][0].box[0] + 0.1:
+                chains[-1][:0] = run
+            else:
+                chains.append(run)
+        yield from map(_line, chains)
 
 
-def _line(pieces: list[np.ndarray], style: Style, order: int, plot: Rect) -> Series | None:
-    points = np.vstack(pieces)
+def _once_each(lines: Iterable[Series]) -> list[Series]:
+    """A line may be drawn twice."""
+    once: dict[tuple, Series] = {}
+    for line in lines:
+        first = once.setdefault((colour_of(line.style), np.round([p[:2] for p in line.points], 1).tobytes()), line)
+        first.traces = list(dict.fromkeys([*first.traces, *line.traces]))
+    return list(once.values())
+
+
+def _is_ruled(run: list[Trace]) -> bool:
+    """As grid lines, ticks and frames are."""
+    points = np.vstack([trace.points for trace in run])
+    is_frame = len(points) <= 5 and np.abs(np.diff(points, axis=0)).min(1).max() <= STRAIGHT
+    return bool(is_frame or np.ptp(points[:, 1]) <= STRAIGHT)
+
+
+def _line(traces: list[Trace]) -> Series:
+    pieces = [trace.points[trace.is_anchor] for trace in traces]
+    pieces = [piece[::-1] if piece[0, 0] > piece[-1, 0] else piece for piece in pieces]
+    points, style, order = np.vstack(pieces), traces[0].style, traces[0].order
     points = points[np.r_[True, np.abs(np.diff(points, axis=0)).max(1) > 0.02]]
-    is_level = all(np.ptp(piece[:, 1]) <= STRAIGHT for piece in pieces)
-    is_frame = len(points) <= 5 and bool((np.abs(np.diff(points, axis=0)).min(1) <= STRAIGHT).all())
-    # A lone straight stroke points at something, or is a trend.
-    if is_level or is_frame or np.ptp(points[:, 0]) < 0.03 * (plot[2] - plot[0]) or len(points) < 2:
-        return None
     breaks = [np.hypot(*(later[0] - earlier[-1])) > 0.1 for earlier, later in pairwise(pieces)]
     is_dashes = sum(breaks) > 4 and np.median([len(piece) for piece in pieces]) <= 3
     corners = [float(later[0, 0]) for later, is_break in zip(pieces[1:], breaks, strict=True) if not is_break]
     corners += [float(x) for piece in pieces for x in piece[1:-1, 0]]
+    left, _, right, _ = grown(traces[0].clip, TOUCHING)
     own = [Point(x, y) for x, y in points.tolist()]
+    own = [point for point in own if left < point.x < right] or own
     if is_dashes:
-        return Series("dashes", style._replace(dashes=(1,)), own, order, corners=sorted([own[0].x, *corners]))
-    return Series("line", style, own, order)
+        return Series("dashes", style._replace(dashes=(1,)), own, order, None, sorted([own[0].x, *corners]), traces)
+    return Series("line", style, own, order, traces=traces)
 
 
-def _areas(shapes: list[Trace], bases: Sequence[float], lines: list[Series]) -> tuple[list[Series], list[Trace]]:
-    """Those that lie on a base or on each other; and the other shapes. A line along an edge is the same series."""
+def _areas(shapes: list[Trace], bases: Sequence[float], lines: list[Series]) -> list[Series]:
+    """Those that lie on a base or on each other. A line along an edge is the same series."""
     outlines = {trace: _edges(trace) for trace in shapes if trace.style.fill}
     areas: list[Series] = []
     for _ in range(len(outlines)):
@@ -239,9 +287,9 @@ def _areas(shapes: list[Trace], bases: Sequence[float], lines: list[Series]) -> 
                 base = bases[is_level.index(True)] if any(is_level) else None
                 ends = tops if base is None else np.where(abs(tops - base) > abs(bottoms - base), tops, bottoms)
                 starts = bottoms.tolist() if base is None else [None] * len(xs)
-                areas.append(
-                    Series("area", trace.style, list(map(Point, xs.tolist(), ends.tolist(), starts)), trace.order)
-                )
+                points = list(map(Point, xs.tolist(), ends.tolist(), starts))
+                outline = [other for other in shapes if other.box == trace.box and not other.style.fill]
+                areas.append(Series("area", trace.style, points, trace.order, traces=[trace, *outline]))
                 del outlines[trace]
         if len(areas) == before:
             break
@@ -259,8 +307,9 @@ def _areas(shapes: list[Trace], bases: Sequence[float], lines: list[Series]) -> 
                 and area in areas
             ):
                 is_stack = any(each.points[0].start is not None for each in areas)
+                area.traces = line.traces = [*area.traces, *line.traces]
                 lines.remove(line) if is_stack else areas.remove(area)
-    return areas, list(outlines)
+    return areas
 
 
 def _edges(trace: Trace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -268,6 +317,8 @@ def _edges(trace: Trace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     points = trace.points[trace.is_anchor]
     ring = np.roll(points, -points[:, 0].argmin(), axis=0)
     turn, xs = ring[:, 0].argmax(), np.unique(points[:, 0].round(2))
+    if len(xs) % 3 == 0 and np.ptp(xs.reshape(-1, 3), axis=1).max() < 0.0025 * np.ptp(xs) < np.diff(xs).max() / 3:
+        xs = xs[1::3]  # ggplot2 adds a corner on each side of a point.
     # Where a side is upright, the two ways round begin and end with it.
     there, back = ring[: turn + 1], np.vstack([ring[turn:], ring[:1]])[::-1]
     heights = np.array([_profile(way, xs) for way in (there, back)])
@@ -279,40 +330,38 @@ def _profile(way: np.ndarray, xs: np.ndarray) -> np.ndarray:
     return np.interp(xs, *way[first : max(last, first) + 1].T)
 
 
-def _dots(markers: list[Trace], lines: list[Series]) -> list[Series]:
-    """Markers on a line go with that line."""
-    groups: dict[tuple, list[Trace]] = defaultdict(list)
-    for trace in markers:
-        groups[colour_of(trace.style), shape_of(trace)].append(trace)
+def _dots(markers: list[list[Trace]], lines: list[Series]) -> list[Series]:
+    """Each marker is given as its strokes. Markers on a line go with that line."""
+    groups: dict[tuple, dict[Trace, list[Trace]]] = defaultdict(dict)
+    for parts in markers:
+        whole = replace(parts[0], points=np.vstack([part.points for part in parts]))
+        groups[colour_of(whole.style), shape_of(whole)][whole] = parts
     dots: list[Series] = []
-    for (colour, shape), own in sorted(groups.items(), key=lambda group: not group[1][0].style.fill):
+    for (colour, shape), own in sorted(groups.items(), key=lambda group: not next(iter(group[1])).style.fill):
+        first, traces = next(iter(own)), [part for parts in own.values() for part in parts]
         points = list({tuple(round(2 * part) for part in point[:2]): point for point in map(_centre, own)}.values())
-        near = 0.5 + 0.25 * (own[0].box[3] - own[0].box[1])
-
-        def carries(line: Series, points: list[Point] = points, near: float = near) -> bool:
-            heights = np.interp([p.x for p in points], [p.x for p in line.points], [p.y for p in line.points])
-            is_on = np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)
-            return bool(is_on.mean() >= 0.8)
-
-        if carriers := [line for line in lines if carries(line)]:
+        near = 0.5 + 0.25 * (first.box[3] - first.box[1])
+        if carriers := [line for line in lines if _carries(line, points, near)]:
             line = max(carriers, key=lambda line: is_same_colour(colour_of(line.style), colour))
-            line.shape = shape if line.shape is None else line.shape
+            line.shape, line.traces = shape if line.shape is None else line.shape, line.traces + traces
             if line.kind == "dashes" and len(points) >= len(line.corners):
                 line.kind, line.points = "line", sorted(points)
-        elif not any(len(points) <= len(other.points) and _coincide(points, other.points) for other in dots):
-            dots.append(Series("dots", own[0].style, sorted(points), own[0].order, shape))
+        elif twins := [other for other in dots if _coincide(points, other.points)]:
+            twins[0].traces += traces
+        else:
+            dots.append(Series("dots", first.style, sorted(points), first.order, shape, traces=traces))
     return dots
+
+
+def _carries(line: Series, points: list[Point], near: float) -> bool:
+    heights = np.interp([p.x for p in points], [p.x for p in line.points], [p.y for p in line.points])
+    is_on = np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)
+    return bool(is_on.mean() >= 0.8)
 
 
 def _coincide(points: list[Point], others: list[Point]) -> bool:
     """As a marker's outline and its fill do."""
-    taken = {
-        (round(point.x) + across, round(point.y) + down)
-        for point in others
-        for across in (-1, 0, 1)
-        for down in (-1, 0, 1)
-    }
-    return all((round(point.x), round(point.y)) in taken for point in points)
+    return bool(KDTree([other[:2] for other in others]).query([point[:2] for point in points])[0].max() < 1)
 
 
 def _centre(marker: Trace) -> Point:

@@ -36,7 +36,7 @@ def sides_of(
 ) -> list[int] | None:
     """0 for the left and 1 for the right. None if nothing tells."""
     clues = (
-        [_side_in(name) for name in names],
+        [side_in(name) for name in names],
         [_only([bool(name) and _plain(name) == _plain(title) for title in titles]) for name in names],
         [_only([is_same_colour(colour_of(each.style), scale.labels[0].colour) for scale in scales]) for each in series],
         _by_order(series, scales),
@@ -59,7 +59,7 @@ def _only(matches: list[bool]) -> int | None:
     return matches.index(True) if matches.count(True) == 1 else None
 
 
-def _side_in(text: str) -> int | None:
+def side_in(text: str) -> int | None:
     return _only([bool(pattern.search(text)) for pattern in _SIDES])
 
 
@@ -81,5 +81,5 @@ def _by_note(colour: Colour | None, notes: Sequence[Label]) -> int | None:
     clauses = (
         clause for note in notes for clause in re.split(f"(?={'|'.join(_COLOURS)})", note.text, flags=re.IGNORECASE)
     )
-    told = {_side_in(clause) for clause in clauses if re.match(words[0], clause, re.IGNORECASE)} - {None}
+    told = {side_in(clause) for clause in clauses if re.match(words[0], clause, re.IGNORECASE)} - {None}
     return told.pop() if len(told) == 1 else None

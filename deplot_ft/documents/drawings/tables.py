@@ -1,40 +1,40 @@
-"""One plot to its table: its series, their names, their rows and their values."""
+"""One plot to its table: its series, their names, their rows and their values. What is left over becomes a flag."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.legends import Entry, colour_of, is_same_colour
-from deplot_ft.documents.drawings.measured import Measured
-from deplot_ft.documents.drawings.page import Label, Rect, Trace, around, gaps, grown, holds, joined_lines
+from deplot_ft.documents.drawings import texts, ticks
+from deplot_ft.documents.drawings.ink import Redrawing
+from deplot_ft.documents.drawings.measured import Measured, Reader
+from deplot_ft.documents.drawings.names import Legend, entries_of, labels_of
+from deplot_ft.documents.drawings.page import Label, Page, Rect, Trace, around, gaps, grown, holds, joined_lines, shared
 from deplot_ft.documents.drawings.plots import Plot
+from deplot_ft.documents.drawings.printed import AGREEING, Mark, printed_at
 from deplot_ft.documents.drawings.rows import Rows, into_rows, rounded
 from deplot_ft.documents.drawings.scales import Scale, anchor
-from deplot_ft.documents.drawings.series import Marks, Point, Series, sort_marks
-from deplot_ft.documents.drawings.sides import sides_of
-from deplot_ft.documents.drawings.texts import labels_along, next_to
-from deplot_ft.tables import Table
+from deplot_ft.documents.drawings.series import Point, Series, sort_marks
+from deplot_ft.documents.drawings.sides import side_in, sides_of
 
-AGREEING = 1.5  # Points between a mark and where its printed value says that it is.
-LEGEND_REACH = 9  # In sizes of a label.
 _TURNED = (90, -90)
+_SPACED = re.compile(r"(?<=^[가-힣一-龥]) (?=[가-힣一-龥]$)")  # Two syllables are spaced out to the width of three.
+_NAME = re.compile(r"(19|20)\d\d|\d+\+")  # Numbers that may name a series.
 
 
-class PlotReader:
+class PlotReader(Reader):
     """`axis` is the one that the values run along. Marks are seen with that one pointing up."""
 
-    def __init__(self, plot: Plot, axis: int, traces: Sequence[Trace], notes: Sequence[Sequence[Label]]) -> None:
-        self.plot, self.axis, self.notes = plot, axis, notes
-        self.scales, self.size = plot.along(axis), plot.along(axis)[0].size
-        frame = self._upright_box(plot.box)
+    def __init__(self, plot: Plot, axis: int, page: Page, traces: Sequence[Trace], earlier: Sequence[Label]) -> None:
+        self.plot, self.axis, self.page, self.notes = plot, axis, page, (page.labels, earlier)
+        self.scales, self.label_scale = plot.along(axis), next(iter(plot.along(1 - axis)), None)
+        self.frame, size = self._upright_box(plot.box), self.scales[0].size
         zeros = [self._height(scale.place(0)) for scale in self.scales if not scale.is_log]
-        bases = [zero for zero in zeros if frame[1] - 1 <= zero <= frame[3] + 1.5] or [frame[3]]
-        self.base = bases[0]
-        self.marks: Marks = sort_marks(traces if axis else list(map(self._upright, traces)), frame, bases, self.size)
+        bases = [zero for zero in zeros if self.frame[1] - 1 <= zero <= self.frame[3] + 1.5] or [self.frame[3]]
+        labels = [replace(label, box=self._upright_box(label.box)) for label in self._near(page.labels, 2 * size)]
+        self.marks = sort_marks(traces if axis else list(map(self._upright, traces)), labels, self.frame, bases, size)
+        super().__init__(plot.box, around(plot.box, *(scale.box for scale in plot.scales)), size, self.marks.series)
 
     def _upright(self, trace: Trace) -> Trace:
         return replace(trace, points=trace.points[:, ::-1] * (1, -1), clip=self._upright_box(trace.clip))
@@ -46,233 +46,229 @@ class PlotReader:
         """Of a place along the value axis; and back."""
         return place if self.axis else -place
 
-    def _on_page(self, point: Point) -> tuple[float, float]:
-        return (point.x, point.y) if self.axis else (-point.y, point.x)
+    def _on_page(self, points: Sequence | np.ndarray) -> np.ndarray:
+        places = np.reshape([point[:2] for point in points], (-1, 2))
+        return places if self.axis else places[:, ::-1] * (-1, 1)
 
-    def read(self, labels: list[Label], entries: list[Entry]) -> Measured:
-        """`labels` are those near the plot that belong to no legend and to no other plot."""
-        own_ticks = {label for scale in self.scales if not scale.is_printed for label in scale.labels}
-        labels = [label for label in labels if label not in own_ticks]
-        label_scale = next(iter(self.plot.along(1 - self.axis)), None)
-        groups = self._categories(labels, label_scale)
-        labels = [
-            label for label in labels if not any(holds(label.box, line.box) for group in groups for line in group)
-        ]
-        categories = [joined_lines(group) for group in groups]
-        placed = sorted((anchor(label, 1 - self.axis), label.text) for label in categories)
+    def _near(self, labels: Sequence[Label], reach: float) -> list[Label]:
+        return [label for label in labels if max(gaps(label.box, self.plot.box)) < reach]
 
-        series = _without_strokes(self.marks.series)
-        rows = into_rows(self._one_series_if_only_coloured(series, entries, placed), placed, label_scale, self.size)
-        legend = _entries_of([each for each, _ in rows.columns], entries, self.plot.box)
-        near_legend = [entry for entry in entries if max(gaps(entry.box, self.plot.box)) < LEGEND_REACH * self.size]
-        if not placed and all(
-            len(column) == 1 and entry for (_, column), entry in zip(rows.columns, legend, strict=True)
-        ):
-            rows, used, legend = _named_by_legend(rows, legend), legend, [None]
-        else:
-            used = legend
+    def take(self, labels: list[Label]) -> None:
+        """Finds its categories and its axes' titles among the labels that belong to no legend and no other plot."""
+        if any(scale.factor != 1 or scale.shift for scale in self.plot.scales):
+            self.use(*(label for label in self._near(labels, 2 * self.size) if ticks.multiplier(label.text)))
+            labels = [label for label in labels if not ticks.multiplier(label.text)]
+        self.free = [*labels, *(self.label_scale.labels if self.label_scale else ())]
+        self.categories = self._with_outer_level(self._category_labels())
+        outside = [label for label in self.free if not holds(self.box, label.box)]
+        left, right = (texts.next_to(outside, self.box, side, self.size, _TURNED) for side in (0, 2))
+        under = texts.axis_title_under(outside, self.box, self.area, self.size)
+        self.label_title, self.value_titles = (under, [left, right]) if self.axis else (left, [under, None])
+        self.use(left, right, under)
+        self.free += self.scales[0].labels if self.scales[0].is_printed else ()
 
-        inner = around(self.plot.box, *(scale.box for scale in self.plot.scales), *(label.box for label in categories))
-        titles = self._axis_titles(labels, inner)
-        names = [
-            entry.label.text if entry else self._name_beside(each, labels)
-            for (each, _), entry in zip(rows.columns, legend, strict=True)
-        ]
-        scales, are_sides_known = self._scales_of(rows, names, titles)
-        if len(names) == 1 and not names[0] and (title := titles[0 if self.axis else 3]):
-            names = [title.text]
-        cells = [self._cells(column, scale, labels) for (_, column), scale in zip(rows.columns, scales, strict=True)]
-
-        is_unnamed = len(names) > 1 and bool(near_legend) and any(entry is None for entry in legend) and any(legend)
-        doubts = {
-            "unmeasured_marks": self.marks.has_strays or not rows.are_known,
-            "unknown_axis": not are_sides_known,
-            "unnamed_series": is_unnamed
-            or len({name for name in names if name}) < len([name for name in names if name]),
-            "printed_differs": any(disagrees for _, disagrees in cells),
-        }
-        body = [[name, *(column.get(row, "") for column, _ in cells)] for row, name in enumerate(rows.names)]
-        corner = titles[3 if self.axis else 0]
-        # A table keeps a blank header only above one column of values.
-        header = [
-            corner.text if corner else "",
-            *(name or f"Series {n}" * (len(names) > 1) for n, name in enumerate(names, 1)),
-        ]
-        if Table([header, *body[:1]]).rows[0] != tuple(header):
-            header[1] = "Value"
-
-        keys = [grown(entry.box, 0.4 * self.size) for entry in near_legend if entry in used]
-        box = around(inner, *(title.box for title in titles if title), *keys)
-        box = around(box, *(label.box for label in labels if self._is_attached(label)))
-        words = [label for label in labels if not holds(box, label.box) and ticks.number(label.text) is None]
-        heading = next_to(words, box, 1, self.size)
-        box = around(box, heading.box) if heading else box
-        table = Table([header, *(row for row in body if any(row[1:]))], heading.text if heading else None)
-        points = [self._on_page(point) for _, column in rows.columns for point in column.values()]
-        return Measured(
-            box,
-            table,
-            tuple(flag for flag, applies in doubts.items() if applies),
-            points,
-            rows.are_shown and (len(names) == 1 or all(names)),
-        )
-
-    def _is_attached(self, label: Label) -> bool:
-        """As a unit or a value is, and a title is not."""
-        left, top, right, _ = self.plot.box
-        is_centred = abs(label.middle[0] - (left + right) / 2) < 0.1 * (right - left)
-        is_title = (
-            label.box[3] < top and (is_centred or label.size > 1.1 * self.size) and ticks.number(label.text) is None
-        )
-        return max(gaps(label.box, self.plot.box)) < 0.8 * self.size and len(label.text) < 25 and not is_title
-
-    def _categories(self, labels: list[Label], scale: Scale | None) -> list[list[Label]]:
-        printed = {label for each in self.scales if each.is_printed for label in each.labels}
-        labels = [label for label in labels if label not in printed]
-        found = labels_along(labels, self.plot.box, 1 - self.axis, self.size)
-        frame = self._upright_box(self.plot.box)
-        if len(found) < 2 and self.base < frame[3] - self.size:  # Office writes them along the zero line.
-            found = max(
-                found, labels_along(labels, self.plot.box, 1 - self.axis, self.size, self._height(self.base)), key=len
-            )
+    def _category_labels(self) -> list[Label]:
+        across, scale = 1 - self.axis, self.label_scale
+        found = texts.labels_along(self.free, self.area, across, self.size)
+        if len(found) < 2 and self.marks.base < self.frame[3] - self.size:  # Office writes them along the zero line.
+            at_zero = texts.labels_along(self.free, self.area, across, self.size, self._height(self.marks.base))
+            found = max(found, at_zero, key=len)
         if scale and not set(scale.labels) <= {group[0] for group in found}:
-            return [[label] for label in scale.labels]
-        return found
+            found = [[label] for label in scale.labels]
+        if len({group[0].text for group in found}) < len(found) and min(map(len, found)) == 1:
+            found = [group[:1] for group in found]  # The second lines are years under some of their months.
+        lines = [line for group in found for line in group]
+        self.use(*lines, *(label for label in self.free if set(label.words) & set(lines)))
+        self.band = around(*(line.box for line in lines)) if lines else (0, 0, 0, 0)
+        return sorted(map(joined_lines, found), key=lambda label: anchor(label, across))
 
-    def _one_series_if_only_coloured(
-        self, series: list[Series], entries: list[Entry], placed: list[tuple[float, str]]
-    ) -> list[Series]:
+    def _with_outer_level(self, labels: list[Label]) -> list[tuple[float, str]]:
+        across = 1 - self.axis
+        places, names = [anchor(label, across) for label in labels], [_SPACED.sub("", label.text) for label in labels]
+        further = texts.labels_along(self.free, self.box, across, self.size) if len(labels) > 2 else []
+        outer = [joined_lines(group) for group in further]
+        if len(outer) > 1 and min(max(gaps(label.box, self.box)) for label in outer) < 2 * self.size:
+            if not self.label_scale and (groups := texts.outer_level(outer, places, across)):
+                names = [f"{group} {name}" for group, name in zip(groups, names, strict=True)]
+                self.use(*(line for group in further for line in group))
+            elif not any(texts.is_note(label) for label in outer):
+                self.doubt("unused_text")
+        return list(zip(places, names, strict=True))
+
+    def share_rows(self, others: Sequence["PlotReader"]) -> None:
+        """Panels may print their labels once: on the left of the first, or under the last."""
+        for other in sorted(others, key=lambda other: max(gaps(self.area, other.area))):
+            is_in_line = max(abs(self.frame[side] - other.frame[side]) for side in (0, 2)) < 1
+            if len(self.categories) < 2 and other.axis == self.axis and is_in_line and other.frame[1] > self.frame[1]:
+                self.categories, self.label_scale, self.shows_its_labels = other.categories, other.label_scale, False
+
+    def read(self, legend: Legend, others: Sequence[Rect]) -> Measured | None:
+        """None for a ruled table, whose shaded cells looked like bars."""
+        series = self._with_named_rules(self._one_series_if_only_coloured(legend), legend)
+        rows = into_rows(series, self.categories, self.label_scale, self.size)
+        names = self._names([each for each, _ in rows.columns], legend)
+        if not self.categories and all(names) and all(len(column) == 1 for _, column in rows.columns):
+            rows, names = _one_row_each(rows, names), [""]
+        scales = self._scales_of([each for each, _ in rows.columns], names)
+        names = self._or_axis_titles(names, scales)
+        columns = [self._column(column, scale) for (_, column), scale in zip(rows.columns, scales, strict=True)]
+        self._check_ink(rows, columns, scales, legend)
+        self._prefer_printed(rows, columns, scales)
+        self.unit = scales[0].unit
+        self.read_heading(others, self.value_titles)
+        count, numbers_left = sum(map(len, columns)), self._check_texts(rows)
+        if numbers_left > 1.5 * count or (count < 5 and not rows.are_known):
+            return None
+
+        self.doubt("unmeasured_marks", not rows.are_known)
+        self.flags.update(rows.flags, *(scale.flags for scale in scales))
+        self.shows_its_labels &= rows.are_shown
+        header = [self.label_title.text if self.label_title else "", *names]
+        body = [[name, *(column.get(row, "") for column in columns)] for row, name in enumerate(rows.names)]
+        points = self._on_page([point for _, column in rows.columns for point in column.values()])
+        return self.measured(header, [row for row in body if any(row[1:])], points)
+
+    def _one_series_if_only_coloured(self, legend: Legend) -> list[Series]:
         """Bars of several colours are one series if no two share a label, and no legend tells them apart."""
-        bars = [each for each in series if each.kind == "bars"]
+        bars = [each for each in self.series if each.kind == "bars"]
         points = sorted(point for each in bars for point in each.points)
         steps = np.diff([point.x for point in points])
-        if len(bars) < 2 or steps.min() < 1 or any(_entries_of(bars, entries, self.plot.box, LEGEND_REACH * self.size)):
-            return series
-        if np.ptp(steps) > 0.15 * steps.max() and len(points) > len(placed):
-            return series
-        return [replace(bars[0], points=points), *(each for each in series if each.kind != "bars")]
+        if len(bars) < 2 or steps.min() < 1 or any(entries_of(bars, legend.entries)):
+            return self.series
+        if np.ptp(steps) > 0.15 * steps.max() and len(points) > len(self.categories):
+            return self.series
+        return [replace(bars[0], points=points), *(each for each in self.series if each.kind != "bars")]
 
-    def _axis_titles(self, labels: list[Label], inner: Rect) -> list[Label | None]:
-        """On the left, at the top, on the right and at the bottom."""
-        free = [label for label in labels if not holds(inner, label.box) and ticks.multiplier(label.text) is None]
-        left, right = (next_to(free, inner, side, self.size, _TURNED) for side in (0, 2))
-        bottom = next_to(free, inner, 3, self.size)
-        is_centred = bottom and abs(bottom.middle[0] - (self.plot.box[0] + self.plot.box[2]) / 2) < 2.5 * self.size
-        is_note = bottom and bottom.box[2] - bottom.box[0] > 0.9 * (inner[2] - inner[0])
-        return [left, None, right, bottom if is_centred and not is_note else None]
+    def _with_named_rules(self, series: list[Series], legend: Legend) -> list[Series]:
+        """A level line or a trend is a series if the legend has it."""
+        for entry in sorted(set(legend.entries) - set(entries_of(series, legend.entries)), key=legend.entries.index):
+            styles = {sample.style for sample in entry.samples if not sample.is_closed}
+            rules = [trace for trace in self.marks.furniture if trace.style in styles]
+            if len(rules) == 1 and np.ptp(rules[0].points[:, 0]) > 4 * self.size:
+                points = sorted(Point(x, y) for x, y in rules[0].points.tolist())
+                series = [*series, Series("dashes", rules[0].style, points, rules[0].order, traces=rules)]
+        return series
 
-    def _name_beside(self, series: Series, labels: list[Label]) -> str:
-        """A text in its colour, or one at its end."""
-        colour, room = colour_of(series.style), grown(self.plot.box, 8 * self.size)
-        words = [
-            label
-            for label in labels
-            if holds(room, label.box) and ticks.number(label.text) is None and not label.degrees
-        ]
-        is_plain = not colour or max(colour[:3]) - min(colour[:3]) < 20
-        coloured = [label for label in words if not is_plain and is_same_colour(label.colour, colour)]
-        x, y = self._on_page(series.points[-1])
-        at_end = [
-            label
-            for label in words
-            if series.kind != "bars"
-            and -self.size < label.box[0] - x < 2 * self.size
-            and abs(label.middle[1] - y) < 0.7 * self.size
-        ]
-        found = coloured or sorted(at_end, key=lambda label: abs(label.middle[1] - y))[:1]
-        return joined_lines(found).text if 0 < len(found) < 4 else ""
+    def _names(self, series: list[Series], legend: Legend) -> list[str]:
+        entries = entries_of(series, legend.entries)
+        self.doubt("unused_text", not legend.is_shared and set(legend.entries) - set(entries))
+        names = [entry.label if entry else None for entry in entries]
+        if len(series) > 1 and (legend.is_borrowed or not any(entries)):
+            near = self._near(self.free, 5 * self.size)
+            words = texts.blocks([label for label in near if not self._is_number(label) or _NAME.fullmatch(label.text)])
+            words = [text for text in words if text.size < 1.5 * self.size and not texts.is_note(text)]
+            beside = labels_of(series, words, np.array([self._distances(each, words) for each in series]))
+            if all(beside) or any(text and holds(self.area, text.box) for text in beside):
+                names = beside
+                self.use(*beside)
+                self.doubt("unnamed_series", len({round(text.size) for text in beside if text}) > 1)
+        return [name.text if name else "" for name in names]
 
-    def _scales_of(self, rows: Rows, names: list[str], titles: list[Label | None]) -> tuple[list[Scale], bool]:
-        first, last, series = self.scales[0], self.scales[-1], [each for each, _ in rows.columns]
-        ends = self.plot.box[self.axis], self.plot.box[self.axis + 2]
-        is_mirror = all(abs(first.value(end) - last.value(end)) < AGREEING * first.per_point(end) for end in ends)
-        if is_mirror or len(series) == 1:
-            return [first] * len(series), len(self.scales) < 3
-        texts = [title.text if title else "" for title in (titles[0], titles[2])]
-        sides = sides_of(series, names, (first, last), texts, self.notes) if len(self.scales) == 2 else None
-        return [(first, last)[side] for side in sides or [0] * len(series)], sides is not None
+    def _or_axis_titles(self, names: list[str], scales: list[Scale]) -> list[str]:
+        """A series that has an axis to itself may go by its title."""
+        titles = dict(zip(self.scales, self.value_titles, strict=False))
+        for number, scale in enumerate(scales):
+            if not names[number] and scales.count(scale) == 1 and (title := titles.get(scale)):
+                names[number] = title.text
+        self.doubt("unnamed_series", len(names) > 1 and len(set(names) - {""}) < len(names))
+        return [name or f"Series {number}" for number, name in enumerate(names, 1)] if len(names) > 1 else names
 
-    def _cells(self, column: dict[int, Point], scale: Scale, labels: list[Label]) -> tuple[dict[int, str], bool]:
-        """A printed value wins over the measured one. Also whether the two disagree."""
-        points = list(column.values())
-        tips = [self._height(point.y) for point in points]
-        starts = [0 if point.start is None else scale.value(self._height(point.start)) for point in points]
-        values = np.array([scale.value(tip) for tip in tips]) - starts
-        per_point = np.array([scale.per_point(tip) for tip in tips])
-        cells = rounded(values, per_point)
-        numbers = [
-            (self._upright_box(label.box), label.text, value)
-            for label in labels
-            if (value := ticks.number(label.text)) is not None
-        ]
-        agreed = differed = 0
-        for number, point in enumerate(points if len(points) * len(numbers) < 10**5 else ()):
-            low, high = sorted(
-                (point.y, point.y if not point.width else self.base if point.start is None else point.start)
-            )
-            mark = (point.x - point.width / 2, low, point.x + point.width / 2, high)
-            near = [(box, text, value) for box, text, value in numbers if max(gaps(box, mark)) < 1.3 * self.size]
-            slack = [AGREEING * per_point[number] + 0.5 * _last_digit(text) for _, text, _ in near]
-            fitting = [
-                (abs(value - values[number]), text, value)
-                for (_, text, value), most in zip(near, slack, strict=True)
-                if abs(value - values[number]) <= most
-            ]
-            if fitting:
-                _, text, value = min(fitting)
-                cells[number], agreed = f"{value:z.{max(0, round(-np.log10(_last_digit(text))))}f}", agreed + 1
-            else:
-                differed += any(box[0] < point.x < box[2] for box, *_ in near)
-        return dict(zip(column, cells, strict=True)), differed > max(1, agreed, 0.5 * len(points))
+    def _is_number(self, label: Label) -> bool:
+        return self.scales[0].read(label.text) is not None
+
+    def _distances(self, series: Series, labels: Sequence[Label]) -> list[float]:
+        """In sizes of a label."""
+        if series.kind == "bars":  # A name stands beside the first stack or the last, level with its own part.
+            bars = np.array([self._mark(series, point, 0, self.scales[0]).box for point in series.points])
+            starts, ends, across = bars[:, :2], bars[:, 2:], 1 - self.axis
+            along = [np.maximum(starts - each.middle, each.middle - ends)[:, self.axis] for each in labels]
+            beside = [np.maximum(starts - each.box[2:], each.box[:2] - ends)[:, across] for each in labels]
+            return [(one.clip(0) + other.clip(0)).min() / self.size for one, other in zip(along, beside, strict=True)]
+        xs, ys = np.array([point[:2] for point in series.points]).T
+        steps = np.linspace(xs[0], xs[-1], 400)
+        marks = self._on_page(np.c_[xs, ys] if series.kind == "dots" else np.c_[steps, np.interp(steps, xs, ys)])
+        return [np.hypot(*(marks.clip(label.box[:2], label.box[2:]) - marks).T).min() / self.size for label in labels]
+
+    def _scales_of(self, series: list[Series], names: list[str]) -> list[Scale]:
+        first, last = self.scales[0], self.scales[-1]
+        names_a_hidden_axis = first is last and len(set(map(side_in, names)) - {0}) > 1
+        self.doubt("unknown_axis", len(self.scales) > 2 or names_a_hidden_axis)
+        ends = self.area[self.axis], self.area[self.axis + 2]
+        if all(abs(first.value(end) - last.value(end)) < AGREEING * first.per_point(end) for end in ends):
+            return [first] * len(series)
+        titles = [title.text if title else "" for title in self.value_titles]
+        sides = sides_of(series, names, (first, last), titles, self.notes)
+        self.doubt("unknown_axis", sides is None)
+        return [(first, last)[side] for side in sides or [0] * len(series)]
+
+    def _below(self, point: Point, scale: Scale) -> float:
+        """The sum of what it is stacked on."""
+        return 0 if point.start is None else scale.value(self._height(point.start))
+
+    def _column(self, points: dict[int, Point], scale: Scale) -> dict[int, str]:
+        values = [scale.value(self._height(point.y)) - self._below(point, scale) for point in points.values()]
+        per_point = [scale.per_point(self._height(point.y)) for point in points.values()]
+        return dict(zip(points, rounded(np.array(values), np.array(per_point)), strict=True))
+
+    def _check_ink(self, rows: Rows, columns: list[dict[int, str]], scales: list[Scale], legend: Legend) -> None:
+        """Draws the table back through its scales. It must give the page's ink, no more and no less."""
+        reached = around(self.frame, *(shared(trace.box, trace.clip) for each in self.series for trace in each.traces))
+        margin = self.size if self.scales[0].is_printed else 3  # Without an axis, only its bars told where it ends.
+        drawing = Redrawing(self.page.picture, grown(reached, margin), is_turned=not self.axis)
+        for (series, points), cells, scale in zip(rows.columns, columns, scales, strict=True):
+            heights = (scale.place(self._below(point, scale) + float(cells[row])) for row, point in points.items())
+            redrawn = [point._replace(y=self._height(y)) for point, y in zip(points.values(), heights, strict=True)]
+            self.doubt("hidden_marks", not drawing.series(series, sorted(redrawn, key=lambda p: p.x), self.marks))
+        for trace in self.marks.furniture:
+            drawing.outline(trace)
+        for box in (*(label.box for label in self.page.labels), *(entry.box for entry in legend.entries)):
+            drawing.box(self._upright_box(grown(box, 1)))
+        self.doubt("unmeasured_marks", self.marks.strays or drawing.has_other_ink())
+
+    def _mark(self, series: Series, point: Point, value: float, scale: Scale) -> Mark:
+        half = point.width / 2
+        corners = self._on_page([(point.x - half, point.y), (point.x + half, self.marks.foot(point))])
+        return Mark((*corners.min(0), *corners.max(0)), value, scale.per_point(self._height(point.y)), series.style)
+
+    def _prefer_printed(self, rows: Rows, columns: list[dict[int, str]], scales: list[Scale]) -> None:
+        first, near = self.scales[0], self._near(self.free, 3 * self.size)
+        is_unsigned = first.is_printed and all((first.read(label.text) or 0) >= 0 for label in first.labels)
+        for cells in columns if is_unsigned else ():  # Bars may run both ways from a line.
+            cells.update({row: cell.lstrip("-") for row, cell in cells.items()})
+        series = [each for each, _ in rows.columns]
+        keys = [(n, row, point) for n, (_, points) in enumerate(rows.columns) for row, point in points.items()]
+        marks = [self._mark(series[n], point, float(columns[n][row]), scales[n]) for n, row, point in keys]
+        printed = printed_at(marks, near, first)
+        for mark, (label, cell) in printed.items():
+            columns[keys[mark][0]][keys[mark][1]] = cell
+            self.use(label)
+        # Without an axis, a line that prints nothing may be on any scale.
+        silent = set(range(len(columns))) - {keys[mark][0] for mark in printed}
+        self.doubt("unknown_axis", first.is_printed and any(series[n].kind != "bars" for n in silent))
+        tops = [(mark, first.value(self._height(p.y))) for mark, (*_, p) in zip(marks, keys, strict=True) if p.start]
+        sums = [mark._replace(value=abs(top) if is_unsigned else top) for mark, top in tops]
+        self.use(*(label for label, _ in printed_at(sums, self._near(self.free, 3 * self.size), first).values()))
+
+    def _check_texts(self, rows: Rows) -> int:
+        """Words in the plot are notes, unless they name a dot. A number is a value or a tick. Counts those left."""
+        names = [name for name in rows.names if not (len(name) == 1 and name.isalpha())]  # J is three months.
+        self.doubt("unused_text", rows.are_shown and len(set(names)) < len(names))
+        self.doubt("unused_text", not self.label_scale and {name for _, name in self.categories} - set(rows.names))
+        for label in self.free if not self.label_scale else ():  # A lost line, or the heading of a group.
+            is_like = abs(label.size / self.size - 1) < 0.3 and not texts.is_note(label)
+            self.doubt("unused_text", max(gaps(label.box, self.band)) < (0.5 * self.size if is_like else -1))
+        axes, inside = around(self.area, *(scale.box for scale in self.plot.scales)), self._near(self.free, 0)
+        numbers = [label for label in self.free if max(gaps(label.box, axes)) < 1.5 * self.size]
+        numbers = list(filter(self._is_number, numbers))
+        for label in numbers:
+            self.doubt("printed_differs" if label in inside else "unused_text")
+        for dots in (each for each, _ in rows.columns if each.kind == "dots"):
+            self.doubt("unused_text", sum(distance < 1.5 for distance in self._distances(dots, inside)) > 1)
+        return len(numbers)
 
 
-def _last_digit(text: str) -> float:
-    """What one in a printed number's last place is worth."""
-    return 10.0 ** -len(found[1]) if (found := re.search(r"\.(\d+)", text)) else 1
-
-
-def _without_strokes(series: list[Series]) -> list[Series]:
-    """A lone straight line among other marks is a trend or a pointer."""
-    return [each for each in series if each.kind != "line" or len(each.points) > 2 or each.shape is not None] or series
-
-
-def _entries_of(
-    series: Sequence[Series], entries: list[Entry], plot: Rect, reach: float = np.inf
-) -> list[Entry | None]:
-    """Each series' own entry. Among equals the nearest legend is meant, and in it the order of drawing."""
-    entries = [entry for entry in entries if max(gaps(entry.box, plot)) < reach]
-    likeness = np.array(
-        [
-            [entry.likeness(each.style, each.kind in ("line", "dashes"), each.shape) for entry in entries]
-            for each in series
-        ]
-    ).reshape(len(series), -1)
-    distances = np.array([max(0, *gaps(entry.box, plot)) // 100 for entry in entries])
-    ranks = (
-        np.argsort(np.argsort([each.order for each in series])),
-        np.argsort(np.argsort([entry.samples[0].order for entry in entries])),
-    )
-    gains = np.where(
-        likeness > 0,
-        10 + likeness - np.minimum(distances, 9) - 1e-4 * np.subtract.outer(*ranks) ** 2 / max(len(entries), 1),
-        0,
-    )
-    pairs = dict(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
-    return [
-        entries[pairs[number]] if number in pairs and likeness[number, pairs[number]] else None
-        for number in range(len(series))
-    ]
-
-
-def _named_by_legend(rows: Rows, legend: list[Entry | None]) -> Rows:
-    """Bars without labels of their own, one for each entry."""
-    named = sorted(
-        (
-            (point, entry.label.text)
-            for (_, column), entry in zip(rows.columns, legend, strict=True)
-            if entry
-            for point in column.values()
-        ),
-        key=lambda pair: pair[0].x,
-    )
+def _one_row_each(rows: Rows, names: list[str]) -> Rows:
+    """Bars without labels of their own, one for each entry of the legend."""
+    points = [point for _, column in rows.columns for point in column.values()]
+    named = sorted(zip(points, names, strict=True), key=lambda pair: pair[0].x)
     return Rows([name for _, name in named], [(rows.columns[0][0], dict(enumerate(point for point, _ in named)))])

@@ -1,11 +1,23 @@
-"""The texts around a plot: the labels along its axis, the axes' titles, and its own."""
+"""The texts around a plot: the labels along its axis, the axes' titles, its heading and its unit."""
 
+import math
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from deplot_ft.documents.drawings import ticks
 from deplot_ft.documents.drawings.page import Label, Rect, around, gaps, joined_lines
 from deplot_ft.documents.drawings.scales import anchor
+
+_CAPTION = re.compile(r"[\[<〈]?(fig|chart|graph|exhibit|gráfico|abb|그림|图|圖|図)\D{0,8}\d|\d+\. ", re.IGNORECASE)
+_NOTE = re.compile(r"\W{0,2}(sources?|notes?|quelle|fuente|자료|출처|주|(资料|数据)?来源|注|出所)\W", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[%‰$€£¥₩]|\b(percent|per cent|index|points|ratio|units?|thousands?|[mb]illions?|trillions?|dollars|euros?)\b"
+    r"|단위|[单單単]位|^[(（\[].*[)）\]]$",
+    re.IGNORECASE,
+)
 
 
 def labels_along(
@@ -52,13 +64,7 @@ def labels_along(
     for label in sorted(set(beside) - set(first), key=lambda label: label.box[1]) if not nearest.degrees else ():
         under = [group for group in groups if gaps(group[-1].box, label.box)[0] < 0]
         last = under[0][-1] if len(under) == 1 else None
-        is_next_line = last and 0.8 * last.size < label.ends[0][1] - last.ends[0][1] < 1.32 * last.size
-        if (
-            last
-            and is_next_line
-            and abs(label.size - last.size) < 0.03 * size
-            and abs(label.middle[0] - last.middle[0]) < 0.4 * size
-        ):
+        if last and _is_next_line(last, label) and abs(label.middle[0] - last.middle[0]) < 0.4 * size:
             under[0].append(label)
     return groups
 
@@ -73,32 +79,111 @@ def _stacked_lines(lines: list[Label]) -> list[list[Label]]:
 
 
 def next_to(labels: Sequence[Label], box: Rect, side: int, size: float, degrees: Sequence[int] = (0,)) -> Label | None:
-    """The nearest text on that side (left, top, right, bottom) that lies along the box, with its further lines."""
+    """The nearest text on that side (left, top, right, bottom) that lies along the box."""
     axis, outward = side % 2, 1 if side > 1 else -1
 
-    def distance(label: Label, edge: Rect = box) -> float:
-        return outward * (label.box[(side + 2) % 4] - edge[side])
+    def distance(label: Label) -> float:
+        return outward * (label.box[(side + 2) % 4] - box[side])
 
     def is_along(label: Label) -> bool:
         length = box[3 - axis] - box[1 - axis]
         start, end = label.box[1 - axis], label.box[3 - axis]
         return box[1 - axis] - 0.15 * length < start and end < box[3 - axis] + 0.15 * length
 
-    along = [
-        label for label in labels if label.degrees in degrees and is_along(label) and distance(label) > -0.5 * size
-    ]
-    if not (near := [label for label in along if distance(label) < 2.2 * max(size, label.size)]):
+    along = [text for text in blocks(labels) if text.degrees in degrees and is_along(text)]
+    if not (near := [label for label in along if -0.5 * size < distance(label) < 2.2 * max(size, label.size)]):
         return None
     middle = (box[1 - axis] + box[3 - axis]) / 2
-    first = min(near, key=lambda label: distance(label) + 0.1 * abs(label.middle[1 - axis] - middle))
-    lines = [
-        label
-        for label in along
-        if label is first
-        or (
-            0 < distance(label, first.box) < 0.45 * first.size
-            and label.size == first.size
-            and gaps(label.box, first.box)[1 - axis] < 0
-        )
-    ]
-    return joined_lines(sorted(lines, key=lambda label: label.box[axis] * (-1 if label.degrees == -90 else 1)))
+    return min(near, key=lambda label: distance(label) + 0.1 * abs(label.middle[1 - axis] - middle))
+
+
+def blocks(labels: Sequence[Label]) -> list[Label]:
+    """Lines of one size and colour that follow each other closely are one text. Its `words` are its lines."""
+    found: list[list[Label]] = []
+    for label in sorted(labels, key=lambda label: _levelled(label)[1]):
+        block = next((block for block in found if _is_next_line(block[-1], label)), None)
+        block.append(label) if block else found.append([label])
+    return [replace(joined_lines(block), words=tuple(block)) for block in found]
+
+
+def _levelled(label: Label) -> tuple[float, float, float]:
+    """Where it begins, the level of its line, and where it ends, as if it were not turned."""
+    cos, sin = math.cos(math.radians(label.degrees)), math.sin(math.radians(label.degrees))
+    (x, y), (last_x, last_y) = label.ends
+    return x * cos - y * sin, x * sin + y * cos, last_x * cos - last_y * sin
+
+
+def _is_next_line(above: Label, below: Label) -> bool:
+    if (above.degrees, above.colour) != (below.degrees, below.colour) or abs(above.size / below.size - 1) > 0.05:
+        return False
+    (start, level, end), (next_start, next_level, next_end) = _levelled(above), _levelled(below)
+    return 0.7 * above.size < next_level - level < 1.5 * above.size and max(start, next_start) < min(end, next_end)
+
+
+def outer_level(labels: Sequence[Label], places: Sequence[float], axis: int) -> list[str] | None:
+    """Each category's label on a second level, which is centred on its group or stands at its first. Or None."""
+    labels = sorted(labels, key=lambda label: label.middle[axis])
+    slots = np.interp([label.middle[axis] for label in labels], places, range(len(places)))
+    centred, firsts = [0], [*np.round(slots).astype(int).tolist(), len(places)]
+    for slot in slots:
+        centred.append(round(2 * slot - centred[-1]) + 1)
+    for starts in (centred, firsts):
+        if starts[0] == 0 and starts[-1] == len(places) and min(np.diff(starts)) > 0:
+            return np.repeat([label.text for label in labels], np.diff(starts)).tolist()
+    return None
+
+
+def headings(labels: Sequence[Label], chart: Rect, top: float, others: Sequence[Rect], size: float) -> list[Label]:
+    """The texts over a plot whose edge is at `top`, up to its title."""
+    above = blocks([label for label in labels if label.middle[1] < top and gaps(label.box, chart)[0] < size])
+    found, edge = list[Label](), chart[1]
+    for text in sorted(above, key=lambda text: -text.box[3]):
+        if text.degrees or ticks.number(text.text) is not None or not re.search(r"[^\W\d_]|%", text.text):
+            continue
+        gap, title, is_caption = edge - text.box[3], title_among(found), _CAPTION.match(text.text)
+        is_prose = not is_caption and (len(text.words) > 3 or re.search(r"\w\w[.。]$", text.text))
+        higher = [gaps(text.box, other) for other in others if other[1] < text.box[1]]
+        is_anothers = any(across < 0 and down < gap for across, down in higher)
+        if is_prose or is_anothers or gap > (2 if title else 3.5) * max(size, text.size):
+            break
+        if title and text.box[3] < title.box[1]:  # The title so far may prove to be a subtitle.
+            is_greater = is_caption or (text.size > 1.05 * title.size and text.box[0] > chart[0] - 6 * size)
+            if _CAPTION.match(title.text) or not is_greater:
+                break
+        found.append(text)
+        edge = min(edge, text.box[1])
+    return found
+
+
+def title_among(texts: Sequence[Label]) -> Label | None:
+    """The largest, and then the highest. A text that is little more than a unit, or begins with one, is none."""
+    is_short = {text: len(text.text) < 12 and text.text.count(" ") < 2 for text in texts}
+    titles = [text for text in texts if not _UNIT.match(text.text) and not (is_short[text] and _UNIT.search(text.text))]
+    return max(titles, key=lambda text: (round(text.size), -text.box[1]), default=None)
+
+
+def is_note(text: Label) -> bool:
+    """A source, a caption, a unit in brackets or a paragraph: it names no row and no series."""
+    is_long = len(text.text) > 100 or not any(map(str.isalnum, text.text))
+    return is_long or bool(_NOTE.match(text.text) or _CAPTION.match(text.text) or re.fullmatch(r"[(（].*", text.text))
+
+
+def axis_title_under(labels: Sequence[Label], chart: Rect, plot: Rect, size: float) -> Label | None:
+    """It is centred on the plot and alone on its line, as a note is not."""
+    text = next_to(labels, chart, 3, size)
+    if not text or (is_note(text) and not _UNIT.search(text.text)):
+        return None
+    beside = [label for label in labels if label not in text.words and max(gaps(label.box, text.box)) < 0.6 * size]
+    is_centred = abs(text.middle[0] - (plot[0] + plot[2]) / 2) < 2.5 * size
+    is_wide = text.box[2] - text.box[0] > 0.9 * (chart[2] - chart[0])
+    return text if is_centred and not is_wide and all(gaps(label.box, text.box)[1] > 0 for label in beside) else None
+
+
+def unit_among(texts: Sequence[Label | None]) -> str:
+    """The first that names a unit, without its brackets. Of `Sales (%)`, the part in brackets."""
+    units = (text.text for text in texts if text and (_UNIT.search(text.text) or (text.degrees and "(" in text.text)))
+    text = next(units, "")
+    bracketed = re.search(r"[(（\[]([^()（）]+)[)）\]]$", text)
+    if bracketed and (_UNIT.search(bracketed[1]) or not _UNIT.search(text[: bracketed.start()])):
+        text = bracketed[1]
+    return re.sub(r"^(단위|[单單単]位|units?) ?[:：] ?", "", text, flags=re.IGNORECASE)
