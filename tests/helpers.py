@@ -47,9 +47,9 @@ def environment(**more):
     return {**os.environ, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", **more}
 
 
-def run(*words, env=None, **options):
+def run(*words, env=None, timeout=TIMEOUT, **options):
     done = subprocess.run(
-        list(map(str, words)), capture_output=True, text=True, timeout=TIMEOUT, env=env or environment(), **options
+        list(map(str, words)), capture_output=True, text=True, timeout=timeout, env=env or environment(), **options
     )
     return Finished(done.returncode, done.stdout, done.stderr)
 

@@ -67,6 +67,7 @@ class SwapProbe:
 
     @property
     def gain(self) -> float:
+        """The share of the loss that the right image saves."""
         return 1 - self.own_loss / self.swapped_loss if self.swapped_loss else 0.0
 
     @property

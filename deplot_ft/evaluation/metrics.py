@@ -88,7 +88,13 @@ def text_similarity(first: str, second: str) -> float:
 
 
 def rms(reference: Table, prediction: Table) -> RmsMatch:
-    """Relative mapping similarity, of the prediction or its transpose, whichever is better."""
+    """Relative mapping similarity, of the prediction or its transpose, whichever is better.
+
+    A table is a set of entries, each a key (its row and column labels) with a value. Entries are paired so that their
+    keys are most alike, and with S = Σ_pairs similarity(keys) · similarity(values):
+
+        precision = S / predicted entries,   recall = S / expected entries,   F1 = their harmonic mean
+    """
     prediction = _with_the_gaps_of(reference, _comparable(reference, prediction))
     # Training leaves an empty title out, so a model that does the same has missed nothing.
     expected = _entries(reference if reference.title or prediction.has_title_row else Table(reference.rows))

@@ -22,7 +22,7 @@ VARLEN_TOLERANCE = 0.05  # Of the twin's norm. bf16 rounds by under 1%; a faulty
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Takes and gives (batch, tokens, heads, width)."""
+    """softmax(query · keyᵀ + bias) · value. Takes and gives (batch, tokens, heads, width)."""
     dtype = torch.float32 if query.is_cpu else query.dtype  # The CPU's kernel is slower in bf16.
     query, key, value = (part.transpose(1, 2).to(dtype) for part in (query, key, value))
     mask = None if bias is None else bias.to(dtype)

@@ -58,6 +58,7 @@ class Architecture:
 
 
 def before_attention(hidden: Tensor, norm: Layer, projections: Sequence[Layer]) -> list[Tensor]:
+    """(tokens, width) to the queries, keys and values, each (tokens, heads · head width)."""
     normed = norm(hidden)
     return [projection(normed) for projection in projections]
 
@@ -65,6 +66,7 @@ def before_attention(hidden: Tensor, norm: Layer, projections: Sequence[Layer]) 
 def after_attention(
     hidden: Tensor, attended: Tensor, output: Layer, norm: Layer, gate: Layer, up: Layer, down: Layer
 ) -> Tensor:
+    """The attention's residual, then the gated feed-forward's: h + down(gelu(gate(norm h)) · up(norm h))."""
     hidden = hidden + output(attended)
     normed = norm(hidden)
     return hidden + down(F.gelu(gate(normed), approximate="tanh") * up(normed))
@@ -187,7 +189,12 @@ class Network:
         return self.linear("decoder.lm_head")(self._norm("decoder.final_layer_norm")(hidden)).float()
 
     def position_bias(self, positions: Tensor, key_count: int) -> Tensor:
-        """(batch, heads, queries, keys): T5's bias by distance, and minus infinity on the future."""
+        """(batch, heads, queries, keys): T5's bias by distance, and minus infinity on the future.
+
+        Of n buckets, the first half hold one distance d each. The others widen up to the largest distance D:
+
+            bucket = n/2 + n/2 · log(d / (n/2)) / log(D / (n/2))
+        """
         table = self.weights[_POSITION_BIAS]
         distance = positions[:, :, None] - torch.arange(key_count, device=positions.device)
         exact = len(table) // 2

@@ -136,6 +136,7 @@ class Optimizer:
         """A gradient that cancels out leaves only rounding, which Adam scales up and which differs between layouts.
 
         That shows in shared rows, whose rates are the highest. A larger `eps` would hold back rare letters.
+        With v Adam's second moment, the step is scaled by √v / (√v + ROUNDING_FLOOR · the row's mean √v).
         """
         for part in self._parts:
             if isinstance(part, SharedRows) and part.trained.grad is not None:

@@ -39,7 +39,7 @@ class Picture(NamedTuple):
 
 
 def draw_legibly(chart: Chart, look: Look, tries: int = 12) -> Picture | None:
-    """Grown until no text touches another or the edge. None if growing does not help. It is not yet worn."""
+    """Grown until no text touches another or the edge. None if growing does not help. It is not yet degraded."""
     for _ in range(tries):
         if max(look.size) > LONGEST_SIDE:
             break

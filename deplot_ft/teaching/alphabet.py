@@ -30,7 +30,7 @@ class Alphabet:
 
     @classmethod
     def of(cls, generators: Mapping[str, ChartGenerator]) -> "Alphabet":
-        """Takes each language's inventor for training. Letters of the words that it never draws count too."""
+        """Takes each language's generator for training. Letters of the words that it never draws count too."""
         faces, seen = dict[str, Faces](), Counter[str]()
         for language, generator in generators.items():
             words = open_words(language)
@@ -57,7 +57,10 @@ class Alphabet:
     def features(self) -> Tensor:
         """A row for each letter, alike for letters that look alike, so that rare ones learn from common ones.
 
-        It holds the main components of the letter's picture, and its parts in Unicode, such as Hangul's jamo.
+        It holds the main components of the letter's picture, and its parts in Unicode, such as Hangul's jamo. With
+        U Σ Vᵀ the SVD of the centred pictures (letters, pixels), and P (letters, parts) of ones and zeros:
+
+            features = [normalize(U √Σ), PART_WEIGHT · (P − mean P)]
         """
         pictures = torch.tensor(np.array([self._picture(letter) for letter in self.counts]), dtype=torch.float64)
         scores, strengths, _ = torch.linalg.svd(pictures - pictures.mean(0), full_matrices=False)

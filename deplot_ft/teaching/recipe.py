@@ -64,7 +64,7 @@ class TeachingRecipe:
     unthinned_share: float = 0.5
     """Of the charts: those that keep all their patches, at five times the cost."""
     chart_uses: int = 4
-    """How often a full batch may show one drawn chart, each time worn and scaled anew. Drawing cannot feed a GPU."""
+    """How often a full batch may show one drawn chart, degraded and scaled anew. Drawing cannot feed a GPU."""
     freezes_below: int = FULL_BATCH
     """With a smaller batch, the weights that all scripts share stay frozen, which saves an eighth of the time."""
 

@@ -68,7 +68,7 @@ class TeachingSamples:
     marks_letters: bool = False
 
     def sample(self, kind: Kind, number: int, repeat: int = 0) -> Sample:
-        """Each `repeat` shows the same chart with another wear and scale."""
+        """Each `repeat` shows the same chart degraded and scaled anew."""
         rng, is_english = Random(f"{self.seed}/lesson/{number}"), kind.startswith("english")
         picture, text = self.teaching.draw(self, kind, rng) if self.teaching.draw else self.draw(kind, rng, repeat)
         most = min(self.recipe.max_tokens, ENGLISH_TOKENS) if is_english else self.recipe.max_tokens

@@ -127,6 +127,7 @@ def tuning_phase(
 
 
 def _warm_cosine(warmup: int, step: int, steps: int) -> float:
+    """The share of the peak: up in a line, then down to FINAL_LR_SHARE along half a cosine."""
     if step <= warmup:
         return step / warmup
     return FINAL_LR_SHARE + (1 - FINAL_LR_SHARE) * (1 + math.cos(math.pi * (step - warmup) / (steps - warmup))) / 2

@@ -11,8 +11,8 @@ from deplot_ft.launch.parcels import parcel_for
 from deplot_ft.results.chart import Chart
 from deplot_ft.results.folder import ResultsFolder
 from tests import tiny
-from tests.data import layouts
 from tests.pages import draw_chart
+from tests.sources import layouts
 from tests.sources.layouts import SPLITS, contents, png, rows_beside, write, write_lines
 
 CONFIG = TrainConfig(data="", out="")

@@ -105,7 +105,7 @@ def test_gpu_check_without_a_gpu_says_so():
 
 @pytest.mark.slow
 def test_gpu_checks_logic_holds_on_a_tiny_model(tmp_path):
-    finished = run(sys.executable, GPU_CHECK, "--tiny", "--report", tmp_path / "report.md")
+    finished = run(sys.executable, GPU_CHECK, "--tiny", "--report", tmp_path / "report.md", timeout=900)
     report = (tmp_path / "report.md").read_text()
     assert finished.status == 0, report
     for row in ("2 devices against one", "Killed and resumed", "Prediction", "Gradients in bf16", "Decoding in fp32"):

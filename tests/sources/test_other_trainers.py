@@ -10,7 +10,7 @@ from PIL import Image
 from deplot_ft import BadInput
 from deplot_ft.sources.find import open_records
 from tests import tiny
-from tests.data import layouts
+from tests.sources import layouts
 from tests.sources.layouts import SPLITS, contents, pairs, png, write, write_lines
 
 WITH_SPLITS = "parquet_files hub_download hub_conversion splits_in_the_card saved_splits parquet_column manifest_column"

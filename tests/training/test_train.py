@@ -19,10 +19,10 @@ from accelerate import Accelerator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from deplot_ft import BrokenRun, ChartReader, Record, TrainConfig, evaluate, train
+from deplot_ft.data.dataset import RecordDataset
 from deplot_ft.data.scan import scan
 from deplot_ft.model.network import Network
 from deplot_ft.runtime.world import World
-from deplot_ft.sources.chart_dataset import ChartDataset
 from deplot_ft.training import trackers
 from deplot_ft.training.phase import tuning_phase
 from deplot_ft.training.setup import Setup
@@ -130,7 +130,7 @@ def test_the_work_is_done_another_way_and_no_loss_changes(
 ):
     plain = built_once("plain-run", lambda out: cli("train", *quick_run, "--out", out).succeeded())
     calls = Counter()
-    for owner, name in ((Stepper, "_backward"), (Network, "_encoder_layer"), (ChartDataset, "sample")):
+    for owner, name in ((Stepper, "_backward"), (Network, "_encoder_layer"), (RecordDataset, "sample")):
         faults.before(monkeypatch, owner, name, lambda name=name: calls.update([name] * torch.is_grad_enabled()))
     faults.before(monkeypatch, Stepper, "announce", calls.clear)  # Just before the first step.
     cli("train", *quick_run, *flags).succeeded()
