@@ -37,7 +37,8 @@ class CompiledEncoder:
             encoded = self.network.encode(patches, counts, bias, blocks)
             direction = torch.arange(encoded.shape[-1], device=encoded.device).sin()
             with torch.autocast(encoded.device.type, enabled=False):
-                gradients = torch.autograd.grad((encoded * direction).mean(), self._trained_of(self.network))
+                loss = (encoded * direction).mean(1).sum()  # A mean over the patches too would underflow fp16.
+                gradients = torch.autograd.grad(loss, self._trained_of(self.network))
             return [encoded.detach().float(), torch.cat([gradient.flatten() for gradient in gradients])]
 
         log.info("Compiling the encoder's layers")

@@ -50,7 +50,9 @@ def read_without_model(charts: Sequence[Found]) -> Iterator[Chart | Failure]:
         except BadRecord as error:
             return Failure(found.file_name, str(error))
 
-    return _spread(read, charts, MOST_WORKERS)
+    return _spread(
+        read, charts, MOST_WORKERS if any(found.box for found in charts) else 1
+    )  # Cropping is the slow part.
 
 
 def _spread(work: Callable[[Found], T], charts: Sequence[Found], most_workers: int) -> Iterator[T]:
