@@ -112,6 +112,15 @@ def test_a_year_between_two_ticks_names_the_months_between_them(step, monthly_ti
     assert (column(chart, 0), chart.flags) == ([f"{2017 + n // 12}-{n % 12 + 1:02}" for n in range(84)], ())
 
 
+@pytest.mark.parametrize(("first", "flags"), [(0, ()), (1, ("ambiguous_axis",))])
+def test_points_on_the_ticks_between_months_are_their_starts_only_if_they_begin_with_a_year(first, flags, axes, read):
+    axes.plot(2017 + (first + np.arange(48)) / 12, wave(48))
+    axes.set_xticks(range(2017, 2022), [""] * 5)
+    for year in range(2017, 2021):
+        axes.text(year + 0.5, -0.03, year, ha="center", va="top", transform=axes.get_xaxis_transform())
+    assert [chart.flags for chart in read()] == [flags]
+
+
 def test_years_without_ticks_are_flagged_if_the_data_would_begin_in_july(axes, read):
     axes.plot(2017 + (np.arange(48) + 0.5) / 12, wave(48))
     axes.set_xticks(np.arange(2017, 2021) + 0.5, range(2017, 2021))

@@ -62,7 +62,7 @@ def periods(years: np.ndarray, unit: str, slack: float, are_ends: bool) -> np.nd
     if (steps < 0.5).any() or (abs(steps - np.round(steps)) > 0.35).any() or np.ptp(values - counts) > give:
         return None
     first = np.mean(values - counts)
-    if unit == "quarter" and 0.15 < first % 1 < 0.85 and abs(first % 1 - 0.5) > 0.1:
+    if unit == "quarter" and give < 0.5 and 0.15 < first % 1 < 0.85 and abs(first % 1 - 0.5) > 0.1:
         return None  # They stand on another month than a quarter's first.
     early = -0.25 if are_ends and length > DAY else min(give, 0.25)
     start = round(7 * first) / 7 if unit == "week" else math.floor(first + early)

@@ -152,6 +152,9 @@ def _line_slots(lines: list[Series], known: list[float], same: float, scale: Sca
     # A plotting library leaves out the points of a long line that lie straight between their neighbours.
     if len(exact) <= 60 or any(series.kind != "line" for series in lines):
         return exact
+    even = np.polyval(np.polyfit(np.arange(len(exact)), exact, 1), np.arange(len(exact)))
+    if np.abs(even - exact).max() < min(0.2, 0.45 * (even[1] - even[0])):  # The file has only rounded their places.
+        return even.tolist()
     has_weekends = scale and scale.calendar and np.diff(exact).min() * scale.slope < 1.5 * dates.DAY
     return exact if has_weekends else _filled(exact, exact[-1])
 
@@ -212,7 +215,7 @@ def _named(
     )
     if scale:
         names, flags = _by_scale(slots, scale)
-        if not flags or not are_counted:
+        if not flags or not are_counted or scale.calendar == {"year"}:
             return Rows(names, [], False, is_even or not has_bars, flags)
     names = []
     for row in range(len(slots)):
@@ -250,9 +253,6 @@ def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
 
 def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     """In the longest period that they lie apart; and whether that is sure."""
-    if len(xs) > 20:  # A file may round places by a good part of a step.
-        even = np.polyval(np.polyfit(np.arange(len(xs)), xs, 1), np.arange(len(xs)))
-        xs = even if np.abs(even - xs).max() < SAME_X < even[1] - even[0] < 1.5 else xs
     years, known = np.array([scale.value(x) for x in xs]), scale.calendar
     # Without ticks, a year's label may stand at its start or in its middle.
     is_sure = not (known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65)
@@ -267,7 +267,10 @@ def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
         if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)) is not None:
             names = [dates.written(year, unit, known) for year in starts.tolist()]
             may_be_hours = unit == "year" and all(len(label.text) == 2 for label in scale.labels)
-            return [name[2:] for name in names] if may_be_hours else names, is_sure
+            # On the tick between two labelled periods, a point may end the one or begin the other.
+            is_on_ticks = np.abs(np.mean(years - starts)) < 0.1 * dates.PERIODS[unit] and unit in units[:-1]
+            may_be_late = scale.is_between and is_on_ticks and not are_ends and 0.04 < starts[0] % 1 < 0.96
+            return [name[2:] for name in names] if may_be_hours else names, is_sure and not may_be_late
     return [dates.written(year, "day", known) for year in years.tolist()], is_sure and are_days_narrow
 
 

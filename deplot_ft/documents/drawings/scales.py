@@ -93,6 +93,8 @@ class Scale:
     is_log: bool = False
     calendar: frozenset[str] = frozenset()
     """The fields that its labels give, such as the year and the month, if they are dates."""
+    is_between: bool = False
+    """Whether each label stands between the ticks at the start and the end of its period."""
     order: int | None = None
     """When its ticks were drawn. None if there are no such lines, and the labels alone gave the places."""
     factor: float = 1
@@ -282,7 +284,7 @@ def _snapped(scale: Scale, rules: Rules) -> Scale:
             found = scale if scale.axis else _fitted(scale, places - 0.5, levels)
         # Programs that draw for a screen round each tick to its pixels, and months differ in length.
         if found.error <= TICK_SLACK + 0.004 * np.ptp(places) + (2 * dates.DAY / scale.slope if starts else 0):
-            return replace(found, order=int(np.median([rule.order for rule, _ in pairs])))
+            return replace(found, is_between=is_between, order=int(np.median([rule.order for rule, _ in pairs])))
         pairs.pop(int(np.abs(found.slope * places + found.offset - levels).argmax()))
     is_doubtful = is_between or (scale.error > 0.25 * scale.size and not scale.calendar)
     return replace(scale, flags=AMBIGUOUS) if is_doubtful else scale
@@ -323,8 +325,7 @@ def _chosen(readings: list[Scale], locale: str) -> Scale:
     best = min(numbers, key=lambda scale: (scale.order is None, round(scale.error, 1) + 0.3 * scale.is_log))
     texts, step = [label.text for label in best.labels], np.abs(np.diff(best.levels)).min()
     if dated and dated[0].calendar == {"year"}:
-        is_between = dated[0].value(anchor(best.labels[0], 0)) > dated[0].levels[0] + 0.4
-        return dated[0] if is_between or (min(map(len, texts)) > 2 and step <= 25) else best
+        return dated[0] if dated[0].is_between or (min(map(len, texts)) > 2 and step <= 25) else best
     if dated and not best.is_log and round(best.levels[0] / step, 6) % 1:  # As in 15.1, 16.1 and 17.1.
         return replace(dated[0], rivals=(*dated[1:], best))
     spellings = {scale.notation.locale: scale for scale in reversed(numbers) if scale.is_log == best.is_log}
