@@ -183,6 +183,19 @@ def test_rows_between_labels_are_named_in_the_labels_notation(labels, points_a_t
     assert (names[0], names[-1], len(set(names)), chart.flags) == (first, last, count, ())
 
 
+@pytest.mark.parametrize("has_ticks", [False, True])
+@pytest.mark.parametrize("shift", [-0.4, 0.4])
+def test_slanted_labels_a_little_off_their_months_move_no_date(shift, has_ticks, axes, read):
+    months = pd.date_range("2018-04-01", periods=72, freq="MS")
+    axes.plot(wave(72))
+    axes.set_xticks(np.arange(73) - 0.5 if has_ticks else [], [""] * 73 * has_ticks)
+    slanted = {"rotation": 45, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+    for row in range(0, 72, 6):
+        axes.text(row + shift, -0.04, f"{months[row]:%b-%y}", transform=axes.get_xaxis_transform(), **slanted)
+    (chart,) = read()
+    assert (column(chart, 0), chart.flags) == (list(months.strftime("%Y-%m")), ())
+
+
 def test_a_day_that_may_be_a_month_is_never_guessed(axes, read):
     axes.plot(wave(37))
     axes.set_xticks(range(0, 37, 12), [f"1/7/{year}" for year in range(2019, 2023)])

@@ -253,9 +253,13 @@ def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
 
 def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     """In the longest period that they lie apart; and whether that is sure."""
+    # Office puts the first label at the first point, which tells more exactly than a slanted label where it is.
+    first = scale.place(scale.levels[0])
+    if scale.order is None and abs(xs[0] - first) < (0.7 * scale.size if scale.labels[0].degrees % 90 else 1):
+        xs = xs + first - xs[0]
     years, known = np.array([scale.value(x) for x in xs]), scale.calendar
-    # Without ticks, a year's label may stand at its start or in its middle.
-    is_sure = not (known == {"year"} and scale.order is None and 0.4 < years[0] % 1 < 0.65)
+    # Without ticks, a year's label may stand anywhere in it.
+    is_sure = not (known == {"year"} and scale.order is None and 0.15 < years[0] % 1 < 0.9)
     are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
     # Days that lie evenly, and more than a day apart, are trading days. They are not told by their hours.
     has_hours = "hour" in known or (len(xs) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY and not are_days_narrow)

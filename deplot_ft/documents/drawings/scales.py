@@ -309,6 +309,9 @@ def _tick_at(label: Label, shift: float, reach: float, scale: Scale, rules: Rule
         return near[0] if near else None
     if scale.is_log:  # An exponent moves a label's middle, and small ticks crowd below each power.
         return max(near, key=lambda rule: round(rule.length, 1))
+    if label.degrees % 90:  # It may hang from either of the ticks that part its category from the next.
+        around_it = rules.between(0, place - 0.45 * scale.step, place + 0.45 * scale.step)
+        return near[0] if len({round(rule.at) for rule in around_it if rule[1:3] == near[0][1:3]}) == 1 else None
     is_midway = any(
         abs(rule.at - near[0].at) > 0.5 and abs(rule.at - place) < 2 * abs(near[0].at - place) for rule in near
     )
