@@ -211,6 +211,14 @@ def test_numeric_categories_stay_as_printed(axes, read):
     assert (column(chart, 0)[::2], column(chart, 0)[1], chart.flags) == (labels, "0.32 +1", ())
 
 
+def test_weeks_are_counted_from_their_months_initial_though_one_is_missing(axes, read):
+    weeks = np.delete(np.arange(26), 10)
+    axes.plot(weeks, wave(26)[weeks])
+    axes.set_xticks([0, 5, 9, 13, 18, 22], list("JFMAMJ"))
+    (chart,) = read()
+    assert (column(chart, 0)[8:13], chart.flags) == (["F +3", "M", "M +2", "M +3", "A"], ())
+
+
 def test_daily_series_share_their_rows_though_the_file_rounds_their_places(axes, read):
     days = dates.date2num(pd.bdate_range("2010-01-04", periods=2500)) // 2 * 2
     for name, values in (("Fund", wave(2500)), ("Index", 3 + wave(2500))):

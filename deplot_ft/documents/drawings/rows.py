@@ -204,26 +204,37 @@ def _named(
         if len(set(nearest)) == len(slots) and np.abs(places[nearest] - slots).max() <= slack and not lack_years:
             return Rows([texts[number] for number in nearest], [])
     # Only some have a label. The others are counted from the one before them.
-    labelled = dict(zip(_nearest(slots, places.tolist()), texts, strict=True))
-    steps = np.diff([-1, *labelled, len(slots)])
-    is_even = len(slots) < 3 or np.ptp(np.diff(slots)) < 0.3 * pitch + SAME_X
+    counts, under = _counts(slots), _nearest(slots, places.tolist())
+    rows = list(range(len(slots))) if counts is None else counts
+    labelled = {rows[number]: text for number, text in zip(under, texts, strict=True)}
+    steps = np.diff([-1, *labelled, rows[-1] + 1])
     are_counted = (
-        len(labelled) == len(places) > 2
-        and is_even
-        and np.abs(slots[list(labelled)] - places).max() < min(0.4 * pitch + SAME_X, 0.25 * size)
+        counts is not None
+        and len(labelled) == len(places) > 2
+        and np.abs(slots[under] - places).max() < min(0.4 * pitch + SAME_X, 0.25 * size)
         and steps.max() <= steps[1:-1].min() + (steps.max() > 3)
     )
     if scale:
         names, flags = _by_scale(slots, scale)
         if not flags or not are_counted or scale.calendar == {"year"}:
-            return Rows(names, [], False, is_even or not has_bars, flags)
+            return Rows(names, [], False, counts is not None or not has_bars, flags)
     names = []
-    for row in range(len(slots)):
+    for row in rows:
         since = max((other for other in labelled if other <= row), default=min(labelled, default=-1))
         names.append(
             labelled[row] if row in labelled else f"{labelled[since]} {row - since:+}" if labelled else str(row + 1)
         )
     return Rows(names, [], False, bool(are_counted))
+
+
+def _counts(slots: np.ndarray) -> list[int] | None:
+    """How many steps each lies from the first, if they are evenly spaced and few are missing."""
+    if len(slots) < 3:
+        return list(range(len(slots)))
+    steps = np.diff(slots)
+    whole = np.maximum(np.round(steps / np.median(steps)), 1)
+    is_even = np.abs(steps - whole * np.median(steps)).max() < 0.15 * np.median(steps) + SAME_X
+    return [0, *whole.cumsum().astype(int).tolist()] if is_even and whole.sum() < 1.1 * len(steps) else None
 
 
 def _by_scale(xs: np.ndarray, scale: Scale) -> tuple[list[str], tuple[str, ...]]:
