@@ -56,6 +56,12 @@ assert not {{"torch", "transformers", "scipy", "matplotlib"}} & sys.modules.keys
     assert "--micro-batch" in run(sys.executable, "-c", script).succeeded().out
 
 
+def test_the_dataset_imports_nothing_of_the_document_wing():
+    script = "import sys; from deplot_ft import ChartDataset; print(*sys.modules)"
+    modules = run(sys.executable, "-c", script).succeeded().out.split()
+    assert "deplot_ft.data" in modules and not {f"deplot_ft.{name}" for name in DOCUMENT_WING} & {*modules}
+
+
 def test_no_two_modules_import_each_other():
     imports = {
         ".".join(file.relative_to(ROOT).with_suffix("").parts): {

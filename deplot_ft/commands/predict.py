@@ -113,7 +113,7 @@ def _print(chart: Chart, file_format: str, with_heading: bool) -> None:
     else:
         name = f"{chart.document} ({chart.name})" if chart.document else chart.image
         text = chart.to_markdown() if file_format == "md" else Table(chart.table.rows).to_csv()
-        sys.stdout.write(printable(f"==> {name} <==\n") * with_heading + text + "\n" * with_heading)
+        sys.stdout.write(printable(f"==> {name} <==\n") + text + "\n" if with_heading else text)
         for flag in (flag for flag in chart.flags if flag not in TOLD_WHEN_READ):
             log.warning(f"{name}: {FLAGS[flag]}")
     sys.stdout.flush()
@@ -122,4 +122,4 @@ def _print(chart: Chart, file_format: str, with_heading: bool) -> None:
 def _require_all_read(problems: list[str], total: int, things: str) -> None:
     if problems:
         share = f"{len(problems):,} of {total:,} {things} could not be read; the rest were. The first: "
-        raise BadInput(share * (total > 1) + problems[0])
+        raise BadInput(share + problems[0] if total > 1 else problems[0])

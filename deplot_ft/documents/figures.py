@@ -112,7 +112,7 @@ class PageSearch:
     def _turn_of(self, box: Rect) -> int:
         degrees = [label.degrees % 360 for label in self._labels_in(box)]
         turn = max((90, 270), key=degrees.count)
-        return turn * (degrees.count(turn) >= FEWEST_TURNED and degrees.count(0) <= MOST_UPRIGHT)
+        return turn if degrees.count(turn) >= FEWEST_TURNED and degrees.count(0) <= MOST_UPRIGHT else 0
 
     def _in_bitmap(self, bitmap: Rect, seen: list[Rect]) -> list[Rect]:
         """Its edges say where a chart ends, unless it has several, or its labels are text beside it."""
@@ -127,7 +127,7 @@ class PageSearch:
         # On the whole page its print may have been too small to be seen.
         contents = Contents(Image.fromarray(self.page.picture.pixels[self.page.picture.window(bitmap)]))
         is_seen = any(_mostly_in(bitmap, box, 0.4) for box in seen)
-        return [bitmap] * (not contents.why_no_chart() and (is_seen or contents.has_an_open_axis()))
+        return [bitmap] if not contents.why_no_chart() and (is_seen or contents.has_an_open_axis()) else []
 
     @staticmethod
     def _is_axis(labels: list[Label], plot: Rect) -> bool:

@@ -55,33 +55,32 @@ def find_charts(path: Path, pages: Sequence[range] | None, only_measured: bool =
         )
     if not numbers:
         raise BadRecord(f"has {plural(count, 'page')}, and --pages names none of them.")
-    scans, missed = list[int](), list[int]()
+    search, searched = _Search(path, numbers, only_measured), list[_Searched]()
     try:
         with progress(f"Searching {path.name}", len(numbers)) as bar:
-            for searched in map_chunks(
-                _Search(path, numbers, only_measured), len(numbers), PAGES_AT_ONCE, None, apart=True
-            ):
-                bar.advance(len(searched))
-                for number, charts, is_scan, has_stray_marks in searched:
-                    scans += [number] * (is_scan and not only_measured)
-                    missed += [number] * (has_stray_marks and not only_measured)
-                    yield from ((number, chart) for chart in charts)
+            for chunk in map_chunks(search, len(numbers), PAGES_AT_ONCE, None, apart=True):
+                bar.advance(len(chunk))
+                searched += chunk
+                yield from ((page.number, chart) for page in chunk for chart in page.charts)
     except (BrokenRun, MemoryError):
         raise BadRecord(
             f"has a page that is damaged, or takes more than {limits.MAX_PAGE_SECONDS} s or "
             f"{limits.MAX_PAGE_BYTES // 2**30} GiB to draw. Leave it out with --pages.",
             "too_large",
         ) from None
-    if scans:
+    if not only_measured:
+        _tell_of_misses(path, searched)
+
+
+def _tell_of_misses(path: Path, searched: list["_Searched"]) -> None:
+    if scans := [page.number for page in searched if page.is_scan]:
         log.warning(
             f"{path} has {plural(len(scans), 'scanned page')}, such as page {scans[0]}. They were searched too, but "
             "a tilted or spotted scan may hide a chart."
         )
-    if missed:
-        pages_named = f"page{'s' * (len(missed) > 1)} {', '.join(map(str, missed))}"
-        log.warning(
-            f"{path} has bars or curves that gave no chart, on {pages_named}. To read one, save it as an image."
-        )
+    if missed := [str(page.number) for page in searched if page.has_stray_marks]:
+        pages = f"pages {', '.join(missed)}" if missed[1:] else f"page {missed[0]}"
+        log.warning(f"{path} has bars or curves that gave no chart, on {pages}. To read one, save it as an image.")
 
 
 class _Searched(NamedTuple):

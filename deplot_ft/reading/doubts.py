@@ -53,7 +53,7 @@ def untaught_languages(known_text: str, table: Table, model: ModelFolder) -> lis
     A model that we fine-tuned without teaching it may have learnt a script, but must show that on the page's own text.
     """
     is_only_tuned = bool(model.provenance) and not model.reads
-    reads = {*model.reads, *["zh"] * bool({"ko", "ja"} & {*model.reads})}
+    reads = {*model.reads, "zh"} if {"ko", "ja"} & {*model.reads} else {*model.reads}
     known = [language for language in _languages_in(known_text) if language not in reads]
     if known and not (is_only_tuned and _takes_its_letters_from(known_text, table)):
         return [*known]

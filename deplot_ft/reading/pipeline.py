@@ -17,6 +17,7 @@ from deplot_ft.model.folder import ModelFolder
 from deplot_ft.reading.doubts import Appearance, flags_of, untaught_languages
 from deplot_ft.reading.search import letters_in, picture
 from deplot_ft.results.chart import Chart
+from deplot_ft.results.content_keys import pixels_key, table_key
 from deplot_ft.runtime.pools import map_chunks, usable_cores
 from deplot_ft.settings.config import ReaderSettings
 from deplot_ft.support.console import log
@@ -60,14 +61,6 @@ def _spread(work: Callable[[Found], T], charts: Sequence[Found], most_workers: i
         return [work(charts[position]) for position in positions]
 
     return chain.from_iterable(map_chunks(work_on, len(charts), CHARTS_AT_ONCE, min(most_workers, usable_cores())))
-
-
-def table_key(table: Table) -> str:
-    return hashlib.sha256(table.to_text().encode()).hexdigest()
-
-
-def pixels_key(image: Image) -> str:
-    return hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
 
 
 def _with_picture(found: Found) -> tuple[Chart, Image]:

@@ -3,11 +3,12 @@
 import hashlib
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -26,7 +27,6 @@ OFFICE_SUFFIXES = (
     *(".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm"),
     *(".docx", ".docm", ".dotx", ".dotm", ".xlsx", ".xlsm", ".xltx", ".xltm"),
 )
-DOCUMENT_SUFFIXES = (".pdf", *OFFICE_SUFFIXES)
 CONVERTIBLE_SUFFIXES = (
     *(".ppt", ".pps", ".doc", ".xls", ".xlsb", ".rtf", ".odp", ".odt", ".ods", ".odg"),
     *(".hwp", ".hwpx", ".show", ".cell", ".key", ".pages", ".numbers"),
@@ -60,10 +60,10 @@ class Search:
             try:
                 if file.suffix.lower() in CONVERTIBLE_SUFFIXES:
                     raise BadRecord("is a kind of document that we cannot read. Save it as a PDF.")
-                if file.suffix.lower() not in DOCUMENT_SUFFIXES and _page_count(file) == 1:
+                if not (kind := _format_of(file)):
                     self._add(Found(without_suffix(name) if file.suffix else name, file, name))
                     continue
-                if not (charts := list(self._in_document(name, file))) and name not in self.problems:
+                if not (charts := list(self._in_document(name, file, kind))) and name not in self.problems:
                     log.warning(f"No chart was found in {file}.")
                 for chart in charts:
                     self._add(chart)
@@ -90,17 +90,17 @@ class Search:
         names = [name for name in every if not (ours and real_place(path / name) in ours)]
         if every and not names:
             return []
-        others = {name for name in names if not name.lower().endswith((*IMAGE_SUFFIXES, *DOCUMENT_SUFFIXES))}
+        others = {name for name in names if not name.lower().endswith((*IMAGE_SUFFIXES, *FORMATS))}
         others = {name for name in others if not ((path / name).is_file() and is_image(path / name))}
         if len(others) == len(names):
             raise BadInput(f"{path} holds no images or documents that we read. Save other documents as PDFs.")
         if others:
             kinds = Counter(Path(name).suffix.lower() or "no suffix" for name in sorted(others)).most_common()
+            has_documents = any(kind in CONVERTIBLE_SUFFIXES for kind, _ in kinds)
+            cure = " Save documents as PDFs to read them." if has_documents else ""
             log.warning(
                 f"Passing over {plural(len(others), 'file')} in {path} that can hold no chart we read: "
-                f"{', '.join(f'{count:,} × {kind}' for kind, count in kinds[:12])}; such as {min(others)}."
-                + " Save documents as PDFs to read them."
-                * any(kind in CONVERTIBLE_SUFFIXES for kind, _ in kinds)
+                f"{', '.join(f'{count:,} × {kind}' for kind, count in kinds[:12])}; such as {min(others)}.{cure}"
             )
         return [(name, path / name) for name in names if name not in others]
 
@@ -113,13 +113,11 @@ class Search:
             )
         self.charts[first.name] = first
 
-    def _in_document(self, name: str, file: Path) -> Iterator[Found]:
+    def _in_document(self, name: str, file: Path, kind: "Format") -> Iterator[Found]:
         if (size := file.stat().st_size) > limits.MAX_DOCUMENT_BYTES:
             raise BadRecord(f"has {size:,} bytes; the limit is {limits.MAX_DOCUMENT_BYTES:,}. Split it.", "too_large")
         whole, on_page = Found(name, file, name, _document_digest(file)), Counter[int | None]()
-        suffix = file.suffix.lower()
-        search = self._in_pdf if suffix == ".pdf" else self._in_office if suffix in OFFICE_SUFFIXES else self._in_tiff
-        for chart in search(whole):
+        for chart in kind.charts(self, whole):
             on_page[chart.page] += 1
             yield replace(chart, name=f"{name}-{f'p{chart.page}-' if chart.page else ''}{on_page[chart.page]}")
         self.documents[name] = str(whole.document_sha256)
@@ -163,7 +161,7 @@ class Search:
                             table, doubts = chart_table(package, drawing.part, book)
                             for doubt in doubts:
                                 log.warning(f"{where} {doubt}, so its table is not marked exact.")
-                            yield replace(found, table=table, origin="file", flags=("inexact",) * bool(doubts))
+                            yield replace(found, table=table, origin="file", flags=("inexact",) if doubts else ())
                         elif shows_a_chart(drawing.part, drawing.view):
                             yield replace(found, part=drawing.part, view=drawing.view)
                         else:
@@ -191,22 +189,66 @@ def _pasted(package: Package, part: str, view: View) -> Image.Image:
     return view.of(load_image(package.read(part, limits.MAX_IMAGE_BYTES), ""))
 
 
-def _page_count(image: Path) -> int:
-    """Only a TIFF has pages. The frames of other formats are one picture in motion."""
-    if image.suffix.lower() in (".tif", ".tiff"):
-        with suppress(Exception), Image.open(image, formats=["TIFF"]) as opened:  # Named when it is read.
-            return min(getattr(opened, "n_frames", 1), limits.MAX_PAGES)
+def _page_count(tiff: Path) -> int:
+    with suppress(Exception), Image.open(tiff, formats=["TIFF"]) as opened:  # Named when it is read.
+        return min(getattr(opened, "n_frames", 1), limits.MAX_PAGES)
     return 1
 
 
-def letters_in(chart: Found) -> str:
-    """The text that a PDF holds inside the chart."""
-    if chart.file.suffix.lower() != ".pdf" or not (chart.page and chart.box):
-        return ""
+def _tiff_picture(chart: Found) -> Image.Image:
+    with Image.open(chart.file, formats=["TIFF"]) as pages:
+        pages.seek((chart.page or 1) - 1)
+        return load_image(pages, f"page {chart.page}")
+
+
+def _office_picture(chart: Found) -> Image.Image:
+    assert chart.part
+    with open_package(chart.file, limits.MAX_DOCUMENT_BYTES) as package:
+        return _pasted(package, chart.part, chart.view)
+
+
+def _pdf_picture(chart: Found) -> Image.Image:
+    from deplot_ft.documents.pdf import crop
+
+    assert chart.page and chart.box
+    return crop(chart.file, chart.page, chart.box, round(chart.view.degrees))
+
+
+def _pdf_text(chart: Found) -> str:
     from deplot_ft.documents.pdf import text_in
 
-    with suppress(BadRecord, OSError):
-        return text_in(chart.file, chart.page, chart.box)
+    assert chart.page and chart.box
+    return text_in(chart.file, chart.page, chart.box)
+
+
+class Format(NamedTuple):
+    """A kind of file that may hold several charts."""
+
+    charts: Callable[[Search, Found], Iterator[Found]]
+    picture: Callable[[Found], Image.Image]
+    text: Callable[[Found], str] = lambda _: ""
+
+
+# Of images, only a TIFF has pages. The frames of the others are one picture in motion.
+_TIFF = Format(Search._in_tiff, _tiff_picture)
+FORMATS = {
+    ".pdf": Format(Search._in_pdf, _pdf_picture, _pdf_text),
+    **dict.fromkeys(OFFICE_SUFFIXES, Format(Search._in_office, _office_picture)),
+    **dict.fromkeys((".tif", ".tiff"), _TIFF),
+}
+
+
+def _format_of(file: Path) -> Format | None:
+    """None for a single image."""
+    kind = FORMATS.get(file.suffix.lower())
+    return None if kind is _TIFF and _page_count(file) == 1 else kind
+
+
+def letters_in(chart: Found) -> str:
+    """The text that its document holds inside the chart."""
+    if chart.document_sha256:
+        with suppress(BadRecord, OSError):
+            return FORMATS[chart.file.suffix.lower()].text(chart)
     return ""
 
 
@@ -216,18 +258,7 @@ def picture(chart: Found) -> tuple[bytes, str]:
         content = image_bytes(chart.file)
         return content, hashlib.sha256(content).hexdigest()
     try:
-        if chart.part:
-            with open_package(chart.file, limits.MAX_DOCUMENT_BYTES) as package:
-                image = _pasted(package, chart.part, chart.view)
-        elif not chart.box:
-            with Image.open(chart.file, formats=["TIFF"]) as pages:
-                pages.seek((chart.page or 1) - 1)
-                image = load_image(pages, f"page {chart.page}")
-        else:
-            from deplot_ft.documents.pdf import crop
-
-            assert chart.page
-            image = crop(chart.file, chart.page, chart.box, round(chart.view.degrees))
+        image = FORMATS[chart.file.suffix.lower()].picture(chart)
         if _document_digest(chart.file) != chart.document_sha256:
             raise BadRecord("has changed since it was searched. Run the command again.")
     except (BadRecord, OSError) as error:

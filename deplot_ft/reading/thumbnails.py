@@ -12,8 +12,8 @@ from pathlib import Path
 from PIL import Image
 
 from deplot_ft.data.images import load_image
-from deplot_ft.results.folder import sha256_of
 from deplot_ft.support.errors import BadRecord
+from deplot_ft.support.files import sha256_of
 
 SIZE = (720, 540)
 THREADS = 4  # Each may hold a very large image.

@@ -5,17 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from deplot_ft.data.images import load_image
 from deplot_ft.documents.found import Found
-from deplot_ft.reading.pipeline import pixels_key, table_key, without_model
+from deplot_ft.reading.pipeline import without_model
 from deplot_ft.reading.search import Search
 from deplot_ft.results.chart import Box, Chart
 from deplot_ft.results.entry import OWN_READERS, Entry
-from deplot_ft.results.folder import ResultsFolder, sha256_of
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
+from deplot_ft.support.files import sha256_of
 
 SAME_CHART_OVERLAP = 0.5  # Intersection over union, of the boxes that two releases give it.
 
@@ -71,7 +70,7 @@ def _require_same_prompt(
     if any(bool(entry.prompt) == bool(prompt) for entry in entries):
         entries = [entry for entry in entries if entry.place in search.charts or folder.is_input(entry)]
     for entry in entries:
-        # Version 1 stored no prompt, but its reader stands for one.
+        # A model's id covers its prompt, so an entry with the same id had the same one, whether it says so or not.
         if (entry.prompt or None) != (prompt or None) and not (prompt and entry.reader == model_id()):
             held = f"answers to {entry.prompt!r}" if entry.prompt else "tables"
             asked = f"--prompt {prompt!r}" if prompt else "reading tables"
@@ -118,7 +117,7 @@ def _found_again(
     by_page: dict[tuple[str | None, int | None], list[Entry]] = defaultdict(list)
     for entry in folder.entries.values():
         if (entry.id in leaving or entry.id in worked_on) and (entry.prompt or None) == (prompt or None):
-            by_content[_content_key(folder, entry)].append(entry)
+            by_content[entry.chart.content_key].append(entry)
             if entry.id in leaving and entry.id in worked_on:
                 by_page[entry.chart.source_sha256, entry.chart.page].append(entry)
     pairs, used = [], set[str]()
@@ -146,12 +145,3 @@ def _overlap(one: Box | None, other: Box | None) -> float:
     shared = (*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
     first, second, both = (max(0, box[2] - box[0]) * max(0, box[3] - box[1]) for box in (one, other, shared))
     return both and both / (first + second - both)
-
-
-def _content_key(folder: ResultsFolder, entry: Entry) -> str | None:
-    """Version 1 stored none."""
-    if entry.chart.content_key or entry.chart.origin == "file":
-        return entry.chart.content_key or table_key(entry.chart.table)
-    with suppress(BadRecord):
-        return pixels_key(load_image(folder.picture_file(entry) or Path()))
-    return None

@@ -90,8 +90,7 @@ class _Sheets:
             except BadRecord as error:
                 table, doubts = self.folder.stored_table(entry), [f"{error} Until then, this is the earlier table."]
                 self.writer.warn_once(f"{error} Until then, its sheet keeps the earlier table.")
-            source = entry.chart.source + " (as it was earlier)" * (not entry.place)
-            facts = (source, _ORIGINS[entry.chart.origin], self.folder.status(entry), " ".join(doubts))
+            facts = (entry.source, _ORIGINS[entry.chart.origin], self.folder.status(entry), " ".join(doubts))
             if number <= MOST_SHEETS:
                 name = self._chart(number, entry, table, facts, pictures[number - 1])
                 index.write_url(number, 0, f"internal:'{name}'!A1")
@@ -99,9 +98,8 @@ class _Sheets:
                 style = self._style(font_color="#1d4ed8", underline=1) if not column and number <= MOST_SHEETS else None
                 index.write_string(number, column, printable(text), style)
         notes = [f"Not read: {message}" for messages in self.folder.problems.values() for message in messages][:1000]
-        notes += [f"Only the first {MOST_SHEETS:,} charts have a sheet. Each has its CSV."] * (
-            len(entries) > MOST_SHEETS
-        )
+        if len(entries) > MOST_SHEETS:
+            notes.append(f"Only the first {MOST_SHEETS:,} charts have a sheet. Each has its CSV.")
         for row, note in enumerate(notes, start=min(len(entries), MOST_INDEXED) + 2):
             index.write_string(row, 0, printable(note), self._style(font_color="#b3261e"))
 
@@ -111,7 +109,7 @@ class _Sheets:
             ending = ending[1:]  # Its end tells a chart from its neighbours.
         sheet, (source, origin, status, doubts) = self.book.add_worksheet(f"{number} {ending}"), facts
         sheet.write_string(0, 0, table.title or printable(entry.name), self._style(bold=True, font_size=13))
-        legend = "; shaded cells are doubtful" * bool(table.doubtful)
+        legend = "; shaded cells are doubtful" if table.doubtful else ""
         sheet.write_string(1, 0, printable(f"{source}; {origin}; {status}{legend}"), self._style(font_color="#5b6475"))
         sheet.write_string(2, 0, printable(doubts), self._style(font_color="#b3261e"))
         if entry.chart.unit:

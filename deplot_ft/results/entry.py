@@ -1,7 +1,5 @@
 """One line of predictions.jsonl."""
 
-import hashlib
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -41,6 +39,11 @@ class Entry:
         return self.chart.name
 
     @property
+    def source(self) -> str:
+        """In words."""
+        return self.chart.source if self.place else f"{self.chart.source} (as it was earlier)"
+
+    @property
     def files(self) -> list[str]:
         """Relative to the folder. The Markdown file is written only on request."""
         return [f"{self.name}.md", *filter(None, [self.picture]), f"{self.name}.csv"]
@@ -59,7 +62,6 @@ class Entry:
 
     @classmethod
     def from_json(cls, row: dict[str, Any]) -> "Entry":
-        row = _upgraded(row)
         chart = Chart(
             name=row["name"],
             table=from_json(row),
@@ -83,23 +85,3 @@ class Entry:
         if any(path.is_absolute() or ".." in path.parts for path in paths):
             raise ValueError("it names a file outside the folder")
         return entry
-
-
-def _upgraded(row: dict[str, Any]) -> dict[str, Any]:
-    if row["format_version"] == PREDICTIONS_VERSION:
-        return row
-    # Up to version 2, `image` was the file that was read or, for a document, the full path of the crop.
-    source = None if row.get("document") else row["image"]
-    if "id" not in row:  # Version 1 kept a document's crop beside its table, and no copy of an image.
-        own_id = hashlib.sha256(os.fsencode(row["name"])).hexdigest()[:16]
-        picture = f"{SPARE_PICTURES}/{own_id}{Path(source).suffix}" if source else f"{row['name']}.png"
-        row = {
-            **dict.fromkeys(("document", "page", "box", "image_sha256", "content_key", *_STORED_AS_THEY_ARE)),
-            "id": own_id,
-            "place": row["name"],
-            "picture": row["image"] and picture,
-            "origin": "file" if row.get("exact") else "model",
-            "flags": ["not_a_chart"] * row.get("not_a_chart", False) + ["cut_off"] * row["truncated"],
-            **row,
-        }
-    return row | {"image": row["picture"], "source_image": source}

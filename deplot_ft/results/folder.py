@@ -9,7 +9,6 @@ stands, whoever edited it. The rules:
 4. New files wait in a folder of their own until the journal has their line, so a kill leaves the old table or the new.
 """
 
-import hashlib
 import os
 import shutil
 import uuid
@@ -27,7 +26,7 @@ from deplot_ft.results.index import Index
 from deplot_ft.results.names import folded, named
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadRecord
-from deplot_ft.support.files import atomic_file, locked, read_versioned, write_text, write_versioned
+from deplot_ft.support.files import atomic_file, locked, read_versioned, sha256_of, write_text, write_versioned
 from deplot_ft.tables import Table
 from deplot_ft.tables.write import to_markdown
 
@@ -90,7 +89,7 @@ class ResultsFolder:
         return self.path / f"{entry.name}.csv"
 
     def picture_file(self, entry: Entry) -> Path | None:
-        """A folder of version 1 that nothing has written to since holds no copy of a plain image."""
+        """Its copy in the folder or, without that, the image that was read, if it is unchanged."""
         if entry.picture and (own := self._current(entry, entry.picture)).is_file():
             return own
         original = entry.chart.image
@@ -168,7 +167,7 @@ class ResultsFolder:
         for earlier, found in found_again:
             was = earlier.chart
             chart = replace(found, table=was.table, flags=was.flags, origin=was.origin)
-            replaces = (earlier.id,) * (earlier.id in leaving and not self.is_input(earlier))
+            replaces = (earlier.id,) if earlier.id in leaving and not self.is_input(earlier) else ()
             entry = Entry(chart, _new_id(), chart.name, earlier.reader, prompt=earlier.prompt, replaces=replaces)
             arrivals.append(_Arrival(entry, self.content(earlier), self._last_table(earlier), self.status(earlier)))
         self._admit(arrivals)
@@ -296,7 +295,9 @@ class ResultsFolder:
         return file.read_bytes() if (file := self.picture_file(entry)) else None
 
     def _files_to_give_up(self, entry: Entry) -> dict[str, str | None]:
-        files = [f"{entry.name}.csv", *[f"{entry.name}.md"] * self._has_own_markdown(entry)]
+        files = [f"{entry.name}.csv"]
+        if self._has_own_markdown(entry):
+            files.append(f"{entry.name}.md")
         is_missing = entry.picture and not os.path.lexists(self.path / entry.picture)
         if entry.picture and not self.is_input(entry) and (is_missing or self.has_own_picture(entry)):
             files.append(entry.picture)
@@ -344,12 +345,6 @@ class ResultsFolder:
                 (self.path / INCOMING).rmdir()
             self._index.compact()
             self._corrections.compact()
-
-
-def sha256_of(file: Path) -> str | None:
-    with suppress(OSError), file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
-    return None
 
 
 def _flags(entry: Entry, status: Status) -> tuple[str, ...]:

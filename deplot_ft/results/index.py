@@ -1,12 +1,12 @@
 """predictions.jsonl: the folder's entries, by id, by place and by the files that they hold."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from deplot_ft.results.entry import PREDICTIONS_FILE, PREDICTIONS_VERSION, Entry
 from deplot_ft.results.journal import Journal
+from deplot_ft.results.migrations import migrated_prediction
 from deplot_ft.results.names import folded
 from deplot_ft.support.errors import BadInput
 
@@ -19,8 +19,8 @@ class Index:
         self._by_file: dict[str, Entry] = {}
         for row in self.journal.rows():
             try:
-                self._enter(Entry.from_json(row))
-                self._needs_rewrite |= os.path.isabs(row["image"] or "")  # As in earlier versions.
+                self._enter(Entry.from_json(migrated := migrated_prediction(row, folder)))
+                self._needs_rewrite |= migrated is not row
             except (KeyError, TypeError, ValueError) as error:
                 raise BadInput(
                     f"{self.journal.path} has a line that `predict` did not write ({error}). Restore it."

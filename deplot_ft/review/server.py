@@ -113,7 +113,7 @@ class _Review:
         except BadRecord as error:
             table, doubts = Table([]), [str(error)]
         return self._summary(entry) | {
-            "source": printable(entry.chart.source + " (as it was earlier)" * (not entry.place)),
+            "source": printable(entry.source),
             "has_picture": bool(entry.picture),
             "is_cut_off": "cut_off" in self.folder.flags(entry),
             "doubts": doubts,

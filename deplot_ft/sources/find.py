@@ -2,25 +2,22 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from deplot_ft.data.records import Records
-from deplot_ft.results.corrections import CORRECTIONS_FILE
-from deplot_ft.results.entry import PREDICTIONS_FILE
 from deplot_ft.settings.config import paths_in
 from deplot_ft.sources.annotated import open_annotated
-from deplot_ft.sources.folders import open_folder, results_in
+from deplot_ft.sources.folders import open_folder
 from deplot_ft.sources.hub import MANIFEST_NAMES, parquet_files, split_folders
 from deplot_ft.sources.manifests import MANIFEST_SUFFIXES, open_manifest
-from deplot_ft.sources.reviewed import open_results
 from deplot_ft.sources.sequences import is_saved_dataset, open_dataset, open_sequence
 from deplot_ft.sources.shards import SHARD_SUFFIXES, open_shards, shard_paths
 from deplot_ft.sources.splits import SplitName, of_one_split, split_in, split_of_top_folder
-from deplot_ft.sources.stored import StoredRecords, files_of, usable_records
+from deplot_ft.sources.stored import StoredRecords, usable_records
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, first_of
 from deplot_ft.support.listing import list_files
@@ -128,9 +125,8 @@ def _open_folder(path: Path, text_format: TextFormat, flag: str, split: SplitNam
         return open_manifest(manifests[0], text_format, split)
     if is_saved_dataset(path):
         return open_dataset(path, [], text_format, split)
-    if results := results_in(path):
-        accepted = open_results(results)
-        return StoredRecords.of(accepted, partial(_files_of_results, results, accepted))
+    if (accepted := _open_results(path)) is not None:
+        return accepted
     if folders := split_folders(path):
         return _open_folder(path / _one_of(folders, split, path), text_format, flag, split)
     if len(pairs := open_folder(path, text_format, split)):
@@ -147,10 +143,10 @@ def _open_folder(path: Path, text_format: TextFormat, flag: str, split: SplitNam
     return StoredRecords.of(dataset, card, dataset.files)
 
 
-def _files_of_results(folder: Path, accepted: Records) -> Iterator[Path]:
-    yield from (folder / PREDICTIONS_FILE, folder / CORRECTIONS_FILE)
-    for record in usable_records(accepted.fetch, len(accepted)):
-        yield from (*files_of(record), folder / f"{record.name}.csv")
+def _open_results(path: Path) -> StoredRecords | None:
+    from deplot_ft.sources.reviewed import open_results, results_in
+
+    return open_results(results) if (results := results_in(path)) else None
 
 
 def _open_reports(base: Path, names: list[str], label: str) -> StoredRecords:

@@ -9,7 +9,6 @@ import numpy as np
 
 from deplot_ft.data.images import IMAGE_SUFFIXES
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.sources.index import Entries, Index, cached_index
 from deplot_ft.sources.splits import SplitName, choose_split, split_of_top_folder
 from deplot_ft.sources.stored import StoredRecords, files_of_records
@@ -22,7 +21,7 @@ _NOT_TABLES = ("readme", "license", "licence")
 
 
 def open_folder(root: Path, text_format: TextFormat, split: SplitName) -> StoredRecords:
-    images, targets = _layout(root)
+    images, targets = layout_of(root)
     index, notes = cached_index(
         f"{images.resolve()}\0{targets.resolve()}\0{split}",
         lambda notes: _pair(images, targets, split, notes.stamps, notes.unpaired),
@@ -33,15 +32,10 @@ def open_folder(root: Path, text_format: TextFormat, split: SplitName) -> Stored
 
 def has_layout(root: Path) -> bool:
     """Whether its images and its tables have a folder each."""
-    return _layout(root)[0] != root
+    return layout_of(root)[0] != root
 
 
-def results_in(root: Path) -> Path | None:
-    """The folder of its tables, if `predict` wrote them."""
-    return next(filter(ResultsFolder.is_at, (root, _layout(root)[1])), None)
-
-
-def _layout(root: Path) -> tuple[Path, Path]:
+def layout_of(root: Path) -> tuple[Path, Path]:
     names = {name.lower() for layout in LAYOUTS for name in layout}
     spellings = (root / spell(name) for name in names for spell in (str.upper, str.capitalize, str.lower))
     present = {folder.name.lower(): folder for folder in spellings if folder.is_dir()}

@@ -26,11 +26,12 @@ def open_reports(base: Path, names: Sequence[str], label: str) -> Records:
         on_page = Counter[int]()
         for page, chart in charts:
             on_page[page] += 1
-            pairs += [(f"{name}-p{page}-{on_page[page]}", base / name, page, chart)] * _is_teachable(chart)
+            if _is_teachable(chart):
+                pairs.append((f"{name}-p{page}-{on_page[page]}", base / name, page, chart))
     told = f"{label} has {plural(count, 'chart')} that could be measured, and {len(pairs):,} of them can be trained on."
     if not pairs:
         raise BadInput(f"{told} Read its charts with `predict --out DIR`, correct them with `review`, and give DIR.")
-    log.info(told + " The others are in doubt, or have more rows than they label." * (len(pairs) < count))
+    log.info(f"{told} The others are in doubt, or have more rows than they label." if len(pairs) < count else told)
     return Records(np.array([name_key(name) for name, *_ in pairs], np.uint64), partial(_fetch, pairs), label)
 
 

@@ -1,19 +1,28 @@
 """A folder of results as training data: the charts that a person has accepted."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from deplot_ft.data.records import Record, Records, name_key
+from deplot_ft.results.corrections import CORRECTIONS_FILE
 from deplot_ft.results.csv_files import table_with_header
 from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
 from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.sources.folders import layout_of
+from deplot_ft.sources.stored import StoredRecords, files_of, usable_records
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord
 
 
-def open_results(path: Path) -> Records:
+def results_in(root: Path) -> Path | None:
+    """The folder of its tables, if `predict` wrote them."""
+    return next(filter(ResultsFolder.is_at, (root, layout_of(root)[1])), None)
+
+
+def open_results(path: Path) -> StoredRecords:
     folder = ResultsFolder(path)
     pictured = sorted((entry for entry in folder.entries.values() if entry.picture), key=lambda entry: entry.name)
     accepted = [entry for entry in pictured if folder.status(entry) == "accepted"]
@@ -34,7 +43,14 @@ def open_results(path: Path) -> Records:
     log.info(f"Taking the {plural(len(accepted), 'accepted chart')} of {path}, and leaving its {undecided}.")
     # By the picture, so that a chart stays on its side of the split when its page changes, and so does its copy.
     keys = np.array([name_key(entry.chart.content_key or entry.name) for entry in accepted], np.uint64)
-    return Records(keys, partial(_fetch, folder, accepted), str(path))
+    records = Records(keys, partial(_fetch, folder, accepted), str(path))
+    return StoredRecords.of(records, partial(_files, path, records))
+
+
+def _files(folder: Path, accepted: Records) -> Iterator[Path]:
+    yield from (folder / PREDICTIONS_FILE, folder / CORRECTIONS_FILE)
+    for record in usable_records(accepted.fetch, len(accepted)):
+        yield from (*files_of(record), folder / f"{record.name}.csv")
 
 
 def _fetch(folder: ResultsFolder, entries: list[Entry], position: int) -> Record:

@@ -105,6 +105,13 @@ def locked(folder: Path, wait_seconds: float, if_taken: str) -> Iterator[None]:
         lock.release()
 
 
+def sha256_of(file: Path) -> str | None:
+    """None if it cannot be read."""
+    with suppress(OSError), file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+    return None
+
+
 def free_bytes(path: Path) -> int:
     """On the disk that holds the path, or would."""
     return shutil.disk_usage(next(folder for folder in (path, *path.absolute().parents) if folder.exists())).free

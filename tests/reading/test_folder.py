@@ -18,8 +18,9 @@ import deplot_ft
 from deplot_ft import Chart, Table
 from deplot_ft.reading.workbook import WorkbookWriter
 from deplot_ft.results.csv_files import csv_bytes, edited_table, table_with_header
-from deplot_ft.results.folder import ResultsFolder, sha256_of
+from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.sources.find import open_records
+from deplot_ft.support.files import sha256_of
 from tests import tiny
 from tests.helpers import require_programs, snapshot
 from tests.pages import index_of

@@ -180,13 +180,15 @@ def _is_date(pattern: str) -> bool:
 
 
 def _date(days: float, numbers: Numbers) -> str:
-    pattern = "[h]:mm:ss" if days < 61 and not numbers.counts_from_1904 else "yyyy-mm-dd" + " hh:mm:ss" * bool(days % 1)
+    date = "yyyy-mm-dd hh:mm:ss" if days % 1 else "yyyy-mm-dd"
+    pattern = "[h]:mm:ss" if days < 61 and not numbers.counts_from_1904 else date
     return shown(days, pattern, numbers.counts_from_1904)
 
 
 def _exact(value: float, pattern: str) -> str:
     is_percent = "%" in re.sub(r'"[^"]*"|[\\_].', "", pattern)
-    return f"{Decimal(f'{value:z.15g}').scaleb(2 * is_percent).normalize():f}" + "%" * is_percent
+    number = Decimal(f"{value:z.15g}")
+    return f"{number.scaleb(2).normalize():f}%" if is_percent else f"{number.normalize():f}"
 
 
 def _text(holder: Element | None, numbers: Numbers) -> str:
