@@ -10,6 +10,8 @@ import openpyxl
 from playwright.sync_api import expect
 
 from deplot_ft import Chart, Table
+from deplot_ft.results.chart import FLAGS
+from deplot_ft.results.entry import OWN_READERS
 from deplot_ft.results.folder import ResultsFolder
 from deplot_ft.sources.find import open_records
 from tests.helpers import wait_until
@@ -201,3 +203,15 @@ def test_a_manifest_of_the_released_page_still_trains(folder, tmp_path):
     (tmp_path / "reviewed.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     records = open_records(tmp_path / "reviewed.jsonl")
     assert [record.references() for record in records] == [[Table(ROWS)]] and "cut off" in records.left_out[0]
+
+
+def test_a_measured_chart_shows_its_unit_and_says_why_it_is_doubted(browser, tmp_path):
+    with ResultsFolder.claimed(tmp_path) as folder:
+        chart = Chart(name="a", table=Table(ROWS, "Sales"), origin="drawing", unit=MARKUP, flags=("hidden_marks",))
+        folder.add(chart, OWN_READERS["drawing"])
+    with reviewing(tmp_path) as (_, url):
+        page = opened(browser, url)
+        expect(page.locator("#unit")).to_have_text(f"Unit: {MARKUP}")
+        expect(page.locator("#unit")).to_be_visible()
+        expect(page.locator("#title")).to_have_value("Sales")
+        expect(page.locator("#doubts li")).to_have_text([FLAGS["hidden_marks"]])

@@ -108,3 +108,16 @@ def test_a_flagged_chart_is_never_trained_on(cli, tmp_path):
     (chart,) = deplot_ft.read(file)
     assert chart.origin == "drawing" and chart.flags
     cli("check", "--data", file).refused("0 of them can be trained on")
+
+
+def test_a_charts_heading_and_unit_reach_python_the_journal_and_the_workbook(cli, tmp_path):
+    axes = (figure := Figure((5, 3.4))).add_subplot(title="Visitors by city", ylabel="Thousands")
+    axes.bar(["Oslo", "Lima", "Rome"], (4, 9, 6))
+    figure.savefig(file := tmp_path / "report.pdf")
+    (chart,) = deplot_ft.read(file)
+    cli("predict", file, "--out", out := tmp_path / "out").succeeded()
+    line, (row,) = json.loads((out / "predictions.jsonl").read_text()), index_of(out)
+    sheet, stored = openpyxl.load_workbook(out / "tables.xlsx").worksheets[1], ResultsFolder(out).at(chart.name).chart
+    told = {(chart.title, chart.unit), (line["title"], line["unit"]), (row[1], row[6]), (stored.title, stored.unit)}
+    assert told == {("Visitors by city", "Thousands")}
+    assert (sheet["A1"].value, sheet["A4"].value) == ("Visitors by city", "Unit: Thousands")
