@@ -15,13 +15,14 @@ from deplot_ft.documents.drawings.plots import Plot, find_plots
 from deplot_ft.documents.drawings.printed import plots_without_axis
 from deplot_ft.documents.drawings.scales import Rules, anchored, find_scales
 from deplot_ft.documents.drawings.tables import PlotReader
+from deplot_ft.documents.drawings.texts import unspaced
 
 
 def measure(page: Page, earlier: Sequence[Label] = ()) -> Iterator[Measured]:
     """`earlier` is the text of the page before. A figure that goes on from there has its notes there."""
     page = replace(page, traces=list(map(_squared, page.traces)))
     rules = Rules(page.traces)
-    page = replace(page, labels=anchored(page.labels, rules))
+    page = replace(page, labels=anchored(list(unspaced(page.labels)), rules))
     plots, pies = find_plots(page, find_scales(page, rules), rules), list(find_pies(page))
     for bars in plots_without_axis(page):
         met = [plot for plot in plots if max(gaps(bars.box, plot.box)) <= 0]
@@ -29,14 +30,18 @@ def measure(page: Page, earlier: Sequence[Label] = ()) -> Iterator[Measured]:
             plots = [*(plot for plot in plots if plot not in met), bars]
     if not plots and not pies:
         return
-    ticks = {label for plot in plots for scale in plot.scales for label in scale.labels}
+    sure = (scale for plot in plots for scale in plot.scales if scale.axis or scale.order or scale.is_printed)
+    ticks = {label for scale in sure for label in scale.labels}
     areas = [*(plot.box for plot in plots), *(pie.area for pie in pies)]
     found = find_legends([label for label in page.labels if label not in ticks], page.traces, areas)
     found = [[entry for entry in legend if not any(_is_of_a_plot(entry, plot) for plot in plots)] for legend in found]
     samples = {sample for legend in found for entry in legend for sample in entry.samples}
     traces = [trace for trace in page.traces if trace not in samples]
+    listed = {entry.label.box for legend in found for entry in legend}
+    for plot in plots:  # The years in a legend look like an axis.
+        plot.scales = [scale for scale in plot.scales if not listed.issuperset(label.box for label in scale.labels)]
 
-    readers = [reader for plot in plots if (reader := _reader_of(plot, page, traces, earlier))]
+    readers = [reader for plot in plots if plot.scales and (reader := _reader_of(plot, page, traces, earlier))]
     charts: list[PlotReader | Pie] = [*readers, *pies]
     boxes = [trace.box for trace in page.traces if area_of(trace.box) > min(map(area_of, areas)) and is_oblong(trace)]
     others = {chart: [other.area for other in charts if other is not chart] for chart in charts}
@@ -94,7 +99,7 @@ def _is_of(other: Rect, label: Label, own: Rect) -> bool:
     """Whether it lies in another plot, or is the title above one."""
     across, down = gaps(label.box, other)
     is_above = across < 0 and label.box[3] < other[1] and label.box[1] > own[3]
-    return holds(other, label.box) or (is_above and down < label.box[1] - own[3] - label.size)
+    return holds(other, label.box) or (is_above and down < label.box[1] - own[3] - 0.7 * label.size)
 
 
 def _explained(reader: PlotReader) -> tuple[bool, int]:
@@ -112,6 +117,6 @@ def _is_of_a_plot(entry: Entry, plot: Plot) -> bool:
         return True
     for scale in plot.along(1) if max(gaps(box, plot.box)) < 0 else ():
         value, level = scale.read(label.text), label.middle[1]
-        if value is not None and abs(value - scale.value(level)) < 2 * label.size * scale.per_point(level):
+        if value is not None and abs(value - scale.value(level)) < 3 * label.size * scale.per_point(level):
             return True
     return False

@@ -45,6 +45,7 @@ def pointers(traces: Sequence[Trace], labels: Sequence[Label], plot: Rect, size:
             continue
         if any(max(gaps((*end, *end), label.box)) < 1.5 * size for label in labels for end in ends):
             tips = [head for head in heads if any(holds(grown(head.box, 1), (*end, *end)) for end in ends)]
+            tips = [head for head in tips if {*head.style[:2]} & {*trace.style[:2]} - {None}]  # Not a marker.
             found.update([trace, *tips] if tips or not is_box(trace) else ())
     return found
 

@@ -38,8 +38,8 @@ class Redrawing:
     def _line(self, points: Sequence | np.ndarray, width: float) -> None:
         pixels, reach = self._pixels(points), width * self.scale[0]
         self.pen.line(pixels.ravel().tolist(), 1, round(reach) + 1)
-        for corner in pixels.tolist() if reach > SLACK else ():  # Caps and mitres.
-            self.pen.circle(corner, reach, 1)
+        for corner in pixels.tolist() if reach > 1 else ():  # A mitre may reach so far.
+            self.pen.circle(corner, 3 * reach, 1)
 
     def outline(self, trace: Trace) -> None:
         points = np.vstack([trace.points, trace.points[: trace.is_closed]])
@@ -58,7 +58,9 @@ class Redrawing:
                 bar = point.x - point.width / 2, point.y, point.x + point.width / 2, marks.foot(point)
                 self.box(bar)
                 self._line([bar[:2], (bar[2], bar[1]), bar[2:], (bar[0], bar[3]), bar[:2]], width)
-            return bool(self.shows([p[:2] for p in points if abs(p.y - marks.foot(p)) > 1], width).all())
+            tall = [point for point in points if abs(point.y - marks.foot(point)) > 1]
+            tips = [self.shows([(p.x + share * p.width, p.y) for p in tall], width) for share in (-0.3, 0, 0.3)]
+            return bool(np.any(tips, axis=0).all())
         if series.kind != "dots":
             self._line([point[:2] for point in points], width)
         for trace in series.traces:  # A table has no fills, curves or markers.

@@ -56,7 +56,7 @@ class Reader:
 
     def read_heading(self, others: Sequence[Rect], axis_titles: Sequence[Label | None] = ()) -> None:
         """`others` are the page's other charts."""
-        above = texts.headings(self.free, self.box, self.area[1], others, self.size)
+        above = texts.headings(self.free, self.box, self.area, others, self.size)
         title = texts.title_among(above)
         self.title = title.text if title else None
         self.unit = texts.unit_among([*axis_titles, *(text for text in above if text is not title)]) or self.unit

@@ -57,7 +57,7 @@ class Pie(Reader):
         callouts, entries = list(self._callouts()), entries_of(self.series, legend.entries)
         words = [text for text in callouts if _without_value(text.text)]
         numbers = self._assigned([text for text in callouts if _VALUE.search(text.text)])
-        names = [entry.label if entry else None for entry in entries] if all(entries) else self._assigned(words)
+        names = [entry.label if entry else text for entry, text in zip(entries, self._assigned(words), strict=True)]
         in_names = self._printed(names)
         values = self._printed(numbers) or in_names
         rows = [name.text if name else "" for name in names]
@@ -77,7 +77,8 @@ class Pie(Reader):
         self.read_heading(others)
         if not values or any("%" in label.text for label in (*numbers, *names) if label):
             self.unit = "%"
-        values = values or [f"{100 * share:.1f}" for share in self.shares / self.shares.sum()]
+        decimals = 1 if np.ptp(self.shares) > 0.2 else 2  # Enough to tell the slices apart.
+        values = values or [f"{100 * share:.{decimals}f}" for share in self.shares / self.shares.sum()]
         body = [[row or str(number), value] for number, (row, value) in enumerate(zip(rows, values, strict=True), 1)]
         return self.measured(["", ""], body, self._at(self.starts + self.widths / 2, 0.85))
 
@@ -131,7 +132,8 @@ class Pie(Reader):
         beyond = np.array(
             [max(0, np.hypot(*(self._place_of(each) - self.centre)) / self.radius - 1) for each in labels]
         )
-        pairs = sure_pairs(np.where(turns < widths / 2 + 0.35, turns**2 + beyond, np.inf), 0.005)
+        unled = np.array([self._leader_of(label) is None for label in labels])
+        pairs = sure_pairs(np.where(turns < widths / 2 + 0.35, turns**2 + beyond + 2 * unled, np.inf), 0.005)
         return [labels[pairs[number]] if number in pairs else None for number in range(len(self.slices))]
 
     def _printed(self, labels: Sequence[Label | None]) -> list[str]:

@@ -13,7 +13,7 @@ from deplot_ft.documents.drawings.furniture import dotted_grid, is_furniture, po
 from deplot_ft.documents.drawings.legends import colour_of, is_same_colour, shape_of
 from deplot_ft.documents.drawings.page import Label, Rect, Style, Trace, gaps, grown, holds, middle_of, shared
 from deplot_ft.documents.drawings.plots import is_box
-from deplot_ft.documents.drawings.scales import STRAIGHT
+from deplot_ft.documents.drawings.scales import STRAIGHT, THIN
 
 TOUCHING = 0.8  # Points.
 LARGEST_MARKER = 2  # In sizes of a label.
@@ -93,6 +93,10 @@ def sort_marks(
     # White on white is nothing. The picture tells whether it shows.
     strays = [trace for trace in _unused(marks, series) if trace not in known]
     strays += [back.traces[0] for back, front in combinations(series, 2) if _covers(front, back, bases[0])]
+    # Ticks and grid lines that stand on the base have few lengths. Strokes of many lengths are thin bars.
+    thin = [trace for trace in known if trace.box[2] - trace.box[0] <= THIN]
+    standing = [trace for trace in thin if any(abs(y - bases[0]) < 0.3 for y in trace.box[1::2])]
+    strays += standing if len({round(trace.box[3] - trace.box[1]) for trace in standing}) > 6 else ()
     return Marks(series, [trace for trace in near if trace in known], strays, bases[0])
 
 

@@ -18,6 +18,7 @@ _SIDES = (
         re.IGNORECASE,
     ),
 )
+_RATE = re.compile(r"%|\b(yoy|growth|margin|rate|share)\b|[率률율]|同比|环比|增速|占比|비중", re.IGNORECASE)
 # Hues in degrees.
 _COLOURS = {
     r"\bred\b|빨간|붉은|적색|红|赤": (345, 15),
@@ -33,20 +34,29 @@ def sides_of(
     scales: Sequence[Scale],
     titles: Sequence[str],
     notes: Sequence[Sequence[Label]],
+    printed: Sequence[Sequence[int]],
 ) -> list[int] | None:
-    """0 for the left and 1 for the right. None if nothing tells."""
+    """0 for the left and 1 for the right. None if nothing tells.
+
+    `printed` has, for each series and each scale, how many printed values fit it there.
+    """
+    by_name = [side_in(name) for name in names]
+    by_title = [_only([bool(name) and _plain(name) == _plain(title) for title in titles]) for name in names]
     clues = (
-        [side_in(name) for name in names],
-        [_only([bool(name) and _plain(name) == _plain(title) for title in titles]) for name in names],
+        by_name,
+        by_title,
+        [_only([count > 1 + 2 * min(counts) for count in counts]) for counts in printed],
         [_only([is_same_colour(colour_of(each.style), scale.labels[0].colour) for scale in scales]) for each in series],
         _by_order(series, scales),
+        _by_unit(series, names, scales),
         *([_by_note(colour_of(each.style), text) for each in series] for text in notes),
     )
     for sides in clues:
         known = {side for side in sides if side is not None}
         if None not in sides:
             return [side or 0 for side in sides]
-        if len(known) == 1 and (known == {1} or sides.count(None) == 1):  # It is the exceptions that get named.
+        # Each axis has a series, and a legend may name only the exceptions.
+        if len(known) == 1 and (sides.count(None) == 1 or (known == {1} and sides in (by_name, by_title))):
             return [1 - min(known) if side is None else side for side in sides]
     return None
 
@@ -69,7 +79,17 @@ def _by_order(series: Sequence[Series], scales: Sequence[Scale]) -> list[int | N
     if left is None or right is None:
         return [None] * len(series)
     sides: list[int | None] = [int((each.order > max(left, right)) == (right > left)) for each in series]
-    return sides if len(set(sides)) == 2 else [None] * len(series)
+    # Office draws all bars, then both axes and then all lines, whichever is on which.
+    is_office = all((each.order < max(left, right)) == (each.kind in ("bars", "area")) for each in series)
+    return sides if len(set(sides)) == 2 and not is_office else [None] * len(series)
+
+
+def _by_unit(series: Sequence[Series], names: Sequence[str], scales: Sequence[Scale]) -> list[int | None]:
+    """Lines that are all named as rates are on the one axis in percent, and bars that are not on the other."""
+    side, are_rates = _only([scale.unit == "%" for scale in scales]), [bool(_RATE.search(name)) for name in names]
+    if side is None or len(set(are_rates)) < 2 or are_rates != [each.kind != "bars" for each in series]:
+        return [None] * len(series)
+    return [side if is_rate else 1 - side for is_rate in are_rates]
 
 
 def _by_note(colour: Colour | None, notes: Sequence[Label]) -> int | None:

@@ -19,7 +19,6 @@ from deplot_ft.documents.drawings.series import Point, Series, sort_marks
 from deplot_ft.documents.drawings.sides import side_in, sides_of
 
 _TURNED = (90, -90)
-_SPACED = re.compile(r"(?<=^[가-힣一-龥]) (?=[가-힣一-龥]$)")  # Two syllables are spaced out to the width of three.
 _NAME = re.compile(r"(19|20)\d\d|\d+\+")  # Numbers that may name a series.
 
 
@@ -59,7 +58,8 @@ class PlotReader(Reader):
             self.use(*(label for label in self._near(labels, 2 * self.size) if ticks.multiplier(label.text)))
             labels = [label for label in labels if not ticks.multiplier(label.text)]
         self.free = [*labels, *(self.label_scale.labels if self.label_scale else ())]
-        self.categories = self._with_outer_level(self._category_labels())
+        self.row_labels = self._category_labels()
+        self.categories = self._with_outer_level(self.row_labels)
         outside = [label for label in self.free if not holds(self.box, label.box)]
         left, right = (texts.next_to(outside, self.box, side, self.size, _TURNED) for side in (0, 2))
         under = texts.axis_title_under(outside, self.box, self.area, self.size)
@@ -72,26 +72,26 @@ class PlotReader(Reader):
         found = texts.labels_along(self.free, self.area, across, self.size)
         if len(found) < 2 and self.marks.base < self.frame[3] - self.size:  # Office writes them along the zero line.
             at_zero = texts.labels_along(self.free, self.area, across, self.size, self._height(self.marks.base))
-            found = max(found, at_zero, key=len)
+            found = at_zero if len(at_zero) > 1 else found
         if scale and not set(scale.labels) <= {group[0] for group in found}:
             found = [[label] for label in scale.labels]
-        if len({group[0].text for group in found}) < len(found) and min(map(len, found)) == 1:
+        firsts = [group[0].text for group in found]
+        if any(len(group) == 1 and firsts.count(group[0].text) > 1 for group in found):
             found = [group[:1] for group in found]  # The second lines are years under some of their months.
         lines = [line for group in found for line in group]
         self.use(*lines, *(label for label in self.free if set(label.words) & set(lines)))
-        self.band = around(*(line.box for line in lines)) if lines else (0, 0, 0, 0)
         return sorted(map(joined_lines, found), key=lambda label: anchor(label, across))
 
     def _with_outer_level(self, labels: list[Label]) -> list[tuple[float, str]]:
         across = 1 - self.axis
-        places, names = [anchor(label, across) for label in labels], [_SPACED.sub("", label.text) for label in labels]
+        places, names = [anchor(label, across) for label in labels], [label.text for label in labels]
         further = texts.labels_along(self.free, self.box, across, self.size) if len(labels) > 2 else []
         outer = [joined_lines(group) for group in further]
         if len(outer) > 1 and min(max(gaps(label.box, self.box)) for label in outer) < 2 * self.size:
             if not self.label_scale and (groups := texts.outer_level(outer, places, across)):
                 names = [f"{group} {name}" for group, name in zip(groups, names, strict=True)]
                 self.use(*(line for group in further for line in group))
-            elif not any(texts.is_note(label) for label in outer):
+            elif not any(map(texts.is_note, outer)) and not (self.label_scale and "year" in self.label_scale.calendar):
                 self.doubt("unused_text")
         return list(zip(places, names, strict=True))
 
@@ -104,19 +104,23 @@ class PlotReader(Reader):
 
     def read(self, legend: Legend, others: Sequence[Rect]) -> Measured | None:
         """None for a ruled table, whose shaded cells looked like bars."""
-        series = self._with_named_rules(self._one_series_if_only_coloured(legend), legend)
+        series = self._with_named_rules(self._with_zeros(self._one_series_if_only_coloured(legend)), legend)
         rows = into_rows(series, self.categories, self.label_scale, self.size)
-        names = self._names([each for each, _ in rows.columns], legend)
-        if not self.categories and all(names) and all(len(column) == 1 for _, column in rows.columns):
-            rows, names = _one_row_each(rows, names), [""]
-        scales = self._scales_of([each for each, _ in rows.columns], names)
+        series = [replace(each, points=list(points.values())) for each, points in rows.columns]
+        names = self._names(series, legend)
+        if not self.categories and all(names) and all(len(each.points) == 1 for each in series):
+            named = sorted((each.points[0], name) for each, name in zip(series, names, strict=True))
+            series, names = [replace(series[0], points=[point for point, _ in named])], [""]
+            rows = Rows([name for _, name in named], [(series[0], dict(enumerate(series[0].points)))])
+        scales = self._scales_of(series, names)
         names = self._or_axis_titles(names, scales)
-        columns = [self._column(column, scale) for (_, column), scale in zip(rows.columns, scales, strict=True)]
-        self._check_ink(rows, columns, scales, legend)
-        self._prefer_printed(rows, columns, scales)
+        marks = [self._marks(each, scale) for each, scale in zip(series, scales, strict=True)]
+        cells = [rounded(*np.array([(mark.value, mark.per_point) for mark in own]).T) for own in marks]
+        self._check_ink(series, cells, scales, legend)
+        self._prefer_printed(series, cells, marks)
         self.unit = scales[0].unit
         self.read_heading(others, self.value_titles)
-        count, numbers_left = sum(map(len, columns)), self._check_texts(rows)
+        count, numbers_left = sum(map(len, cells)), self._check_texts(rows, legend)
         if numbers_left > 1.5 * count or (count < 5 and not rows.are_known):
             return None
 
@@ -124,8 +128,9 @@ class PlotReader(Reader):
         self.flags.update(rows.flags, *(scale.flags for scale in scales))
         self.shows_its_labels &= rows.are_shown
         header = [self.label_title.text if self.label_title else "", *names]
+        columns = [dict(zip(points, own, strict=True)) for (_, points), own in zip(rows.columns, cells, strict=True)]
         body = [[name, *(column.get(row, "") for column in columns)] for row, name in enumerate(rows.names)]
-        points = self._on_page([point for _, column in rows.columns for point in column.values()])
+        points = self._on_page([point for each in series for point in each.points])
         return self.measured(header, [row for row in body if any(row[1:])], points)
 
     def _one_series_if_only_coloured(self, legend: Legend) -> list[Series]:
@@ -138,6 +143,16 @@ class PlotReader(Reader):
         if np.ptp(steps) > 0.15 * steps.max() and len(points) > len(self.categories):
             return self.series
         return [replace(bars[0], points=points), *(each for each in self.series if each.kind != "bars")]
+
+    def _with_zeros(self, series: list[Series]) -> list[Series]:
+        """A bar of no height leaves only its printed 0, which among several series could be any one's."""
+        if len(series) > 1 or series[0].kind != "bars":
+            return series
+        points = list(series[0].points)
+        for label in (label for label in self._near(self.free, self.size) if self.scales[0].read(label.text) == 0):
+            zero = points[0]._replace(x=label.middle[1 - self.axis], y=self.marks.base)
+            points += [zero] if all(abs(zero.x - point.x) > point.width for point in points) else []
+        return [replace(series[0], points=points)]
 
     def _with_named_rules(self, series: list[Series], legend: Legend) -> list[Series]:
         """A level line or a trend is a series if the legend has it."""
@@ -179,7 +194,7 @@ class PlotReader(Reader):
     def _distances(self, series: Series, labels: Sequence[Label]) -> list[float]:
         """In sizes of a label."""
         if series.kind == "bars":  # A name stands beside the first stack or the last, level with its own part.
-            bars = np.array([self._mark(series, point, 0, self.scales[0]).box for point in series.points])
+            bars = np.array([mark.box for mark in self._marks(series, self.scales[0])])
             starts, ends, across = bars[:, :2], bars[:, 2:], 1 - self.axis
             along = [np.maximum(starts - each.middle, each.middle - ends)[:, self.axis] for each in labels]
             beside = [np.maximum(starts - each.box[2:], each.box[:2] - ends)[:, across] for each in labels]
@@ -197,7 +212,9 @@ class PlotReader(Reader):
         if all(abs(first.value(end) - last.value(end)) < AGREEING * first.per_point(end) for end in ends):
             return [first] * len(series)
         titles = [title.text if title else "" for title in self.value_titles]
-        sides = sides_of(series, names, (first, last), titles, self.notes)
+        near = self._near(self.free, 3 * self.size)
+        printed = [[len(printed_at(self._marks(each, on), near, on)) for on in (first, last)] for each in series]
+        sides = sides_of(series, names, (first, last), titles, self.notes, printed)
         self.doubt("unknown_axis", sides is None)
         return [(first, last)[side] for side in sides or [0] * len(series)]
 
@@ -205,58 +222,61 @@ class PlotReader(Reader):
         """The sum of what it is stacked on."""
         return 0 if point.start is None else scale.value(self._height(point.start))
 
-    def _column(self, points: dict[int, Point], scale: Scale) -> dict[int, str]:
-        values = [scale.value(self._height(point.y)) - self._below(point, scale) for point in points.values()]
-        per_point = [scale.per_point(self._height(point.y)) for point in points.values()]
-        return dict(zip(points, rounded(np.array(values), np.array(per_point)), strict=True))
+    def _marks(self, series: Series, scale: Scale) -> list[Mark]:
+        marks = []
+        for point in series.points:
+            half, foot, height = point.width / 2, self.marks.foot(point), self._height(point.y)
+            box = (point.x - half, min(point.y, foot), point.x + half, max(point.y, foot))
+            value = scale.value(height) - self._below(point, scale)
+            on_page = box if self.axis else (-box[3], box[0], -box[1], box[2])
+            marks.append(Mark(on_page, value, scale.per_point(height), series.style))
+        return marks
 
-    def _check_ink(self, rows: Rows, columns: list[dict[int, str]], scales: list[Scale], legend: Legend) -> None:
+    def _check_ink(self, series: list[Series], cells: list[list[str]], scales: list[Scale], legend: Legend) -> None:
         """Draws the table back through its scales. It must give the page's ink, no more and no less."""
         reached = around(self.frame, *(shared(trace.box, trace.clip) for each in self.series for trace in each.traces))
         margin = self.size if self.scales[0].is_printed else 3  # Without an axis, only its bars told where it ends.
         drawing = Redrawing(self.page.picture, grown(reached, margin), is_turned=not self.axis)
-        for (series, points), cells, scale in zip(rows.columns, columns, scales, strict=True):
-            heights = (scale.place(self._below(point, scale) + float(cells[row])) for row, point in points.items())
-            redrawn = [point._replace(y=self._height(y)) for point, y in zip(points.values(), heights, strict=True)]
-            self.doubt("hidden_marks", not drawing.series(series, sorted(redrawn, key=lambda p: p.x), self.marks))
+        for each, own, scale in zip(series, cells, scales, strict=True):
+            tips = (scale.place(self._below(p, scale) + float(cell)) for p, cell in zip(each.points, own, strict=True))
+            redrawn = [point._replace(y=self._height(tip)) for point, tip in zip(each.points, tips, strict=True)]
+            self.doubt("hidden_marks", not drawing.series(each, sorted(redrawn, key=lambda p: p.x), self.marks))
         for trace in self.marks.furniture:
             drawing.outline(trace)
         for box in (*(label.box for label in self.page.labels), *(entry.box for entry in legend.entries)):
             drawing.box(self._upright_box(grown(box, 1)))
         self.doubt("unmeasured_marks", self.marks.strays or drawing.has_other_ink())
 
-    def _mark(self, series: Series, point: Point, value: float, scale: Scale) -> Mark:
-        half = point.width / 2
-        corners = self._on_page([(point.x - half, point.y), (point.x + half, self.marks.foot(point))])
-        return Mark((*corners.min(0), *corners.max(0)), value, scale.per_point(self._height(point.y)), series.style)
-
-    def _prefer_printed(self, rows: Rows, columns: list[dict[int, str]], scales: list[Scale]) -> None:
-        first, near = self.scales[0], self._near(self.free, 3 * self.size)
-        is_unsigned = first.is_printed and all((first.read(label.text) or 0) >= 0 for label in first.labels)
-        for cells in columns if is_unsigned else ():  # Bars may run both ways from a line.
-            cells.update({row: cell.lstrip("-") for row, cell in cells.items()})
-        series = [each for each, _ in rows.columns]
-        keys = [(n, row, point) for n, (_, points) in enumerate(rows.columns) for row, point in points.items()]
-        marks = [self._mark(series[n], point, float(columns[n][row]), scales[n]) for n, row, point in keys]
-        printed = printed_at(marks, near, first)
+    def _prefer_printed(self, series: list[Series], cells: list[list[str]], marks: list[list[Mark]]) -> None:
+        scale, every = self.scales[0], [mark for own in marks for mark in own]
+        points = zip(every, (point for each in series for point in each.points), strict=True)
+        sums = [mark._replace(value=scale.value(self._height(p.y))) for mark, p in points if p.start is not None]
+        if scale.is_printed and all((scale.read(label.text) or 0) >= 0 for label in scale.labels):
+            # Bars may run both ways from a line.
+            every, sums = ([mark._replace(value=abs(mark.value)) for mark in own] for own in (every, sums))
+            cells[:] = [[cell.lstrip("-") for cell in own] for own in cells]
+        places = [(column, row) for column, own in enumerate(cells) for row in range(len(own))]
+        printed = printed_at(every, self._near(self.free, 3 * self.size), scale)
         for mark, (label, cell) in printed.items():
-            columns[keys[mark][0]][keys[mark][1]] = cell
+            column, row = places[mark]
+            cells[column][row] = cell
             self.use(label)
+        self.use(*(label for label, _ in printed_at(sums, self._near(self.free, 3 * self.size), scale).values()))
         # Without an axis, a line that prints nothing may be on any scale.
-        silent = set(range(len(columns))) - {keys[mark][0] for mark in printed}
-        self.doubt("unknown_axis", first.is_printed and any(series[n].kind != "bars" for n in silent))
-        tops = [(mark, first.value(self._height(p.y))) for mark, (*_, p) in zip(marks, keys, strict=True) if p.start]
-        sums = [mark._replace(value=abs(top) if is_unsigned else top) for mark, top in tops]
-        self.use(*(label for label, _ in printed_at(sums, self._near(self.free, 3 * self.size), first).values()))
+        silent = set(range(len(series))) - {places[mark][0] for mark in printed}
+        self.doubt("unknown_axis", scale.is_printed and any(series[column].kind != "bars" for column in silent))
 
-    def _check_texts(self, rows: Rows) -> int:
-        """Words in the plot are notes, unless they name a dot. A number is a value or a tick. Counts those left."""
+    def _check_texts(self, rows: Rows, legend: Legend) -> int:
+        """Words in the plot are notes, unless they name dots. A number is a value or a tick. Counts those left."""
         names = [name for name in rows.names if not (len(name) == 1 and name.isalpha())]  # J is three months.
         self.doubt("unused_text", rows.are_shown and len(set(names)) < len(names))
         self.doubt("unused_text", not self.label_scale and {name for _, name in self.categories} - set(rows.names))
-        for label in self.free if not self.label_scale else ():  # A lost line, or the heading of a group.
-            is_like = abs(label.size / self.size - 1) < 0.3 and not texts.is_note(label)
-            self.doubt("unused_text", max(gaps(label.box, self.band)) < (0.5 * self.size if is_like else -1))
+        words = [label for label in self.free if not texts.is_note(label)]
+        entries = () if legend.is_borrowed else legend.entries
+        self.doubt("unused_text", any(texts.goes_on(entry.label, label) for entry in entries for label in words))
+        if not self.label_scale:
+            is_open = self.scales[0].is_printed  # Without an axis, a bar may have been missed at either end.
+            self.doubt("unused_text", texts.has_strays(self.row_labels, words, 1 - self.axis, is_open))
         axes, inside = around(self.area, *(scale.box for scale in self.plot.scales)), self._near(self.free, 0)
         numbers = [label for label in self.free if max(gaps(label.box, axes)) < 1.5 * self.size]
         numbers = list(filter(self._is_number, numbers))
@@ -265,10 +285,3 @@ class PlotReader(Reader):
         for dots in (each for each, _ in rows.columns if each.kind == "dots"):
             self.doubt("unused_text", sum(distance < 1.5 for distance in self._distances(dots, inside)) > 1)
         return len(numbers)
-
-
-def _one_row_each(rows: Rows, names: list[str]) -> Rows:
-    """Bars without labels of their own, one for each entry of the legend."""
-    points = [point for _, column in rows.columns for point in column.values()]
-    named = sorted(zip(points, names, strict=True), key=lambda pair: pair[0].x)
-    return Rows([name for _, name in named], [(rows.columns[0][0], dict(enumerate(point for point, _ in named)))])

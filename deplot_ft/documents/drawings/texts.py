@@ -2,22 +2,36 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.page import Label, Rect, around, gaps, joined_lines
+from deplot_ft.documents.drawings.page import Label, Rect, around, gaps, holds, joined_lines
 from deplot_ft.documents.drawings.scales import anchor
 
 _CAPTION = re.compile(r"[\[<〈]?(fig|chart|graph|exhibit|gráfico|abb|그림|图|圖|図)\D{0,8}\d|\d+\. ", re.IGNORECASE)
+_SPACED = re.compile(r"[가-힣一-龥] [가-힣一-龥]")
 _NOTE = re.compile(r"\W{0,2}(sources?|notes?|quelle|fuente|자료|출처|주|(资料|数据)?来源|注|出所)\W", re.IGNORECASE)
 _UNIT = re.compile(
     r"[%‰$€£¥₩]|\b(percent|per cent|index|points|ratio|units?|thousands?|[mb]illions?|trillions?|dollars|euros?)\b"
-    r"|단위|[单單単]位|^[(（\[].*[)）\]]$",
+    r"|단위|[单單単]位|^[(（\[][^()]*[)）\]]$",
     re.IGNORECASE,
 )
+
+
+def unspaced(labels: Sequence[Label]) -> Iterator[Label]:
+    """A word of two syllables may be spaced out to the width of longer ones."""
+    runs: list[list[Label]] = []
+    for label in labels:
+        last = runs[-1][-1] if runs else label
+        across, down = gaps(last.box, label.box)
+        is_next = down < 0 < across < 2.5 * label.size and _SPACED.fullmatch(f"{last.text} {label.text}")
+        runs[-1].append(label) if is_next else runs.append([label])
+    for run in runs:
+        for label in [joined_lines(run)] if len(run) == 2 else run:
+            yield replace(label, text=label.text.replace(" ", ""), words=()) if _SPACED.fullmatch(label.text) else label
 
 
 def labels_along(
@@ -59,7 +73,7 @@ def labels_along(
     words = sorted((word for label in first for word in label.words or [label]), key=lambda word: word.box[0])
     steps = np.diff([word.middle[0] for word in words])
     # Labels that nearly touch look like the words of one, but for their even steps.
-    first = words if len(words) > max(2, len(first)) and np.ptp(steps) < 0.08 * steps.max() else first
+    first = words if len(words) > max(3, len(first)) and np.ptp(steps) < 0.08 * steps.max() else first
     groups = [[label] for label in sorted(first, key=lambda label: anchor(label, 0))]
     for label in sorted(set(beside) - set(first), key=lambda label: label.box[1]) if not nearest.degrees else ():
         under = [group for group in groups if gaps(group[-1].box, label.box)[0] < 0]
@@ -120,6 +134,26 @@ def _is_next_line(above: Label, below: Label) -> bool:
     return 0.7 * above.size < next_level - level < 1.5 * above.size and max(start, next_start) < min(end, next_end)
 
 
+def goes_on(text: Label, label: Label) -> bool:
+    """Whether the label could be the rest of the text, on its right or under it."""
+    is_after = label.box[0] > text.middle[0] or label.box[1] > text.middle[1]
+    return is_after and abs(label.size / text.size - 1) < 0.1 and max(gaps(text.box, label.box)) < 0.5 * text.size
+
+
+def has_strays(row_labels: Sequence[Label], others: Sequence[Label], axis: int, is_open: bool) -> bool:
+    """Whether another text stands among them, as a lost line or a group's heading does; or would be their next."""
+    if len(row_labels) < 2:
+        return False
+    band, places = around(*(label.box for label in row_labels)), [label.middle[axis] for label in row_labels]
+    nexts = (2 * places[0] - places[1], 2 * places[-1] - places[-2]) if is_open else ()
+    for label in others:
+        is_in_line = np.abs(np.subtract(label.box, band)[1 - axis :: 2]).min() < 0.3 * label.size
+        is_next = is_in_line and any(abs(label.middle[axis] - place) < 0.5 * label.size for place in nexts)
+        if is_next or max(gaps(label.box, band)) < -1 or any(goes_on(own, label) for own in row_labels):
+            return True
+    return False
+
+
 def outer_level(labels: Sequence[Label], places: Sequence[float], axis: int) -> list[str] | None:
     """Each category's label on a second level, which is centred on its group or stands at its first. Or None."""
     labels = sorted(labels, key=lambda label: label.middle[axis])
@@ -127,23 +161,28 @@ def outer_level(labels: Sequence[Label], places: Sequence[float], axis: int) -> 
     centred, firsts = [0], [*np.round(slots).astype(int).tolist(), len(places)]
     for slot in slots:
         centred.append(round(2 * slot - centred[-1]) + 1)
-    for starts in (centred, firsts):
-        if starts[0] == 0 and starts[-1] == len(places) and min(np.diff(starts)) > 0:
-            return np.repeat([label.text for label in labels], np.diff(starts)).tolist()
-    return None
+    readings = [centred, firsts] if np.abs(slots - np.round(slots)).max() < 0.25 else [centred]
+    counts = [np.diff(each) for each in readings if (each[0], each[-1]) == (0, len(places)) and min(np.diff(each)) > 0]
+    return np.repeat([label.text for label in labels], min(counts, key=np.ptp)).tolist() if counts else None
 
 
-def headings(labels: Sequence[Label], chart: Rect, top: float, others: Sequence[Rect], size: float) -> list[Label]:
-    """The texts over a plot whose edge is at `top`, up to its title."""
-    above = blocks([label for label in labels if label.middle[1] < top and gaps(label.box, chart)[0] < size])
+def headings(labels: Sequence[Label], chart: Rect, plot: Rect, others: Sequence[Rect], size: float) -> list[Label]:
+    """The texts over a plot, up to its title."""
+    labels = [label for label in labels if not any(holds(other, label.box) for other in others)]
+    above = blocks([label for label in labels if label.middle[1] < plot[1] and gaps(label.box, chart)[0] < size])
     found, edge = list[Label](), chart[1]
     for text in sorted(above, key=lambda text: -text.box[3]):
         if text.degrees or ticks.number(text.text) is not None or not re.search(r"[^\W\d_]|%", text.text):
             continue
+        if text.box[0] > plot[2] and not _UNIT.search(text.text):
+            continue
         gap, title, is_caption = edge - text.box[3], title_among(found), _CAPTION.match(text.text)
         is_prose = not is_caption and (len(text.words) > 3 or re.search(r"\w\w[.。]$", text.text))
         higher = [gaps(text.box, other) for other in others if other[1] < text.box[1]]
-        is_anothers = any(across < 0 and down < gap for across, down in higher)
+        # `(a) Name` hangs under its panels, unless it stands right on this one.
+        may_hang = re.match(r"\(\w\) ", text.text) and plot[1] - text.box[3] > 2 * size
+        reach = 4 * size if may_hang else gap - size / 2
+        is_anothers = any(across < 0 and down < reach for across, down in higher)
         if is_prose or is_anothers or gap > (2 if title else 3.5) * max(size, text.size):
             break
         if title and text.box[3] < title.box[1]:  # The title so far may prove to be a subtitle.
@@ -173,7 +212,7 @@ def axis_title_under(labels: Sequence[Label], chart: Rect, plot: Rect, size: flo
     text = next_to(labels, chart, 3, size)
     if not text or (is_note(text) and not _UNIT.search(text.text)):
         return None
-    beside = [label for label in labels if label not in text.words and max(gaps(label.box, text.box)) < 0.6 * size]
+    beside = [label for label in labels if label not in text.words and max(gaps(label.box, text.box)) < 1.5 * size]
     is_centred = abs(text.middle[0] - (plot[0] + plot[2]) / 2) < 2.5 * size
     is_wide = text.box[2] - text.box[0] > 0.9 * (chart[2] - chart[0])
     return text if is_centred and not is_wide and all(gaps(label.box, text.box)[1] > 0 for label in beside) else None

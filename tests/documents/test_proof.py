@@ -1,0 +1,301 @@
+"""A measured table has no flag only if every mark, every text and all the ink of its chart are accounted for."""
+
+import datetime
+from pathlib import Path
+
+import numpy as np
+import pylopdf_fonts_ko
+import pytest
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import FancyBboxPatch
+from pypdfium2 import PdfDocument
+
+from deplot_ft.documents.drawings.charts import measure
+from deplot_ft.documents.drawings.page import read_page
+from deplot_ft.support.limits import MAX_PATH_POINTS
+
+CITIES, VALUES, OTHERS = ["Oslo", "Lima", "Pune", "Graz"], [30, 50, 80, 40], [60, 20, 45, 90]
+YEARS = [2015, 2016, 2017, 2018, 2019]
+
+
+@pytest.fixture
+def figure():
+    return Figure((5, 3.5))
+
+
+@pytest.fixture
+def read(figure, tmp_path):
+    def charts():
+        figure.savefig(tmp_path / "figure.pdf")
+        found = measure(read_page(PdfDocument(tmp_path / "figure.pdf"), 1, MAX_PATH_POINTS))
+        return sorted(found, key=lambda chart: (round(chart.box[3] / 50), chart.box[0]))
+
+    return charts
+
+
+def columns(chart):
+    """Of a chart that is proved: its values under each name."""
+    assert chart.flags == ()
+    return {
+        name: [float(cell) for cell in cells if cell] for name, *cells in [*zip(*chart.table.rows, strict=True)][1:]
+    }
+
+
+def labels(chart):
+    return [row[0] for row in chart.table.rows[1:]]
+
+
+def two_lines(axes, *names):
+    for values, name in zip(([1, 2, 2, 3, 4], [6, 7, 9, 8, 9]), names or (None, None), strict=True):
+        axes.plot(YEARS, values, label=name)
+    axes.set_xticks(YEARS)
+
+
+def with_arrow(axes):
+    axes.annotate("A record", (2, 80), (0.3, 70), arrowprops={"arrowstyle": "-|>"})
+
+
+def with_dotted_grid(axes):
+    for level in (20, 60):
+        axes.plot(np.linspace(-0.5, 3.5, 90), np.full(90, level), "k.", markersize=1)
+
+
+FURNITURE = {
+    "an arrow from a note": with_arrow,
+    "a grid of dots": with_dotted_grid,
+    "long inward ticks": lambda axes: axes.tick_params(direction="in", length=14, right=True),
+    "a shaded band": lambda axes: axes.axvspan(0.45, 2.55, color="0.9", zorder=0),
+    "a boxed note": lambda axes: axes.text(-0.3, 70, "Provisional", bbox={"boxstyle": "round", "fc": "wheat"}),
+    "error bars": lambda axes: axes.errorbar(CITIES, VALUES, 4, fmt="none", color="k"),
+    "a highlighted bar": lambda axes: axes.patches[2].set_color("red"),
+    "bars in three colours": lambda axes: [bar.set_color(c) for bar, c in zip(axes.patches, "rgbr", strict=True)],
+}
+
+
+@pytest.mark.parametrize("add", FURNITURE.values(), ids=FURNITURE)
+def test_furniture_is_no_data_and_raises_no_flag(figure, read, add):
+    figure.subplots().bar(CITIES, VALUES)
+    add(figure.axes[0])
+    (chart,) = read()
+    assert (labels(chart), columns(chart)) == (CITIES, {"": VALUES})
+
+
+def with_bitmap_bar(axes):
+    axes.patches[2].remove()
+    axes.imshow([[0, 1]], extent=(1.6, 2.4, 0, 80), aspect="auto")
+    axes.set(xlim=(-0.6, 3.6), ylim=(0, 90))
+
+
+def with_bitmap_over_a_tip(axes):
+    axes.imshow([[[255, 255, 255]]], extent=(1.5, 2.5, 50, 85), aspect="auto", zorder=9)
+    axes.set(xlim=(-0.6, 3.6), ylim=(0, 90))
+
+
+LEFT_OVER = {
+    "a bar that is a bitmap": (with_bitmap_bar, "unmeasured_marks"),
+    "a shape of no known kind": (lambda axes: axes.fill([-0.4, 0.9, 0.2], [60, 65, 80]), "unmeasured_marks"),
+    "a level stroke that may be a value": (lambda axes: axes.hlines(60, -0.2, 0.4), "unmeasured_marks"),
+    "a bar whose tip is pasted over": (with_bitmap_over_a_tip, "hidden_marks"),
+    "a bar that the frame cuts off": (lambda axes: axes.set_ylim(0, 72), "hidden_marks"),
+    "one printed value that does not fit": (lambda axes: axes.text(1, 52, "65", ha="center"), "printed_differs"),
+    "a label without a bar": (lambda axes: axes.set_xticks(range(5), [*CITIES, "Bern"]), "unused_text"),
+    "a label twice": (lambda axes: axes.set_xticks(range(4), ["Men", "Women"] * 2), "unused_text"),
+    "a second axis of two ticks": (lambda axes: axes.twinx().set_yticks([0, 1]), "unused_text"),
+    "an entry without marks": (
+        lambda axes: axes.legend([axes.containers[0], *axes.plot([], [], "r")], ["Sales", "Plan"]),
+        "unused_text",
+    ),
+    "bars behind bars": (lambda axes: axes.bar(CITIES, [10, 20, 30, 15]), "unmeasured_marks"),
+}
+
+
+@pytest.mark.parametrize(("add", "flag"), LEFT_OVER.values(), ids=LEFT_OVER)
+def test_what_is_left_over_is_flagged(figure, read, add, flag):
+    figure.subplots().bar(CITIES, VALUES)
+    add(figure.axes[0])
+    (chart,) = read()
+    assert flag in chart.flags
+
+
+def test_labels_beside_the_lines_win_over_another_charts_legend(figure, read):
+    figure.set_size_inches(4, 6)
+    upper, lower = figure.subplots(2)
+    two_lines(upper)
+    upper.text(2016.5, 2.6, "Cats")
+    upper.text(2017.3, 7.2, "Dogs")
+    two_lines(lower, "Wages", "Prices")
+    lower.legend()
+    assert [list(columns(chart)) for chart in read()] == [["Cats", "Dogs"], ["Wages", "Prices"]]
+
+
+def test_each_row_of_panels_takes_its_own_legend(figure, read):
+    figure.set_size_inches(9, 5)
+    for row, name in zip(figure.subplots(2, 3, gridspec_kw={"hspace": 0.6}), ("Alpha", "Beta"), strict=True):
+        for axes in row:
+            two_lines(axes, "Base", name)
+        row[1].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    assert [list(columns(chart)) for chart in read()] == [["Base", "Alpha"]] * 3 + [["Base", "Beta"]] * 3
+
+
+def test_a_lone_series_takes_no_name_from_its_neighbour(figure, read):
+    figure.set_size_inches(8, 3)
+    left, right = figure.subplots(1, 2)
+    two_lines(left, "Wages", "Prices")
+    left.legend()
+    right.plot(YEARS, [3, 1, 4, 1, 5])
+    right.set_xticks(YEARS)
+    assert [list(columns(chart)) for chart in read()] == [["Wages", "Prices"], [""]]
+
+
+def test_series_without_sure_names_are_flagged(figure, read):
+    figure.set_size_inches(9, 3)
+    shaded, alike = figure.subplots(1, 2, gridspec_kw={"wspace": 0.5})
+    for level in range(9):
+        shaded.plot(YEARS, np.array([1, 2, 2, 3, 4]) + level, color=ScalarMappable().cmap(level / 8))
+    figure.colorbar(ScalarMappable(), ax=shaded)
+    two_lines(alike, "Wages", "Prices")
+    alike.lines[1].set_color("C0")
+    alike.legend()
+    assert ["unnamed_series" in chart.flags for chart in read()] == [True, True]
+
+
+def test_years_may_name_series(figure, read):
+    axes = figure.subplots()
+    for year, values in zip(["2021", "2022", "2023"], (VALUES, OTHERS, [5, 9, 7, 3]), strict=True):
+        axes.plot(CITIES, values, label=year)
+    figure.subplots_adjust(bottom=0.2)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.08), ncols=3, frameon=False)
+    assert columns(*read()) == {"2021": VALUES, "2022": OTHERS, "2023": [5, 9, 7, 3]}
+
+
+def test_a_level_line_that_the_legend_names_is_a_series(figure, read):
+    axes = figure.subplots()
+    axes.plot(CITIES, VALUES, "o-", markerfacecolor="gold", label="Sales")
+    axes.axhline(60, color="red", label="Target")
+    axes.legend()
+    assert columns(*read()) == {"Sales": VALUES, "Target": [60] * 4}
+
+
+@pytest.mark.parametrize("is_drawn", [True, False], ids=["drawn flat", "not drawn"])
+def test_a_bar_of_zero_keeps_its_printed_value(figure, read, is_drawn):
+    axes = figure.subplots()
+    axes.bar_label(bars := axes.bar(CITIES, [30, 0, 80, 40]))
+    bars[1].set_visible(is_drawn)
+    assert columns(*read()) == {"": [30, 0, 80, 40]}
+
+
+def test_each_printed_value_goes_to_its_own_bar(figure, read):
+    axes, values = figure.subplots(), [41362 - 37 * number for number in range(20)]
+    axes.bar_label(axes.barh([f"Item {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"], values), fontsize=7)
+    axes.set(xlim=(0, 50000), ylim=(20, -1))
+    axes.tick_params(labelsize=7)
+    assert columns(*read()) == {"": values}
+
+
+def test_bars_with_round_corners_are_bars(figure, read):
+    axes = figure.subplots()
+    for number, value in enumerate(VALUES):
+        axes.add_patch(FancyBboxPatch((number - 0.3, 0), 0.6, value, "round,pad=0,rounding_size=0.05", lw=0))
+    axes.set(xlim=(-0.5, 3.5), ylim=(0, 90), xticks=range(4), xticklabels=CITIES)
+    assert columns(*read()) == {"": VALUES}
+
+
+def test_panels_without_axes_share_their_row_labels_and_run_both_ways(figure, read):
+    figure.set_size_inches(8, 2.5)
+    for axes in figure.subplots(1, 2, sharey=True):
+        for name, values, sign in (("Oppose", VALUES, -1), ("Favor", OTHERS, 1)):
+            axes.bar_label(axes.barh(CITIES, sign * np.array(values)), values, label_type="center")
+            axes.text(30 * sign, -0.6, name, ha="center")
+        axes.set(xticks=[], ylim=(3.5, -0.5), frame_on=False)
+    found = [(labels(chart), columns(chart), chart.shows_its_labels) for chart in read()]
+    assert found == [(CITIES, {"Oppose": VALUES, "Favor": OTHERS}, is_first) for is_first in (True, False)]
+
+
+@pytest.mark.parametrize("places", [(0.5, 2.5), (0, 2)], ids=["centred", "under the first"])
+def test_categories_keep_their_outer_level(figure, read, places):
+    axes = figure.subplots(gridspec_kw={"bottom": 0.25})
+    axes.bar(range(4), VALUES, tick_label=["Men", "Women"] * 2)
+    for place, name in zip(places, ("Urban", "Rural"), strict=True):
+        axes.text(place, -13, name, ha="center")
+    (chart,) = read()
+    assert (labels(chart), chart.flags) == (["Urban Men", "Urban Women", "Rural Men", "Rural Women"], ())
+
+
+def test_a_pie_keeps_whole_labels_and_flags_values_that_do_not_fit(figure, read):
+    names = ["Does not own\na car", "Owns a car,\nno bike", "Owns both"]
+    *_, printed = figure.subplots().pie([45, 30, 25], labels=names, autopct="%.0f%%")
+    (chart,) = read()
+    assert (labels(chart), columns(chart)) == ([name.replace("\n", " ") for name in names], {"": [45, 30, 25]})
+    assert chart.unit == "%"
+    printed[0].set_text("60%")
+    assert read()[0].flags == ("printed_differs",)
+
+
+def test_the_heading_is_the_title_and_the_line_under_it_the_unit(figure, read):
+    axes = figure.subplots(gridspec_kw={"top": 0.8, "bottom": 0.2})
+    axes.plot([datetime.date(2020, month, 1) for month in range(1, 6)], [4, 4, 5, 15, 13])
+    axes.set_xticks([datetime.date(2020, month, 1) for month in (1, 3, 5)])
+    figure.text(0.12, 0.9, "Civilian unemployment rate", size=12)
+    figure.text(0.12, 0.83, "Percent of labor force", size=9)
+    figure.text(0.5, 0.07, "Source: a survey", ha="center")
+    (chart,) = read()
+    assert (chart.table.title, chart.unit) == ("Civilian unemployment rate", "Percent of labor force")
+    assert (chart.table.rows[0], chart.flags) == (("", ""), ())
+
+
+def test_a_ruled_table_of_numbers_under_two_charts_is_left_alone(figure, read):
+    figure.set_size_inches(8, 7)
+    for axes in figure.subplots(1, 2, gridspec_kw={"bottom": 0.6}):
+        axes.bar(CITIES, VALUES)
+    cells = [[str(10 * (6 - row) + column) for column in range(6)] for row in range(6)]
+    sheet = figure.add_axes((0.1, 0.1, 0.8, 0.35), frame_on=False, xticks=[], yticks=[])
+    sheet.table(cells, [["lightblue" if row % 2 else "white"] * 6 for row in range(6)], bbox=(0, 0, 1, 1))
+    assert [columns(chart) for chart in read()] == [{"": VALUES}] * 2
+
+
+SIDES = {
+    "nothing tells": ("Profit", False, ("unknown_axis",)),
+    "the legend tells": ("Profit (right)", False, ()),
+    "a rate is on the axis in percent": ("Growth", False, ()),
+    "printed values tell": ("Profit", True, ()),
+}
+
+
+@pytest.mark.parametrize(("name", "is_printed", "flags"), SIDES.values(), ids=SIDES)
+def test_bars_and_a_line_on_two_axes_need_more_than_their_order(figure, read, name, is_printed, flags):
+    left = figure.subplots()
+    bars, (line,) = left.bar(CITIES, VALUES), (right := left.twinx()).plot(CITIES, [2, 7, 3, 5], "r")
+    right.yaxis.set_major_formatter("{x:.0f}%")
+    for place, value in enumerate([2, 7, 3, 5] if is_printed else ()):
+        right.text(place, value, f"{value}%")
+    figure.legend([bars, line], ["Sales", name], loc="upper center", ncols=2)
+    (chart,) = read()
+    assert chart.flags == flags
+    assert flags or columns(chart) == {"Sales": VALUES, name: [2, 7, 3, 5]}
+
+
+def test_thin_strokes_that_stand_on_the_base_are_no_furniture(figure, read):
+    axes = figure.subplots()
+    axes.plot(range(12), np.arange(12) % 5 + 20)
+    axes.vlines(range(12), 0, np.arange(12) + 3)
+    assert read()[0].flags == ("unmeasured_marks",)
+
+
+def test_a_missed_bar_at_the_end_of_a_chart_without_an_axis_is_flagged(figure, read):
+    axes = figure.subplots()
+    axes.bar_label(bars := axes.bar(CITIES, VALUES, 0.4))
+    bars[3].set(fill=False, edgecolor="black")
+    axes.set(yticks=[], frame_on=False)
+    (chart,) = read()
+    assert (labels(chart), chart.flags) == (CITIES[:3], ("unused_text",))
+
+
+def test_a_spaced_out_label_is_one_word(figure, read):
+    font = FontProperties(fname=Path(pylopdf_fonts_ko.__file__).with_name("NotoSansKR-Regular.otf"))
+    axes = figure.subplots()
+    axes.bar(range(3), VALUES[:3])
+    axes.set_xticks(range(3), ["전      국", "수도권", "충 청"], fontproperties=font)
+    (chart,) = read()
+    assert (labels(chart), chart.flags) == (["전국", "수도권", "충청"], ())
