@@ -31,7 +31,8 @@ def pointers(traces: Sequence[Trace], labels: Sequence[Label], plot: Rect, size:
     """Thin arrows and leaders that set out from a text, with their heads."""
     joints = Counter((trace.style, *end) for trace in traces for end in trace.points[[0, -1]].round(1).tolist())
     heads = [trace for trace in traces if len(trace.points) < 6 and 1 < max(_sides(trace.box)) < 1.2 * size]
-    heads = [trace for trace in heads if len(np.unique(trace.points.round(1), axis=0)) == 3]
+    heads = [trace for trace in heads if len(set(map(tuple, trace.points.round(1).tolist()))) == 3]
+    text_boxes, head_boxes = (np.reshape([each.box for each in own], (-1, 4)) for own in (labels, heads))
     found = set[Trace]()
     for trace in traces:
         if trace.is_anchor.sum() > (14 if trace.is_closed else 3) or max(_sides(trace.box)) < 0.5 * size:
@@ -41,13 +42,17 @@ def pointers(traces: Sequence[Trace], labels: Sequence[Label], plot: Rect, size:
         else:
             ends = trace.points[[0, -1]].round(1).tolist()
             is_shaft = trace.style.width < 1.6 and all(joints[trace.style, *end] == 1 for end in ends)
-        if not is_shaft or _sides(trace.box)[0] > 0.4 * _sides(plot)[0]:
-            continue
-        if any(max(gaps((*end, *end), label.box)) < 1.5 * size for label in labels for end in ends):
-            tips = [head for head in heads if any(holds(grown(head.box, 1), (*end, *end)) for end in ends)]
-            tips = [head for head in tips if {*head.style[:2]} & {*trace.style[:2]} - {None}]  # Not a marker.
+        if is_shaft and _sides(trace.box)[0] < 0.4 * _sides(plot)[0] and _reached(text_boxes, ends, 1.5 * size):
+            colours = {trace.style.fill, trace.style.stroke} - {None}  # A triangle in another is a marker.
+            tips = [heads[n] for n in _reached(head_boxes, ends, 1) if colours.intersection(heads[n].style[:2])]
             found.update([trace, *tips] if tips or not is_box(trace) else ())
     return found
+
+
+def _reached(boxes: np.ndarray, points: list, reach: float) -> list[int]:
+    """The numbers of the boxes that are so near to one of the points."""
+    places = np.array(points)[:, None]
+    return np.flatnonzero((np.maximum(boxes[:, :2] - places, places - boxes[:, 2:]).max(2) < reach).any(0)).tolist()
 
 
 def is_furniture(trace: Trace, plot: Rect, labels: Sequence[Label], size: float) -> bool:

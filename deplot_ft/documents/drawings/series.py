@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -92,7 +92,7 @@ def sort_marks(
     known.update(shape for shape in _unused(shapes, series) if any(_is_range(shape, line) for line in lines))
     # White on white is nothing. The picture tells whether it shows.
     strays = [trace for trace in _unused(marks, series) if trace not in known]
-    strays += [back.traces[0] for back, front in combinations(series, 2) if _covers(front, back, bases[0])]
+    strays += [back.traces[0] for back, front in combinations([*bars, *areas], 2) if _covers(front, back, bases[0])]
     # Ticks and grid lines that stand on the base have few lengths. Strokes of many lengths are thin bars.
     thin = [trace for trace in known if trace.box[2] - trace.box[0] <= THIN]
     standing = [trace for trace in thin if any(abs(y - bases[0]) < 0.3 for y in trace.box[1::2])]
@@ -102,7 +102,7 @@ def sort_marks(
 
 def _covers(front: Series, back: Series, base: float) -> bool:
     """Whether solid bars or areas reach the base behind each other. They then look the same as a stack."""
-    if {front.kind, back.kind} not in ({"bars"}, {"area"}) or not front.style.fill or front.style.fill[3] < 250:
+    if front.kind != back.kind or not front.style.fill or front.style.fill[3] < 250:
         return False
     heights = {(round(p.x), round(p.width)): p.y - base for p in front.points if p.start is None}
     return any((p.y - base) * heights.get((round(p.x), round(p.width)), 0) > 4 for p in back.points if p.start is None)
@@ -340,7 +340,7 @@ def _dots(markers: list[list[Trace]], lines: list[Series]) -> list[Series]:
     for parts in markers:
         whole = replace(parts[0], points=np.vstack([part.points for part in parts]))
         groups[colour_of(whole.style), shape_of(whole)][whole] = parts
-    dots: list[Series] = []
+    dots, taken = list[Series](), defaultdict[tuple[int, int], set[Series]](set)
     for (colour, shape), own in sorted(groups.items(), key=lambda group: not next(iter(group[1])).style.fill):
         first, traces = next(iter(own)), [part for parts in own.values() for part in parts]
         points = list({tuple(round(2 * part) for part in point[:2]): point for point in map(_centre, own)}.values())
@@ -350,10 +350,12 @@ def _dots(markers: list[list[Trace]], lines: list[Series]) -> list[Series]:
             line.shape, line.traces = shape if line.shape is None else line.shape, line.traces + traces
             if line.kind == "dashes" and len(points) >= len(line.corners):
                 line.kind, line.points = "line", sorted(points)
-        elif twins := [other for other in dots if _coincide(points, other.points)]:
-            twins[0].traces += traces
+        elif twins := set.intersection(*(taken[round(point.x), round(point.y)] for point in points)):
+            min(twins, key=lambda twin: twin.order).traces += traces  # A marker's outline and its fill may be two paths.
         else:
             dots.append(Series("dots", first.style, sorted(points), first.order, shape, traces=traces))
+            for point, across, down in product(points, (-1, 0, 1), (-1, 0, 1)):
+                taken[round(point.x) + across, round(point.y) + down].add(dots[-1])
     return dots
 
 
@@ -361,11 +363,6 @@ def _carries(line: Series, points: list[Point], near: float) -> bool:
     heights = np.interp([p.x for p in points], [p.x for p in line.points], [p.y for p in line.points])
     is_on = np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)
     return bool(is_on.mean() >= 0.8)
-
-
-def _coincide(points: list[Point], others: list[Point]) -> bool:
-    """As a marker's outline and its fill do."""
-    return bool(KDTree([other[:2] for other in others]).query([point[:2] for point in points])[0].max() < 1)
 
 
 def _centre(marker: Trace) -> Point:

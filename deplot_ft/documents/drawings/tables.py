@@ -18,6 +18,7 @@ from deplot_ft.documents.drawings.scales import Scale, anchor
 from deplot_ft.documents.drawings.series import Point, Series, sort_marks
 from deplot_ft.documents.drawings.sides import side_in, sides_of
 
+MOST_LABELLED = 30  # More series than this are a scale of colours.
 _TURNED = (90, -90)
 _NAME = re.compile(r"(19|20)\d\d|\d+\+")  # Numbers that may name a series.
 
@@ -168,7 +169,7 @@ class PlotReader(Reader):
         entries = entries_of(series, legend.entries)
         self.doubt("unused_text", not legend.is_shared and set(legend.entries) - set(entries))
         names = [entry.label if entry else None for entry in entries]
-        if len(series) > 1 and (legend.is_borrowed or not any(entries)):
+        if 1 < len(series) <= MOST_LABELLED and (legend.is_borrowed or not any(entries)):
             near = self._near(self.free, 5 * self.size)
             words = texts.blocks([label for label in near if not self._is_number(label) or _NAME.fullmatch(label.text)])
             words = [text for text in words if text.size < 1.5 * self.size and not texts.is_note(text)]
