@@ -7,7 +7,7 @@ import numpy as np
 
 from deplot_ft.documents.drawings.furniture import is_oblong
 from deplot_ft.documents.drawings.legends import Entry, find_legends
-from deplot_ft.documents.drawings.measured import Measured
+from deplot_ft.documents.drawings.measured import Measured, Reader
 from deplot_ft.documents.drawings.names import legends_of
 from deplot_ft.documents.drawings.page import EVERYWHERE, Label, Page, Rect, Trace, area_of, around, gaps, grown, holds
 from deplot_ft.documents.drawings.pies import Pie, find_pies
@@ -16,6 +16,8 @@ from deplot_ft.documents.drawings.printed import plots_without_axis
 from deplot_ft.documents.drawings.scales import Rules, anchored, find_scales
 from deplot_ft.documents.drawings.tables import PlotReader
 from deplot_ft.documents.drawings.texts import unspaced
+
+SMALLEST_FRAME = 4000  # Square points.
 
 
 def measure(page: Page, earlier: Sequence[Label] = ()) -> Iterator[Measured]:
@@ -43,17 +45,17 @@ def measure(page: Page, earlier: Sequence[Label] = ()) -> Iterator[Measured]:
 
     readers = [reader for plot in plots if plot.scales and (reader := _reader_of(plot, page, traces, earlier))]
     charts: list[PlotReader | Pie] = [*readers, *pies]
-    boxes = [trace.box for trace in page.traces if area_of(trace.box) > min(map(area_of, areas)) and is_oblong(trace)]
+    frames = [trace.box for trace in page.traces if area_of(trace.box) > SMALLEST_FRAME and is_oblong(trace)]
     others = {chart: [other.area for other in charts if other is not chart] for chart in charts}
     for chart in charts:
-        chart.room = _frame_of(chart.box, others[chart], boxes)
+        chart.room = _frame_of(chart.box, others[chart], frames)
         chart.doubt("unmeasured_marks", any(max(gaps(chart.area, other)) < -3 for other in others[chart]))
     legends = legends_of(charts, found)
     taken = {line for legend in legends for entry in legend.entries for line in entry.lines}
     taken |= {label for reader in readers for scale in reader.plot.scales for label in scale.labels}
     for chart in charts:
-        free = [label for label in page.labels if label not in taken and holds(chart.room, label.box)]
-        chart.take([label for label in free if not any(_is_of(other, label, chart.area) for other in others[chart])])
+        own = [label for label in page.labels if label not in taken and _is_in_reach(label, chart, frames)]
+        chart.take([label for label in own if not any(_is_of(other, label, chart.area) for other in others[chart])])
     for reader in readers:
         reader.share_rows(readers)
     extents = {chart: chart.box for chart in charts}
@@ -93,6 +95,15 @@ def _frame_of(chart: Rect, others: list[Rect], frames: list[Rect]) -> Rect:
         if holds(frame, grown(chart, 3)) and all(max(gaps(frame, other)) > 0 for other in others)
     )
     return grown(max(own, key=area_of, default=EVERYWHERE), 1) if others else EVERYWHERE
+
+
+def _is_in_reach(label: Label, chart: Reader, frames: list[Rect]) -> bool:
+    """In the chart's frame; or standing on it, as a heading may, and in no frame of its own."""
+    left, top, right, bottom = chart.room
+    if holds(chart.room, label.box):
+        return True
+    is_on_top = holds((left - chart.size, top - 4 * chart.size, right, bottom), label.box)
+    return is_on_top and not any(holds(frame, label.box) and max(gaps(frame, chart.area)) > 0 for frame in frames)
 
 
 def _is_of(other: Rect, label: Label, own: Rect) -> bool:

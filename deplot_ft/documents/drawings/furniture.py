@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.drawings.page import Label, Rect, Trace, gaps, grown, holds, shared
+from deplot_ft.documents.drawings.page import Label, Rect, Trace, holds, shared
 from deplot_ft.documents.drawings.plots import is_box
 from deplot_ft.documents.drawings.scales import THIN
 

@@ -351,7 +351,9 @@ def _dots(markers: list[list[Trace]], lines: list[Series]) -> list[Series]:
             if line.kind == "dashes" and len(points) >= len(line.corners):
                 line.kind, line.points = "line", sorted(points)
         elif twins := set.intersection(*(taken[round(point.x), round(point.y)] for point in points)):
-            min(twins, key=lambda twin: twin.order).traces += traces  # A marker's outline and its fill may be two paths.
+            min(
+                twins, key=lambda twin: twin.order
+            ).traces += traces  # A marker's outline and its fill may be two paths.
         else:
             dots.append(Series("dots", first.style, sorted(points), first.order, shape, traces=traces))
             for point, across, down in product(points, (-1, 0, 1), (-1, 0, 1)):

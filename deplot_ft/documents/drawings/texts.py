@@ -15,8 +15,8 @@ _CAPTION = re.compile(r"[\[<〈]?(fig|chart|graph|exhibit|gráfico|abb|그림|�
 _SPACED = re.compile(r"[가-힣一-龥] [가-힣一-龥]")
 _NOTE = re.compile(r"\W{0,2}(sources?|notes?|quelle|fuente|자료|출처|주|(资料|数据)?来源|注|出所)\W", re.IGNORECASE)
 _UNIT = re.compile(
-    r"[%‰$€£¥₩]|\b(percent|per cent|index|points|ratio|units?|thousands?|[mb]illions?|trillions?|dollars|cents|euros?)\b"
-    r"|단위|[单單単]位|^[(（\[][^()]*[)）\]]$",
+    r"[%‰$€£¥₩]|\b(percent|per cent|index|points|ratio|units?|thousands?|[mb]illions?|trillions?|dollars|cents)\b"
+    r"|\beuros?\b|단위|[单單単]位|^[(（\[][^()]*[)）\]]$",
     re.IGNORECASE,
 )
 
@@ -183,7 +183,7 @@ def headings(labels: Sequence[Label], chart: Rect, plot: Rect, others: Sequence[
         may_hang = re.match(r"\(\w\) ", text.text) and plot[1] - text.box[3] > 2 * size
         reach = 4 * size if may_hang else gap - size / 2
         is_anothers = any(across < 0 and down < reach for across, down in higher)
-        if is_prose or is_anothers or gap > (2 if title else 3.5) * max(size, text.size):
+        if is_prose or is_anothers or gap > (2 if title and not is_caption else 4) * max(size, text.size):
             break
         if title and text.box[3] < title.box[1]:  # The title so far may prove to be a subtitle.
             is_greater = is_caption or (text.size > 1.05 * title.size and text.box[0] > chart[0] - 6 * size)
