@@ -32,6 +32,7 @@ class _Chart:
 
 class Engine:
     encoding_batch = 1  # One chart already keeps a CPU busy.
+    is_asynchronous = False
 
     def __init__(self, network: Network, codec: Codec, slots: int | None, merges: bool = False) -> None:
         """Memory grows with `slots`, never with the number of images."""
@@ -86,6 +87,8 @@ class Engine:
                     if not stopped and len(chart.tokens) < max_tokens:
                         continue
                     finished.append((chart.position, Generation(chart.tokens, chart.log_probs, stopped)))
+                    if not self.is_asynchronous:
+                        yield finished.pop()
                     if entry := next(waiting, None):
                         charts[slot] = admit(slot, *entry)
                         continue

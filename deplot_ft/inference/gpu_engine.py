@@ -20,6 +20,8 @@ ROUNDING_TOLERANCE = 0.2  # bf16 moves DePlot's encoder output by 4% of its norm
 
 
 class GpuEngine(Engine):
+    is_asynchronous = True
+
     def __init__(self, network: Network, exact: Network, codec: Codec, slots: int | None, max_patches: int) -> None:
         """`exact` takes the place of `network` if the two disagree on the first chart."""
         super().__init__(network, codec, slots)

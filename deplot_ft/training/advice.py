@@ -1,6 +1,6 @@
 """What the plan says of a run's settings, its disk and its GPUs. It has no part in the verdict."""
 
-from deplot_ft.evaluation.catalog import Entry
+from deplot_ft.evaluation.catalog import CATALOG, Entry
 from deplot_ft.evaluation.findings import Finding
 from deplot_ft.settings.config import TrainConfig
 from deplot_ft.settings.recipe import Recipe
@@ -33,7 +33,7 @@ ADVICE = {
 
 
 class Advice(Finding):
-    catalog = ADVICE
+    catalog = CATALOG | ADVICE
 
 
 def settings_advice(config: TrainConfig, base: Recipe, recipe: Recipe, steps: int, warmup_steps: int) -> list[Finding]:

@@ -148,7 +148,7 @@ def test_the_update_equals_plain_adamw_with_clipping(model, trained):
     theirs = torch.optim.AdamW(twin.parameters(), 1e-3, weight_decay=0)
     for _ in range(2):
         (4 * model(**batch).loss).backward()
-        norm = ours.update(1.0, torch.tensor(0.25), torch.tensor(1.0))
+        norm = ours.step(1.0, torch.tensor(0.25), torch.tensor(1.0))
         theirs.zero_grad()
         twin(**batch).loss.backward()
         torch.testing.assert_close(norm, torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.5), atol=1e-3, rtol=1e-3)
