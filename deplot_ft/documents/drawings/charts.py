@@ -102,7 +102,7 @@ def _is_in_reach(label: Label, chart: Reader, frames: list[Rect]) -> bool:
     left, top, right, bottom = chart.room
     if holds(chart.room, label.box):
         return True
-    is_on_top = holds((left - chart.size, top - 4 * chart.size, right, bottom), label.box)
+    is_on_top = holds((left - chart.size, top - 7 * chart.size, right, bottom), label.box)
     return is_on_top and not any(holds(frame, label.box) and max(gaps(frame, chart.area)) > 0 for frame in frames)
 
 
