@@ -1,6 +1,7 @@
 """An axis has one reading, or a flag."""
 
 import datetime
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -11,6 +12,10 @@ from matplotlib.figure import Figure as Canvas
 
 from deplot_ft.documents.drawings import ticks
 from deplot_ft.documents.pdf import find_charts
+from deplot_ft.tables import Table
+from scripts.benchmarks.drawings import measured, verdict
+from scripts.benchmarks.figure_programs import with_matplotlib
+from tests.figures import Figure
 
 PLACES = ["Oslo", "Lima", "Pune", "Graz"]
 
@@ -22,11 +27,11 @@ def axes():
 
 @pytest.fixture
 def read(axes, tmp_path):
-    def measured():
+    def saved_and_read():
         axes.figure.savefig(tmp_path / "figure.pdf")
         return [chart for _, chart in find_charts(tmp_path / "figure.pdf", None, only_measured=True)]
 
-    return measured
+    return saved_and_read
 
 
 def column(chart, number):
@@ -183,6 +188,7 @@ def test_rows_between_labels_are_named_in_the_labels_notation(labels, points_a_t
     assert (names[0], names[-1], len(set(names)), chart.flags) == (first, last, count, ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_ticks", [False, True])
 @pytest.mark.parametrize("shift", [-0.4, 0.4])
 def test_slanted_labels_a_little_off_their_months_move_no_date(shift, has_ticks, axes, read):
@@ -219,6 +225,7 @@ def test_weeks_are_counted_from_their_months_initial_though_one_is_missing(axes,
     assert (column(chart, 0)[8:13], chart.flags) == (["F +3", "M", "M +2", "M +3", "A"], ())
 
 
+@pytest.mark.slow
 def test_daily_series_share_their_rows_though_the_file_rounds_their_places(axes, read):
     days = dates.date2num(pd.bdate_range("2010-01-04", periods=2500)) // 2 * 2
     for name, values in (("Fund", wave(2500)), ("Index", 3 + wave(2500))):
@@ -251,3 +258,19 @@ def test_a_ruled_table_whose_numbers_rise_evenly_is_no_chart(axes, read):
     axes.axis("off")
     axes.table([[f"{2.5 + row / 20:.2f}", f"{0.21 + row * 0.047:.3f}", "x"] for row in range(9)], loc="center")
     assert read() == []
+
+
+@pytest.mark.slow
+def test_no_random_figure_is_wrong_without_a_flag(tmp_path):
+    figures = {tmp_path / f"{seed}.pdf": Figure.varied(seed) for seed in range(42)}
+    with_matplotlib(figures)
+    verdicts = [verdict(figure, measured(file)[0]) for file, figure in figures.items()]
+    assert "wrong without a flag" not in verdicts and verdicts.count("right without a flag") >= 35
+
+
+def test_the_benchmark_calls_a_table_wrong_for_a_row_too_many_or_too_few(tmp_path):
+    with_matplotlib({(file := tmp_path / "figure.pdf"): (figure := Figure.random(0))})
+    (chart,), _ = measured(file)
+    tables = (chart.table.rows, chart.table.rows[:-1], (*chart.table.rows, ("Bonn", "1")))
+    verdicts = [verdict(figure, [replace(chart, table=Table(rows))]) for rows in tables]
+    assert verdicts == ["right without a flag", "wrong without a flag", "wrong without a flag"]

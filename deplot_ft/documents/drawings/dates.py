@@ -15,6 +15,7 @@ YEAR = timedelta(365.2425)
 DAY = timedelta(1) / YEAR
 PERIODS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "week": 7 * DAY, "day": DAY}
 PERIODS |= {"hour": DAY / 24, "minute": DAY / 24 / 60}
+LONG_PERIODS = ("year", "quarter", "month")
 LAST_SHORT_YEAR = 49  # Later ones are of the last century.
 EPOCH = datetime(2000, 1, 1)
 _FIRST = {"year": 2001, "month": 1, "day": 1, "hour": 0, "minute": 0}
@@ -78,7 +79,7 @@ def written(year: float, unit: str, known: Collection[str]) -> str:
         day = "%b" if unit in ("quarter", "month") else "%b %d"
     else:
         day = "%d" if "day" in known else ""
-    into = 15 * DAY if unit in ("year", "quarter", "month") else min(PERIODS[unit], DAY) / 2
+    into = 15 * DAY if unit in LONG_PERIODS else min(PERIODS[unit], DAY) / 2
     return moment_of(year + into).strftime(day + time).strip()
 
 

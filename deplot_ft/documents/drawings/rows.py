@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -271,22 +271,36 @@ def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
     years, known = np.array([scale.value(x) for x in xs]), scale.calendar
     # Without ticks, a year's label may stand anywhere in it.
     is_sure = not (known == {"year"} and scale.order is None and 0.15 < years[0] % 1 < 0.9)
-    are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
-    # Days that lie evenly, and more than a day apart, are trading days. They are not told by their hours.
-    has_hours = "hour" in known or (len(xs) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY and not are_days_narrow)
     are_last_days = scale.error * scale.slope < dates.DAY / 4 and all(dates.day_of(y + dates.DAY) == 1 for y in years)
     are_ends = are_last_days or min(map(dates.day_of, scale.levels)) > 20
-    # Under a label such as March, a year or a quarter is named by the month that it stands on.
-    units = ["year"] * (known == {"year"}) + ["quarter"] * ("month" not in known) + ["month", "week"]
-    for unit in units + ["day"] * (not are_days_narrow) + ["hour", "minute"] * bool(has_hours):
-        if (starts := dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)) is not None:
-            names = [dates.written(year, unit, known) for year in starts.tolist()]
-            may_be_hours = unit == "year" and all(len(label.text) == 2 for label in scale.labels)
-            # On the tick between two labelled periods, a point may end the one or begin the other.
-            is_on_ticks = np.abs(np.mean(years - starts)) < 0.1 * dates.PERIODS[unit] and unit in units[:-1]
-            may_be_late = scale.is_between and is_on_ticks and not are_ends and 0.04 < starts[0] % 1 < 0.96
-            return [name[2:] for name in names] if may_be_hours else names, is_sure and not may_be_late
+    for unit in _units(years, scale):
+        starts = dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)
+        if starts is None:
+            continue
+        # On the tick between two labelled periods, a point may end the one or begin the other.
+        is_on_ticks = unit in dates.LONG_PERIODS and abs(np.mean(years - starts)) < 0.1 * dates.PERIODS[unit]
+        may_be_late = scale.is_between and is_on_ticks and not are_ends and 0.04 < starts[0] % 1 < 0.96
+        names = [dates.written(year, unit, known) for year in starts.tolist()]
+        if unit == "year" and all(len(label.text) == 2 for label in scale.labels):  # They may be hours.
+            names = [name[2:] for name in names]
+        return names, is_sure and not may_be_late
+    are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
     return [dates.written(year, "day", known) for year in years.tolist()], is_sure and are_days_narrow
+
+
+def _units(years: np.ndarray, scale: Scale) -> Iterator[str]:
+    """The periods that may name these dates, the longest first."""
+    # Under a label such as March, a year or a quarter is named by the month that it stands on.
+    if scale.calendar == {"year"}:
+        yield "year"
+    if "month" not in scale.calendar:
+        yield "quarter"
+    yield from ("month", "week")
+    if dates.DAY / scale.slope >= FINEST_DAY:
+        yield "day"
+        # Points that lie evenly, and more than a day apart, are trading days. They have no hours.
+        if "hour" in scale.calendar or (len(years) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY):
+            yield from ("hour", "minute")
 
 
 def rounded(values: np.ndarray, per_point: np.ndarray, exact: float = 0.04, finest: float = 0.2) -> list[str]:
