@@ -161,7 +161,7 @@ def test_output_rows_stay_where_the_model_has_most_of_the_script(deplot, languag
 def test_a_letters_row_follows_faint_gradients_but_not_rounding():
     table = torch.zeros(3, 2, requires_grad=True)
     table.grad = torch.tensor([[1e-2, 1e-8], [1e-8, 1e-8], [0, 0]])
-    Optimizer([Group([SharedRows(table, torch.arange(3))], 1.0)]).update(1.0, torch.tensor(1.0), torch.tensor(0.0))
+    Optimizer([Group([SharedRows(table, torch.arange(3))], 1.0)]).step(1.0, torch.tensor(1.0), torch.tensor(0.0))
     # Adam's first step is the whole rate, or half of it for a gradient as small as its eps.
     torch.testing.assert_close(table.detach(), -torch.tensor([[1, 0], [0.5, 0.5], [0, 0]]), atol=2e-3, rtol=0)
 
