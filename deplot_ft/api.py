@@ -16,7 +16,7 @@ from deplot_ft.training.result import Plan, TrainResult
 
 if TYPE_CHECKING:
     from deplot_ft.commands.evaluate import Evaluation
-    from deplot_ft.results.chart import Chart
+    from deplot_ft.documents.chart import Chart
 
 
 def train(config: TrainConfig) -> TrainResult | Plan:
@@ -35,8 +35,8 @@ def read(path: str | Path, model: Any = None, device: str = "auto", **settings: 
 
     A file that cannot be read gets a warning, or raises `BadInput` if nothing else was read.
     """
-    from deplot_ft.reading.pipeline import Failure, ModelReader, read_all
-    from deplot_ft.reading.search import Search
+    from deplot_ft.extract.pipeline import Failure, ModelReader, read_all
+    from deplot_ft.extract.search import Search
 
     config = PredictConfig(images=(path,), model=PredictConfig.model if model is None else model, **settings)
     search = Search(config.page_ranges).through([Path(path).expanduser()])

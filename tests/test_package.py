@@ -19,7 +19,7 @@ from tests.helpers import ROOT, environment, run
 
 GROUND = ["support", "runtime", "tables fonts", "settings"]
 MODEL_WING = ["data", "synth", "model", "inference", "evaluation", "teaching"]
-DOCUMENT_WING = ["results", "documents", "reading", "review"]
+DOCUMENT_WING = ["documents", "extract"]
 LAYERS = [*GROUND, *MODEL_WING, *DOCUMENT_WING, "sources", "training", "commands", "launch api cli __init__ __main__"]
 
 
@@ -31,13 +31,23 @@ def test_the_config_for_large_runs_trains_once_it_is_told_of_a_smaller_machine(c
     assert [stored[name] for name in ("augment", "keep_best", "processes")] == [True, 1, 1]
 
 
-def test_a_layer_imports_only_from_those_before_it():
+def test_a_layer_imports_only_from_those_before_it_and_training_meets_documents_only_through_sources():
     depth = {name: number for number, layer in enumerate(LAYERS) for name in layer.split()}
     for file in (ROOT / "deplot_ft").rglob("*.py"):
         own = file.relative_to(ROOT / "deplot_ft").parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("deplot_ft."):
-                assert depth[node.module.split(".")[1]] <= depth[own], f"{file} imports {node.module}"
+                imported = node.module.split(".")[1]
+                assert depth[imported] <= depth[own], f"{file} imports {node.module}"
+                assert own != "training" or imported not in DOCUMENT_WING, f"{file} imports {node.module}"
+
+
+def test_the_architecture_page_names_every_package_and_only_files_that_exist():
+    page, package = (ROOT / "docs" / "architecture.md").read_text(), ROOT / "deplot_ft"
+    assert [file.parent.name for file in package.glob("*/__init__.py") if f"`{file.parent.name}/`" not in page] == []
+    named = re.findall(r"(?:`|\.\./deplot_ft/)(\w+/[\w/]+\.py)", page)
+    assert len(named) > 20
+    assert [name for name in named if not (package / name).exists() and not (ROOT / name).exists()] == []
 
 
 def test_importing_the_package_and_asking_for_help_leave_torch_alone():

@@ -11,6 +11,7 @@ from typing import Any
 
 from deplot_ft.data.records import Records
 from deplot_ft.data.scan import scan
+from deplot_ft.documents.chart import Chart
 from deplot_ft.evaluation import baseline
 from deplot_ft.evaluation.evidence import Evidence, Outcome
 from deplot_ft.evaluation.findings import Finding, Judgement, Verdict
@@ -18,10 +19,9 @@ from deplot_ft.evaluation.metrics import TABLE_METRICS
 from deplot_ft.evaluation.report.page import write_evaluation_report
 from deplot_ft.evaluation.training_data import NO_UNSEEN_LABELS, TrainingData
 from deplot_ft.evaluation.verdict import judge
+from deplot_ft.extract.results.folder import ResultsFolder
+from deplot_ft.extract.results.nearby import results_around
 from deplot_ft.model.folder import ModelFolder
-from deplot_ft.results.chart import Chart
-from deplot_ft.results.folder import ResultsFolder
-from deplot_ft.results.nearby import results_around
 from deplot_ft.runtime.ranks import find_ranks
 from deplot_ft.settings.config import DEFAULT_MODEL, EvaluateConfig
 from deplot_ft.settings.recipe import Recipe

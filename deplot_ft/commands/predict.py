@@ -9,17 +9,17 @@ from contextlib import AbstractContextManager, ExitStack
 from itertools import chain, islice
 from pathlib import Path
 
+from deplot_ft.documents.chart import FLAGS, Chart
 from deplot_ft.documents.found import Found
 from deplot_ft.evaluation.report.page import REPORT_FILE
+from deplot_ft.extract.pipeline import Failure, ModelReader, read_without_model
+from deplot_ft.extract.results.entry import OWN_READERS
+from deplot_ft.extract.results.folder import ResultsFolder
+from deplot_ft.extract.results.journal import Journal
+from deplot_ft.extract.search import Search
+from deplot_ft.extract.updating import still_to_read
+from deplot_ft.extract.workbook import WorkbookWriter
 from deplot_ft.inference.reader import ChartReader
-from deplot_ft.reading.pipeline import Failure, ModelReader, read_without_model
-from deplot_ft.reading.search import Search
-from deplot_ft.reading.updating import still_to_read
-from deplot_ft.reading.workbook import WorkbookWriter
-from deplot_ft.results.chart import FLAGS, Chart
-from deplot_ft.results.entry import OWN_READERS
-from deplot_ft.results.folder import ResultsFolder
-from deplot_ft.results.journal import Journal
 from deplot_ft.runtime.world import World
 from deplot_ft.settings.config import PredictConfig
 from deplot_ft.support.console import log, plural, printable, progress

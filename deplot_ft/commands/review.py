@@ -5,8 +5,8 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
-from deplot_ft.results.folder import ResultsFolder
-from deplot_ft.review.server import serving
+from deplot_ft.extract.results.folder import ResultsFolder
+from deplot_ft.extract.review.server import serving
 from deplot_ft.settings.config import ReviewConfig
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
-from deplot_ft.results.chart import Box, Chart, Origin, Points
+from deplot_ft.documents.chart import Box, Chart, Origin, Points
 from deplot_ft.tables import Table
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.documents.figures import OnPage
-from deplot_ft.documents.pdf import crop, find_charts
+from deplot_ft.documents.pdf.file import crop, find_charts
+from deplot_ft.documents.pdf.page_search import OnPage
 from deplot_ft.support import limits
 from deplot_ft.support.console import log, plural
 from deplot_ft.support.errors import BadInput, BadRecord

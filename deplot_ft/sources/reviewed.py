@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from deplot_ft.data.records import Record, Records, name_key
-from deplot_ft.results.corrections import CORRECTIONS_FILE
-from deplot_ft.results.csv_files import table_with_header
-from deplot_ft.results.entry import PREDICTIONS_FILE, Entry
-from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.extract.results.corrections import CORRECTIONS_FILE
+from deplot_ft.extract.results.csv_files import table_with_header
+from deplot_ft.extract.results.entry import PREDICTIONS_FILE, Entry
+from deplot_ft.extract.results.folder import ResultsFolder
 from deplot_ft.sources.folders import layout_of
 from deplot_ft.sources.stored import StoredRecords, files_of, usable_records
 from deplot_ft.support.console import log, plural

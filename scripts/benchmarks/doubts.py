@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from deplot_ft.evaluation import metrics
-from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.extract.results.folder import ResultsFolder
 from deplot_ft.sources.find import open_records
 
 BAD_BELOW, GOOD_ABOVE = 80, 95

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from deplot_ft.documents.figures import OnPage
-from deplot_ft.documents.pdf import find_charts
+from deplot_ft.documents.pdf.file import find_charts
+from deplot_ft.documents.pdf.page_search import OnPage
 from scripts.benchmarks.figure_programs import PROGRAMS, Jobs
 from tests.figures import Figure, right_values
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from deplot_ft.reading.search import Search, picture
-from deplot_ft.reading.updating import still_to_read
-from deplot_ft.reading.workbook import WorkbookWriter
-from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.extract.results.folder import ResultsFolder
+from deplot_ft.extract.search import Search, picture
+from deplot_ft.extract.updating import still_to_read
+from deplot_ft.extract.workbook import WorkbookWriter
 from deplot_ft.synth.generator import ChartGenerator
 from deplot_ft.synth.languages import own_words
 from deplot_ft.tables import Table

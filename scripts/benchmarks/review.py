@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 from results_folder import invented
 
 from deplot_ft import Chart
-from deplot_ft.reading.workbook import WorkbookWriter
-from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.extract.results.folder import ResultsFolder
+from deplot_ft.extract.workbook import WorkbookWriter
 
 CHARTS, EDITS = 2000, 50
 TIMED_EDIT = """async () => {

@@ -22,7 +22,7 @@ from openpyxl.utils import get_column_letter, quote_sheetname
 from pptx.chart import data as slide_data
 from pptx.enum.chart import XL_CHART_TYPE
 
-from deplot_ft.reading.search import Search
+from deplot_ft.extract.search import Search
 
 WORDS = ["North", "서울", "北京", "007", "1.10", "=A1", "R&D <x>", "it's", "a, b", "Köln", "50%", "TRUE", "Q1", "x y"]
 SHEETS = ["Data", "My data", "it's", "자료", "2021", "a-b (c)"]

@@ -10,8 +10,8 @@ import pytest
 from matplotlib import dates
 from matplotlib.figure import Figure as Canvas
 
-from deplot_ft.documents.drawings import ticks
-from deplot_ft.documents.pdf import find_charts
+from deplot_ft.documents.pdf.drawings import ticks
+from deplot_ft.documents.pdf.file import find_charts
 from deplot_ft.tables import Table
 from scripts.benchmarks.drawings import measured, verdict
 from scripts.benchmarks.figure_programs import with_matplotlib

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
 import deplot_ft
-from deplot_ft.documents.pdf import find_charts
+from deplot_ft.documents.pdf.file import find_charts
 from deplot_ft.sources.find import open_records
 from deplot_ft.support import limits
 from scripts.benchmarks.figure_programs import with_matplotlib

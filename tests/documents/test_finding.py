@@ -19,8 +19,8 @@ from PIL import Image
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from deplot_ft.documents.pdf import crop, find_charts, text_in
-from deplot_ft.documents.regions import why_no_chart
+from deplot_ft.documents.pdf.file import crop, find_charts, text_in
+from deplot_ft.documents.pictures.regions import why_no_chart
 from deplot_ft.support import limits
 from tests import tiny
 from tests.helpers import DEPLOT_FT, run

@@ -16,7 +16,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 import deplot_ft
 from deplot_ft import BadInput
-from deplot_ft.reading.search import Search, picture
+from deplot_ft.extract.search import Search, picture
 from deplot_ft.support import limits
 from deplot_ft.tables.read import read_table
 from tests.documents import generated

@@ -12,8 +12,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch
 from pypdfium2 import PdfDocument
 
-from deplot_ft.documents.drawings.charts import measure
-from deplot_ft.documents.drawings.page import read_page
+from deplot_ft.documents.pdf.drawings.charts import measure
+from deplot_ft.documents.pdf.drawings.page import read_page
 from deplot_ft.support.limits import MAX_PATH_POINTS
 
 CITIES, VALUES, OTHERS = ["Oslo", "Lima", "Pune", "Graz"], [30, 50, 80, 40], [60, 20, 45, 90]

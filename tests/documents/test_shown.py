@@ -6,8 +6,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from pypdfium2 import PdfDocument
 
-from deplot_ft.documents.drawings.page import read_page
-from deplot_ft.documents.pdf import crop, find_charts
+from deplot_ft.documents.pdf.drawings.page import read_page
+from deplot_ft.documents.pdf.file import crop, find_charts
 
 CITIES, VALUES = ("Oslo", "Lima", "Pune", "Graz"), (30, 50, 80, 40)
 RESOURCES = """/Resources << /Font << /F 5 0 R >> /Properties << /Off 6 0 R >> /Shading << /S 7 0 R >>

@@ -7,7 +7,7 @@ hand. `second` has version 2, with version 1 of corrections.jsonl and of problem
 import json
 from pathlib import Path
 
-from deplot_ft.results.folder import ResultsFolder
+from deplot_ft.extract.results.folder import ResultsFolder
 from deplot_ft.sources.find import open_records
 
 ARCHIVE = "results.tar.xz"

@@ -7,9 +7,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from deplot_ft import BadInput, ChartReader, ModelFolder, TrainConfig
+from deplot_ft.documents.chart import Chart
+from deplot_ft.extract.results.folder import ResultsFolder
 from deplot_ft.launch.parcels import parcel_for
-from deplot_ft.results.chart import Chart
-from deplot_ft.results.folder import ResultsFolder
 from tests import tiny
 from tests.pages import draw_chart
 from tests.sources import layouts

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deplot_ft.results.csv_files import is_as_written
+from deplot_ft.extract.results.csv_files import is_as_written
 from deplot_ft.tables import Table
 from deplot_ft.tables.cells import clean_cell
 from deplot_ft.tables.read import TextFormat, read_prediction, read_table

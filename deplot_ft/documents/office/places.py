@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from xml.etree.ElementTree import Element
 
+from deplot_ft.documents.chart import Box
 from deplot_ft.documents.found import View
-from deplot_ft.results.chart import Box
 from deplot_ft.support.errors import BadRecord
 from deplot_ft.tables.package import Link, Package, damage_as_bad_record, is_on, link_id
 

@@ -1,0 +1,85 @@
+"""What a plot may hold besides its data. Whatever is neither this nor in a series makes the table doubtful."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from deplot_ft.documents.pdf.drawings import ticks
+from deplot_ft.documents.pdf.drawings.page import Label, Rect, Trace, holds, shared
+from deplot_ft.documents.pdf.drawings.plots import is_box
+from deplot_ft.documents.pdf.drawings.scales import THIN
+
+THICKEST_RULE, LARGEST_GRID_DOT = 3, 2.5  # Points.
+
+
+def dotted_grid(traces: Sequence[Trace]) -> set[Trace]:
+    """Specks of one style, which stand in long level or upright rows."""
+    specks, grid = defaultdict(list), set[Trace]()
+    for trace in traces:
+        if max(_sides(trace.box)) < LARGEST_GRID_DOT:
+            specks[trace.style].append(trace)
+    for own in specks.values():
+        places = [(round(trace.box[0], 1), round(trace.box[1], 1)) for trace in own]
+        columns, rows = (Counter(place[axis] for place in set(places)) for axis in (0, 1))
+        if np.mean([max(columns[x], rows[y]) > 10 for x, y in places]) > 0.95:
+            grid.update(own)
+    return grid
+
+
+def pointers(traces: Sequence[Trace], labels: Sequence[Label], plot: Rect, size: float) -> set[Trace]:
+    """Thin arrows and leaders that set out from a text, with their heads."""
+    joints = Counter((trace.style, *end) for trace in traces for end in trace.points[[0, -1]].round(1).tolist())
+    heads = [trace for trace in traces if len(trace.points) < 6 and 1 < max(_sides(trace.box)) < 1.2 * size]
+    heads = [trace for trace in heads if len(set(map(tuple, trace.points.round(1).tolist()))) == 3]
+    text_boxes, head_boxes = (np.reshape([each.box for each in own], (-1, 4)) for own in (labels, heads))
+    found = set[Trace]()
+    for trace in traces:
+        if trace.is_anchor.sum() > (14 if trace.is_closed else 3) or max(_sides(trace.box)) < 0.5 * size:
+            continue
+        if trace.is_closed:  # Word saves an arrow as its outline.
+            ends, is_shaft = trace.points.tolist(), thickness(trace) < 1.5
+        else:
+            ends = trace.points[[0, -1]].round(1).tolist()
+            is_shaft = trace.style.width < 1.6 and all(joints[trace.style, *end] == 1 for end in ends)
+        if is_shaft and _sides(trace.box)[0] < 0.4 * _sides(plot)[0] and _reached(text_boxes, ends, 1.5 * size):
+            colours = {trace.style.fill, trace.style.stroke} - {None}  # A triangle in another is a marker.
+            tips = [heads[n] for n in _reached(head_boxes, ends, 1) if colours.intersection(heads[n].style[:2])]
+            found.update([trace, *tips] if tips or not is_box(trace) else ())
+    return found
+
+
+def _reached(boxes: np.ndarray, points: list, reach: float) -> list[int]:
+    """The numbers of the boxes that are so near to one of the points."""
+    places = np.array(points)[:, None]
+    return np.flatnonzero((np.maximum(boxes[:, :2] - places, places - boxes[:, 2:]).max(2) < reach).any(0)).tolist()
+
+
+def is_furniture(trace: Trace, plot: Rect, labels: Sequence[Label], size: float) -> bool:
+    """A grid line, a tick, an error bar, a frame, a background, a shaded band or the box around a note."""
+    box = shared(trace.box, trace.clip)
+    (width, height), (across, down) = _sides(box), _sides(plot)
+    steps = np.abs(np.diff(trace.points, axis=0))
+    if min(width, height) <= THIN or (not trace.style.fill and steps.min(1).max() < 0.3 and len(steps) < 5):
+        # A level stroke in the middle of the plot could be a value.
+        is_adrift = 1.5 * size < width < 0.5 * across and plot[0] + size < box[0] and box[2] < plot[2] - size
+        return trace.style.width <= THICKEST_RULE and not (is_adrift and height <= THIN)
+    is_around_text = any(holds(box, label.box) for label in labels if ticks.number(label.text) is None)
+    is_band = width > 0.9 * across or height > 0.9 * down
+    return is_oblong(trace) and (is_band or is_around_text)
+
+
+def is_oblong(shape: Trace) -> bool:
+    """Its corners may be round."""
+    width, height = _sides(shape.box)
+    return thickness(shape) * (width + height) > 0.9 * width * height
+
+
+def thickness(shape: Trace) -> float:
+    """Twice its area over its perimeter: the width of a strip."""
+    (x, y), (next_x, next_y) = shape.points.T, np.roll(shape.points, 1, axis=0).T
+    return abs(x @ next_y - y @ next_x) / max(np.hypot(x - next_x, y - next_y).sum(), 1e-9)
+
+
+def _sides(box: Rect) -> tuple[float, float]:
+    return box[2] - box[0], box[3] - box[1]

@@ -1,0 +1,121 @@
+"""What each series is called: by the chart's own legend, or by a text beside it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from deplot_ft.documents.pdf.drawings.legends import Entry, colour_of, is_same_colour
+from deplot_ft.documents.pdf.drawings.measured import Reader
+from deplot_ft.documents.pdf.drawings.page import Label, Rect, around, gaps, holds
+from deplot_ft.documents.pdf.drawings.series import Series
+
+FAR, NEAR, LABEL_REACH = 20, 7, 4  # In sizes of a label.
+
+
+class Legend(NamedTuple):
+    entries: Sequence[Entry] = ()
+    is_borrowed: bool = False
+    """From another panel. A text beside the series then goes first."""
+    is_shared: bool = False
+    """Then an entry may be for another panel alone."""
+
+
+def legends_of(charts: Sequence[Reader], legends: Sequence[Sequence[Entry]]) -> list[Legend]:
+    """A legend belongs to one chart. A panel with none borrows one from its row, or else from its column."""
+    own: list[list[Entry]] = [[] for _ in charts]
+    found = [Legend() for _ in charts]
+    claims = [(*claim, entries) for entries in legends if entries and (claim := _owner(entries, charts))]
+    for distance, owner, entries in sorted(claims, key=lambda claim: claim[0]):
+        series = charts[owner].series
+        if distance < NEAR and not all(entries_of(series, own[owner])):
+            own[owner] += entries
+            found[owner] = Legend(own[owner])
+        elif not own[owner] and len(entries) == len(series) and all(entries_of(series, entries)):
+            own[owner] += entries  # So far away, it may be for a chart that was not measured.
+            found[owner] = Legend(own[owner], is_borrowed=True)
+    for number, chart in enumerate(charts):
+        lenders = [other for other, entries in enumerate(own) if not own[number] and _may_borrow(chart, entries)]
+        in_row = [other for other in lenders if _are_in_line(chart.box, charts[other].box, 1)]
+        in_grid = [other for other in lenders if any(_is_in_grid(chart, charts[other], third) for third in charts)]
+        choices = {tuple(entry.label.text for entry in own[other]): other for other in in_row or in_grid}
+        if len(choices) == 1:
+            (lender,) = choices.values()
+            found[number], found[lender] = Legend(own[lender], True, True), Legend(own[lender], False, True)
+    return found
+
+
+def _owner(entries: Sequence[Entry], charts: Sequence[Reader]) -> tuple[float, int] | None:
+    """The nearest chart that has its colours, after its distance. Of two, the one drawn last before it."""
+    box, size, order = around(*(entry.box for entry in entries)), entries[0].label.size, entries[0].samples[0].order
+    distances = {
+        number: max(0, *gaps(box, chart.box))
+        for number, chart in enumerate(charts)
+        if holds(chart.room, box) and any(_likeness(chart.series, entries).flat)
+    }
+    least = min(distances.values(), default=np.inf)
+    if least > FAR * size or any(holds(chart.box, box) for chart in charts if least > 0):
+        return None
+    near = [number for number, distance in distances.items() if distance <= 3 * least + 2 * size * (least > 0)]
+    starts = {number: min(each.order for each in charts[number].series) for number in near}
+    earlier = [number for number in near if starts[number] < order]
+    owner = max(earlier, key=starts.__getitem__) if earlier else min(near, key=distances.__getitem__)
+    return distances[owner] / size, owner
+
+
+def _may_borrow(chart: Reader, entries: Sequence[Entry]) -> bool:
+    """A lone series has the first colour in every chart of a report, so it takes a legend that reaches over it."""
+    if not entries or not holds(chart.room, box := around(*(entry.box for entry in entries))):
+        return False
+    across, down = gaps(box, chart.box)
+    reaches_over = len(entries) > 1 and across < 0 and down < LABEL_REACH * entries[0].label.size
+    return all(entries_of(chart.series, entries)) and (len(chart.series) > 1 or reaches_over)
+
+
+def _are_in_line(one: Rect, other: Rect, axis: int) -> bool:
+    return max(abs(one[side] - other[side]) for side in (axis, axis + 2)) < 0.12 * (one[axis + 2] - one[axis])
+
+
+def _is_in_grid(chart: Reader, lender: Reader, third: Reader) -> bool:
+    return _are_in_line(chart.box, third.box, 0) and _are_in_line(third.box, lender.box, 1)
+
+
+def _likeness(series: Sequence[Series], entries: Sequence[Entry]) -> np.ndarray:
+    table = [[e.likeness(each.style, each.kind in ("line", "dashes"), each.shape) for e in entries] for each in series]
+    return np.reshape(table, (len(series), len(entries)))
+
+
+def entries_of(series: Sequence[Series], entries: Sequence[Entry]) -> list[Entry | None]:
+    likeness = _likeness(series, entries)
+    pairs = sure_pairs(np.where(likeness > 0, -likeness, np.inf), 0.5)
+    return [entries[pairs[number]] if number in pairs else None for number in range(len(series))]
+
+
+def sure_pairs(costs: np.ndarray, margin: float) -> dict[int, int]:
+    """The cheapest pairing of rows with columns, less the pairs that one within `margin` of it does without."""
+    costs = np.minimum(costs - 1e6, 0)  # Any pair is better than none.
+    rows, columns = linear_sum_assignment(costs)
+    least, pairs = costs[rows, columns].sum(), {}
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        without = costs.copy()
+        without[row, column] = 0
+        if without[linear_sum_assignment(without)].sum() > least + margin:
+            pairs[row] = column
+    return pairs
+
+
+def labels_of(series: Sequence[Series], texts: Sequence[Label], distances: np.ndarray) -> list[Label | None]:
+    """Texts in the series' colours, or else next to them. `distances` are from each to each, in sizes of a label."""
+    colours = [colour_of(each.style) for each in series]
+    is_alike = np.reshape([is_same_colour(c, text.colour) for c in colours for text in texts], distances.shape) > 0
+    is_grey = np.array([not text.colour or np.ptp(text.colour[:3]) < 20 for text in texts], bool)
+    is_coloured, is_near = is_alike & ~is_grey, distances < LABEL_REACH
+    # Black is a series' colour only where the texts are coloured, and only near it.
+    is_alike = is_coloured | (is_alike & is_near & is_coloured.any())
+    is_nearest = distances <= distances.min(0) + 0.5
+    is_beside = is_nearest & is_near & ~is_alike.any(0) & ~is_alike.any(1, keepdims=True)
+    # Of two texts in one colour, the nearer need not be the name.
+    by_colour, by_place = np.where(is_grey, distances, distances / 8), np.where(is_beside, 10 + distances, np.inf)
+    pairs = sure_pairs(np.where(is_alike, by_colour, by_place), 0.7)
+    return [texts[pairs[number]] if number in pairs else None for number in range(len(series))]

@@ -1,0 +1,133 @@
+"""The plot that each axis belongs to: the area that its grid, its frame or its base line spans."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deplot_ft.documents.pdf.drawings import ticks
+from deplot_ft.documents.pdf.drawings.page import Page, Rect, Trace, area_of, gaps, grown, holds, shared
+from deplot_ft.documents.pdf.drawings.scales import AMBIGUOUS, Rules, Scale, anchor, is_square_cornered
+
+SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
+
+
+@dataclass
+class Plot:
+    box: Rect
+    scales: list[Scale]
+
+    def along(self, axis: int) -> list[Scale]:
+        """The left one first; or the one that says most about its dates, and else the lower one."""
+        own = [scale for scale in self.scales if scale.axis == axis]
+        return sorted(own, key=lambda scale: (0, scale.box[0]) if axis else (-len(scale.calendar), -scale.box[1]))
+
+
+def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
+    plots: list[Plot] = []
+    # An upright scale goes first: it is the likelier to have a grid.
+    for scale in sorted(scales, key=lambda scale: (-scale.axis, scale.order is None)):
+        if plot := min(
+            (plot for plot in plots if _borders(scale, plot)),
+            key=lambda plot: max(gaps(scale.box, plot.box)),
+            default=None,
+        ):
+            own = None if scale.calendar or holds(plot.box, scale.box) else _box_of(scale, rules)
+            if not own or area_of(shared(own, plot.box)) > 0.4 * min(area_of(own), area_of(plot.box)):
+                plot.scales.append(scale)
+                continue
+        if not scale.calendar and (box := _box_of(scale, rules)):
+            plots.append(Plot(box, [scale]))
+    for plot in plots:
+        plot.scales = [_with_its_other_ticks(scale, plot, page, rules) for scale in plot.scales]
+    return plots
+
+
+def _with_its_other_ticks(scale: Scale, plot: Plot, page: Page, rules: Rules) -> Scale:
+    """Flagged if a number in line with its labels does not fit it, as on a broken axis or among categories."""
+    axis, size, box = scale.axis, scale.size, scale.box
+    (first, last), low, high = scale.span, plot.box[axis], plot.box[axis + 2]
+    for rule in rules.between(1 - axis, box[1 - axis] - 2 * size, box[3 - axis] + 2 * size):
+        is_the_axis = min(abs(rule.at - plot.box[1 - axis]), abs(rule.at - plot.box[3 - axis])) < 1.5
+        if is_the_axis and rule.start < first + size and last - size < rule.end:
+            low, high = min(low, rule.start), max(high, rule.end)
+    taken, own = {label for each in plot.scales for label in each.labels}, list(scale.labels)
+    for label in page.labels:
+        if label in taken or gaps(label.box, box)[1 - axis] > -size / 4 or abs(label.size - size) > 0.05 * size:
+            continue
+        place, value = anchor(label, axis), scale.read(label.text)
+        is_near = low - size / 2 < place < high + size / 2
+        is_next = abs(max(first - place, place - last) - scale.step) < 0.1 * size
+        if (is_near or is_next) and ticks.is_tick(label.text) and not ticks.multiplier(label.text):
+            # A label at the axis's end may be set flush with it.
+            ends = sorted(map(scale.value, grown(label.box, size / 4)[axis::2]))
+            if value is None or not ends[0] < value * scale.factor + scale.shift < ends[1]:
+                return replace(scale, flags=AMBIGUOUS)
+            own.append(label)
+    return replace(scale, labels=tuple(sorted(own, key=lambda label: anchor(label, axis))))
+
+
+def _borders(scale: Scale, plot: Plot) -> bool:
+    axis, (first, last), size = scale.axis, scale.span, scale.size
+    is_alongside = plot.box[axis] - size <= first and last <= plot.box[axis + 2] + size
+    distance = gaps(scale.box, plot.box)[1 - axis]
+    middle, (low, high) = (scale.box[1 - axis] + scale.box[3 - axis]) / 2, (plot.box[1 - axis], plot.box[3 - axis])
+    is_at_the_edge = distance < FARTHEST_AXIS * size and not low + 0.25 * (high - low) < middle < high - 0.25 * (
+        high - low
+    )
+    # Office writes the categories along the zero line.
+    zeros = [other.place(0) for other in plot.along(1 - axis) if not other.is_log and not axis and distance < 0]
+    is_at_the_edge |= any(0 < scale.box[1] - zero < 1.5 * size for zero in zeros)
+    return is_alongside and is_at_the_edge and last - first > 0.3 * (plot.box[axis + 2] - plot.box[axis])
+
+
+def _box_of(scale: Scale, rules: Rules) -> Rect | None:
+    axis, size, (first, last), step = scale.axis, scale.size, scale.span, scale.step
+    near, far = scale.box[1 - axis], scale.box[3 - axis]
+    # Lines that set out from the labels, to the one side or the other.
+    spans = Counter[tuple[int, int]]()
+    for rule in rules.between(axis, first - 1.1 * step, last + 1.1 * step):
+        gap = min(abs(rule.start - far), abs(near - rule.end))
+        is_beside = rule.start > far - 0.6 * size or rule.end < near + 0.6 * size
+        if is_beside and gap < FARTHEST_AXIS * size and rule.end - rule.start > SHORTEST_PLOT * size:
+            spans[round(rule.start), round(rule.end)] += 1
+    if not spans:
+        return None
+
+    def gap_to(span: tuple[int, int]) -> float:
+        return min(abs(span[0] - far), abs(near - span[1]))
+
+    nearest = min(spans, key=gap_to)
+    same_side = [
+        span for span in spans if (span[0] > near) == (nearest[0] > near) and gap_to(span) < gap_to(nearest) + size
+    ]
+    start, end = max(same_side, key=lambda span: span[1] - span[0])
+
+    # Along the axis: the shortest line or frame that takes in all the ticks, and no more than a step beyond them.
+    reach, slack = 1.2 * step + 0.07 * (last - first), 0.6 * size
+    frames = [
+        (rule.start, rule.end)
+        for rule in rules.between(1 - axis, start - size, end + size)
+        if first - reach < rule.start < first + slack and last - slack < rule.end < last + reach
+    ]
+    at_an_edge = [
+        (rule.start, rule.end) for edge in (start, end) for rule in rules.between(1 - axis, edge - 1, edge + 1)
+    ]
+    frames = [frame for frame in frames if frame in at_an_edge] or frames
+    # Without one, the base line may lie a step beyond the last tick.
+    rims = [
+        rule.at
+        for rule in rules.between(axis, first - 1.1 * step, last + 1.1 * step)
+        if (round(rule.start), round(rule.end)) == (start, end)
+    ]
+    unframed = min(first - slack, *rims), max(last + slack, *rims)
+    counts = Counter(frames)  # Grid lines are more than the two sides of a bar.
+    low, high = min(frames, key=lambda frame: (counts[frame] < 3, frame[1] - frame[0]), default=unframed)
+    return (start, low, end, high) if axis else (low, start, high, end)
+
+
+def is_box(trace: Trace) -> bool:
+    """An upright rectangle."""
+    if not trace.is_closed or len(trace.points) > 8 or not is_square_cornered(trace):
+        return False
+    return bool(np.minimum(abs(trace.points - trace.box[:2]), abs(trace.points - trace.box[2:])).min(1).max() < 0.1)

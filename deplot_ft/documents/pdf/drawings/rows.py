@@ -1,0 +1,316 @@
+"""The rows of a plot's table: which label, number or date each point stands over."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deplot_ft.documents.pdf.drawings import dates
+from deplot_ft.documents.pdf.drawings.scales import AMBIGUOUS, Scale
+from deplot_ft.documents.pdf.drawings.series import Point, Series
+
+SAME_X = 0.3  # Points.
+MOST_FILLED = 20  # Times the points that a line has.
+FINEST_DAY = 0.5  # Points. Where a day is narrower, the nearest is as good as the page can tell.
+_USUAL_STEPS = tuple(factor * 10.0**power for power in range(-4, 7) for factor in (1, 2, 2.5, 5))
+
+
+@dataclass
+class Rows:
+    names: list[str]
+    columns: list[tuple[Series, dict[int, Point]]]
+    """Each series' point in each row."""
+    are_shown: bool = True
+    """Whether each name is printed in the chart."""
+    are_known: bool = True
+    flags: tuple[str, ...] = ()
+    """Those of the scale, if it gave the names."""
+
+
+def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: Scale | None, size: float) -> Rows:
+    """`categories` are the labels along the axis, under their places."""
+    places = np.array([place for place, _ in categories])
+    bars, others = (
+        _split_groups([each for each in series if each.kind == "bars"], places),
+        [_unpadded(each) for each in series if each.kind != "bars"],
+    )
+    if (
+        any(each.kind == "dots" and len({round(p.x, 1) for p in each.points}) < len(each.points) for each in others)
+        and scale
+    ):
+        return _scattered(others, scale, has_left_out=bool(bars))
+    if scale and scale.calendar and _closest(others) < SAME_X and dates.DAY / scale.slope < SAME_X:
+        others = [_one_point_a_day(each, scale) for each in others]
+    same = min(SAME_X, _closest(others) / 2) or SAME_X
+    slots = _bar_slots(bars, places) if bars else []
+    half_a_bar = min((point.width / 2 for each in bars for point in each.points), default=0)
+    slots = _merged([*slots, *_line_slots(others, slots, same, scale)], half_a_bar + same)
+    at = np.array(slots)
+    columns, is_one_each = [], True
+    for each in (*bars, *others):
+        points = each.points
+        if each.kind == "dashes" or (each.kind == "line" and _has_lost_points(each, at)):
+            inside = [
+                x for x in slots if points[0].x - SAME_X <= x <= points[-1].x + (3 if each.kind == "dashes" else SAME_X)
+            ]
+            points = [Point(x, each.height_at(x)) for x in inside]
+        column = dict(zip(_nearest(at, [point.x for point in points]), points, strict=True))
+        is_one_each &= len(column) == len(points)
+        columns.append((each, column))
+    if not is_one_each and scale and not bars:
+        return replace(_scattered(others, scale, False), are_known=all(each.kind == "dots" for each in others))
+    rows = _named(at, categories, scale, size, bool(bars))
+    return replace(rows, columns=columns, are_known=rows.are_known and is_one_each)
+
+
+def _unpadded(series: Series) -> Series:
+    """ggplot2 gives an area a point just before and just after each of its own."""
+    xs = np.array([point.x for point in series.points])
+    is_padded = len(xs) % 3 == 0 < len(xs) - 3 and (xs[2::3] - xs[::3]).max() < 0.003 * np.ptp(xs)
+    return replace(series, points=series.points[1::3]) if series.kind == "area" and is_padded else series
+
+
+def _closest(series: list[Series]) -> float:
+    """The shortest step along a long line."""
+    steps = [np.diff([point.x for point in each.points]) for each in series if each.kind in ("line", "area")]
+    return min((np.abs(own).min() for own in steps if len(own) > 60), default=np.inf)
+
+
+def _one_point_a_day(series: Series, scale: Scale) -> Series:
+    """Office rounds places more coarsely than a day is wide, so that several points of a line stand on one."""
+    days = np.round([(scale.value(point.x) - dates.EPOCH.year) / dates.DAY for point in series.points])
+    apart = np.maximum.accumulate(days - np.arange(len(days))) + np.arange(len(days))
+    if series.kind == "dashes" or (apart - days).max() * dates.DAY / scale.slope > 1:
+        return series
+    xs = [scale.place(dates.EPOCH.year + day * dates.DAY) for day in apart.tolist()]
+    return replace(series, points=[point._replace(x=x) for point, x in zip(series.points, xs, strict=True)])
+
+
+def _nearest(places: np.ndarray, xs: Sequence[float]) -> list[int]:
+    return np.searchsorted((places[1:] + places[:-1]) / 2, xs).tolist()
+
+
+def _merged(xs: Sequence[float], within: float) -> list[float]:
+    groups: list[list[float]] = []
+    for x in sorted(xs):
+        groups[-1].append(x) if groups and x - groups[-1][0] <= within else groups.append([x])
+    return [sum(group) / len(group) for group in groups]
+
+
+def _is_even(xs: Sequence[float]) -> bool:
+    steps = np.diff(sorted(xs))
+    return (
+        len(steps) > 1
+        and steps.min() > SAME_X
+        and bool(np.abs(steps / steps.min() - np.round(steps / steps.min())).max() < 0.15)
+    )
+
+
+def _split_groups(bars: list[Series], places: np.ndarray) -> list[Series]:
+    """Series that differ only by their hatching look like one, with several bars over each label."""
+    split = []
+    for series in bars:
+        xs, groups = [point.x for point in series.points], defaultdict(list)
+        for row, point in zip(_nearest(places, xs), series.points, strict=True):
+            groups[row].append(point)
+        counts, steps = {len(group) for group in groups.values()}, np.diff(sorted(xs))
+        is_one_row = len(steps) and np.ptp(steps) < 0.1 * steps.max()
+        if len(places) > 1 and len(counts) == 1 and min(counts) > 1 and not is_one_row:
+            for number, points in enumerate(zip(*groups.values(), strict=True)):
+                split.append(replace(series, points=list(points), order=series.order + number))
+        else:
+            split.append(series)
+    return split
+
+
+def _bar_slots(bars: list[Series], places: np.ndarray) -> list[float]:
+    """The middle of each group of bars."""
+    every = [[point.x for point in series.points] for series in bars]
+    if len(places) and all(len(set(_nearest(places, xs))) == len(xs) for xs in every):
+        rows = defaultdict(list)
+        for xs in every:
+            for row, x in zip(_nearest(places, xs), xs, strict=True):
+                rows[row].append(x)
+        is_each_its_own = (
+            all(len(xs) == 1 for xs in every) and len(rows) < len(every) and _is_even([xs[0] for xs in every])
+        )
+        if not is_each_its_own or len(places) > 1:
+            return [float(places[row]) if len(set(np.round(xs))) > 1 else xs[0] for row, xs in rows.items()]
+    longest = max(map(len, every))
+    if longest > 1 and all(len(xs) == longest for xs in every):
+        return np.mean([sorted(xs) for xs in every], axis=0).tolist()
+    return _merged([x for xs in every for x in xs], 1)
+
+
+def _line_slots(lines: list[Series], known: list[float], same: float, scale: Scale | None) -> list[float]:
+    exact = _merged([point.x for series in lines if series.kind != "dashes" for point in series.points], same)
+    if not exact and not known:  # Dashes alone: their corners are some of their points.
+        exact = _merged([x for series in lines for x in (*series.corners, series.points[-1].x)], 1)
+        return _filled(exact[:-1], exact[-1]) if len(exact) > 2 else exact
+    # A plotting library leaves out the points of a long line that lie straight between their neighbours.
+    if len(exact) <= 60 or any(series.kind != "line" for series in lines):
+        return exact
+    even = np.polyval(np.polyfit(np.arange(len(exact)), exact, 1), np.arange(len(exact)))
+    if np.abs(even - exact).max() < min(0.2, 0.45 * (even[1] - even[0])):  # The file has only rounded their places.
+        return even.tolist()
+    has_weekends = scale and scale.calendar and np.diff(exact).min() * scale.slope < 1.5 * dates.DAY
+    return exact if has_weekends else _filled(exact, exact[-1])
+
+
+def _filled(xs: list[float], end: float) -> list[float]:
+    """With the points that an even spacing lacks."""
+    steps = np.diff(xs)
+    counts = np.round(steps / np.median(steps[steps < 1.3 * steps.min()]))
+    step = (xs[-1] - xs[0]) / counts.sum()
+    if np.abs(steps / step - counts).max() > 0.25 or counts.sum() > MOST_FILLED * len(xs):
+        return _merged([*xs, end], min(SAME_X, steps.min() / 2))
+    evenly = [xs[0] + step * number for number in range(round((end - xs[0]) / step) + 1)]
+    return evenly if len(evenly) > len(xs) else xs
+
+
+def _has_lost_points(line: Series, slots: np.ndarray) -> bool:
+    """Whether its points are among evenly spaced ones, most of which it has."""
+    inside = slots[(slots >= line.points[0].x - SAME_X) & (slots <= line.points[-1].x + SAME_X)]
+    return (
+        len(line.points) > 60 and len(line.points) < len(inside) < 1.5 * len(line.points) and _is_even(inside.tolist())
+    )
+
+
+def _scattered(series: list[Series], scale: Scale, has_left_out: bool) -> Rows:
+    """A row for each point."""
+    points = [(number, point) for number, each in enumerate(series) for point in each.points]
+    columns: list[dict[int, Point]] = [{} for _ in series]
+    for row, (number, point) in enumerate(points):
+        columns[number][row] = point
+    xs, rows = np.unique([round(point.x, 2) for _, point in points], return_inverse=True)
+    names, flags = _by_scale(xs, scale)
+    return Rows([names[row] for row in rows], list(zip(series, columns, strict=True)), False, not has_left_out, flags)
+
+
+def _named(
+    slots: np.ndarray, categories: list[tuple[float, str]], scale: Scale | None, size: float, has_bars: bool
+) -> Rows:
+    """As yet without columns."""
+    places, texts = np.array([place for place, _ in categories]), [text for _, text in categories]
+    pitch = np.diff(slots).min() if len(slots) > 1 else 10 * size
+    if len(places):
+        nearest = _nearest(places, slots.tolist())
+        # A slanted label's place is less sure. On a scale, a point that is near a tick need not be on it.
+        slack = min(0.5 * pitch, 0.25 * size if scale and not has_bars else 3 * size)
+        # Months that repeat are told apart by their years.
+        lack_years = scale and "year" in scale.calendar and len(set(texts)) < len(texts)
+        if len(set(nearest)) == len(slots) and np.abs(places[nearest] - slots).max() <= slack and not lack_years:
+            return Rows([texts[number] for number in nearest], [])
+    # Only some have a label. The others are counted from the one before them.
+    counts, under = _counts(slots), _nearest(slots, places.tolist())
+    rows = list(range(len(slots))) if counts is None else counts
+    labelled = {rows[number]: text for number, text in zip(under, texts, strict=True)}
+    steps = np.diff([-1, *labelled, rows[-1] + 1])
+    are_counted = (
+        counts is not None
+        and len(labelled) == len(places) > 2
+        and np.abs(slots[under] - places).max() < min(0.4 * pitch + SAME_X, 0.25 * size)
+        and steps.max() <= steps[1:-1].min() + (steps.max() > 3)
+    )
+    if scale:
+        names, flags = _by_scale(slots, scale)
+        if not flags or not are_counted or scale.calendar == {"year"}:
+            return Rows(names, [], False, counts is not None or not has_bars, flags)
+    names = []
+    for row in rows:
+        since = max((other for other in labelled if other <= row), default=min(labelled, default=-1))
+        names.append(
+            labelled[row] if row in labelled else f"{labelled[since]} {row - since:+}" if labelled else str(row + 1)
+        )
+    return Rows(names, [], False, bool(are_counted))
+
+
+def _counts(slots: np.ndarray) -> list[int] | None:
+    """How many steps each lies from the first, if they are evenly spaced and few are missing."""
+    if len(slots) < 3:
+        return list(range(len(slots)))
+    steps = np.diff(slots)
+    whole = np.maximum(np.round(steps / np.median(steps)), 1)
+    is_even = np.abs(steps - whole * np.median(steps)).max() < 0.15 * np.median(steps) + SAME_X
+    return [0, *whole.cumsum().astype(int).tolist()] if is_even and whole.sum() < 1.1 * len(steps) else None
+
+
+def _by_scale(xs: np.ndarray, scale: Scale) -> tuple[list[str], tuple[str, ...]]:
+    """With their flags. Among several readings, one is right if it alone gives round numbers, days or months."""
+    readings = [(_dates if each.calendar else _numbers)(xs, each) for each in (scale, *scale.rivals)]
+    whole = [names for names, is_round in readings if is_round and not (scale.rivals and ":" in names[0])]
+    is_sure = len(whole) == 1 or not (scale.calendar or scale.rivals)
+    return (whole or [readings[0][0]])[0], scale.flags if is_sure else AMBIGUOUS
+
+
+def _slack(scale: Scale) -> float:
+    """In points. Labels alone place a scale less exactly than ticks do."""
+    return 1.5 if scale.order is None else 0.6
+
+
+def _numbers(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
+    """And whether they are whole steps."""
+    values, per_point = np.array([scale.value(x) for x in xs]), np.array([scale.per_point(x) for x in xs])
+    steps = np.diff(values)
+    if len(xs) > 2 and not scale.is_log and np.ptp(steps) < 0.2 * abs(steps.mean()):
+        step = min(_USUAL_STEPS, key=lambda usual: abs(math.log(usual / abs(steps.mean()))))
+        even = step * (np.round(values.mean() / step - (len(xs) - 1) / 2) + np.arange(len(xs)))
+        if (np.abs(even - values) <= per_point * _slack(scale) + 0.1 * step).all():
+            return [f"{value:z.5f}".rstrip("0").rstrip(".") for value in even.tolist()], True
+    return rounded(values, per_point), False
+
+
+def _dates(xs: np.ndarray, scale: Scale) -> tuple[list[str], bool]:
+    """In the longest period that they lie apart; and whether that is sure."""
+    # Office puts the first label at the first point, which tells more exactly than a slanted label where it is.
+    first = scale.place(scale.levels[0])
+    if scale.order is None and abs(xs[0] - first) < (0.7 * scale.size if scale.labels[0].degrees % 90 else 1):
+        xs = xs + first - xs[0]
+    years, known = np.array([scale.value(x) for x in xs]), scale.calendar
+    # Without ticks, a year's label may stand anywhere in it.
+    is_sure = not (known == {"year"} and scale.order is None and 0.15 < years[0] % 1 < 0.9)
+    are_last_days = scale.error * scale.slope < dates.DAY / 4 and all(dates.day_of(y + dates.DAY) == 1 for y in years)
+    are_ends = are_last_days or min(map(dates.day_of, scale.levels)) > 20
+    for unit in _units(years, scale):
+        starts = dates.periods(years, unit, 2 * _slack(scale) * scale.slope, are_ends)
+        if starts is None:
+            continue
+        # On the tick between two labelled periods, a point may end the one or begin the other.
+        is_on_ticks = unit in dates.LONG_PERIODS and abs(np.mean(years - starts)) < 0.1 * dates.PERIODS[unit]
+        may_be_late = scale.is_between and is_on_ticks and not are_ends and 0.04 < starts[0] % 1 < 0.96
+        names = [dates.written(year, unit, known) for year in starts.tolist()]
+        if unit == "year" and all(len(label.text) == 2 for label in scale.labels):  # They may be hours.
+            names = [name[2:] for name in names]
+        return names, is_sure and not may_be_late
+    are_days_narrow = dates.DAY / scale.slope < FINEST_DAY
+    return [dates.written(year, "day", known) for year in years.tolist()], is_sure and are_days_narrow
+
+
+def _units(years: np.ndarray, scale: Scale) -> Iterator[str]:
+    """The periods that may name these dates, the longest first."""
+    # Under a label such as March, a year or a quarter is named by the month that it stands on.
+    if scale.calendar == {"year"}:
+        yield "year"
+    if "month" not in scale.calendar:
+        yield "quarter"
+    yield from ("month", "week")
+    if dates.DAY / scale.slope >= FINEST_DAY:
+        yield "day"
+        # Points that lie evenly, and more than a day apart, are trading days. They have no hours.
+        if "hour" in scale.calendar or (len(years) > 1 and np.median(np.diff(years)) < 0.6 * dates.DAY):
+            yield from ("hour", "minute")
+
+
+def rounded(values: np.ndarray, per_point: np.ndarray, exact: float = 0.04, finest: float = 0.2) -> list[str]:
+    """To the fewest decimals that all are within `exact` points of, and to none finer than `finest` points."""
+    most = np.ceil(-np.log10(np.maximum(per_point, 1e-12) * finest)).astype(int)
+    for decimals in range(min(0, most.min()), most.max() + 1):
+        if len(values) > 2 and (np.abs(np.round(values, decimals) - values) <= exact * per_point).all():
+            most = np.minimum(most, decimals)
+            break
+    return [
+        f"{round(value, decimals):z.{max(decimals, 0)}f}"
+        for value, decimals in zip(values.tolist(), most.tolist(), strict=True)
+    ]

@@ -1,0 +1,105 @@
+"""Which of two value axes each series is read on."""
+
+import colorsys
+import re
+from collections.abc import Sequence
+
+from deplot_ft.documents.pdf.drawings.legends import colour_of, is_same_colour
+from deplot_ft.documents.pdf.drawings.page import Colour, Label
+from deplot_ft.documents.pdf.drawings.scales import Scale
+from deplot_ft.documents.pdf.drawings.series import Series
+
+_SIDES = (
+    re.compile(
+        r"\b(left|lhs|l\.h\.s|links|gauche|izquierd[ao])\b|\(L\)|좌축|좌측|왼쪽|[(,] ?좌\)|左[轴軸目)）]", re.IGNORECASE
+    ),
+    re.compile(
+        r"\b(right|rhs|r\.h\.s|rechts|droite|derech[ao])\b|\(R\)|우축|우측|오른쪽|[(,] ?우\)|右[轴軸目)）]",
+        re.IGNORECASE,
+    ),
+)
+_RATE = re.compile(r"%|\b(yoy|growth|margin|rate|share)\b|[率률율]|同比|环比|增速|占比|비중", re.IGNORECASE)
+# Hues in degrees.
+_COLOURS = {
+    r"\bred\b|빨간|붉은|적색|红|赤": (345, 15),
+    r"\borange\b|주황|橙": (15, 45),
+    r"\bgreen\b|초록|녹색|绿|緑": (75, 165),
+    r"\bblue\b|파란|푸른|청색|蓝|青": (190, 255),
+}
+
+
+def sides_of(
+    series: Sequence[Series],
+    names: Sequence[str],
+    scales: Sequence[Scale],
+    titles: Sequence[str],
+    notes: Sequence[Sequence[Label]],
+    printed: Sequence[Sequence[int]],
+) -> list[int] | None:
+    """0 for the left and 1 for the right. None if nothing tells.
+
+    `printed` has, for each series and each scale, how many printed values fit it there.
+    """
+    by_name = [side_in(name) for name in names]
+    by_title = [_only([bool(name) and _plain(name) == _plain(title) for title in titles]) for name in names]
+    clues = (
+        by_name,
+        by_title,
+        [_only([count > 1 + 2 * min(counts) for count in counts]) for counts in printed],
+        [_only([is_same_colour(colour_of(each.style), scale.labels[0].colour) for scale in scales]) for each in series],
+        _by_order(series, scales),
+        _by_unit(series, names, scales),
+        *([_by_note(colour_of(each.style), text) for each in series] for text in notes),
+    )
+    for sides in clues:
+        known = {side for side in sides if side is not None}
+        if None not in sides:
+            return [side or 0 for side in sides]
+        # Each axis has a series, and a legend may name only the exceptions.
+        if len(known) == 1 and (sides.count(None) == 1 or (known == {1} and sides in (by_name, by_title))):
+            return [1 - min(known) if side is None else side for side in sides]
+    return None
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\(.*?\)|\W", "", text.casefold())
+
+
+def _only(matches: list[bool]) -> int | None:
+    return matches.index(True) if matches.count(True) == 1 else None
+
+
+def side_in(text: str) -> int | None:
+    return _only([bool(pattern.search(text)) for pattern in _SIDES])
+
+
+def _by_order(series: Sequence[Series], scales: Sequence[Scale]) -> list[int | None]:
+    """Where each axis is drawn with its own marks, the later one's ticks come between the series."""
+    left, right = (scale.order for scale in scales)
+    if left is None or right is None:
+        return [None] * len(series)
+    sides: list[int | None] = [int((each.order > max(left, right)) == (right > left)) for each in series]
+    # Office draws all bars, then both axes and then all lines, whichever is on which.
+    is_office = all((each.order < max(left, right)) == (each.kind in ("bars", "area")) for each in series)
+    return sides if len(set(sides)) == 2 and not is_office else [None] * len(series)
+
+
+def _by_unit(series: Sequence[Series], names: Sequence[str], scales: Sequence[Scale]) -> list[int | None]:
+    """Lines that are all named as rates are on the one axis in percent, and bars that are not on the other."""
+    side, are_rates = _only([scale.unit == "%" for scale in scales]), [bool(_RATE.search(name)) for name in names]
+    if side is None or len(set(are_rates)) < 2 or are_rates != [each.kind != "bars" for each in series]:
+        return [None] * len(series)
+    return [side if is_rate else 1 - side for is_rate in are_rates]
+
+
+def _by_note(colour: Colour | None, notes: Sequence[Label]) -> int | None:
+    """As in "the red line is inflation (right axis)"."""
+    hue, saturation, _ = colorsys.rgb_to_hsv(*(part / 255 for part in (colour or (0, 0, 0))[:3]))
+    words = [words for words, (low, high) in _COLOURS.items() if (360 * hue - low) % 360 < (high - low) % 360]
+    if saturation < 0.25 or not words:
+        return None
+    clauses = (
+        clause for note in notes for clause in re.split(f"(?={'|'.join(_COLOURS)})", note.text, flags=re.IGNORECASE)
+    )
+    told = {side_in(clause) for clause in clauses if re.match(words[0], clause, re.IGNORECASE)} - {None}
+    return told.pop() if len(told) == 1 else None

@@ -1,0 +1,1 @@
+"""What `predict` and `read` do: find the charts, read each, and store its table for review."""

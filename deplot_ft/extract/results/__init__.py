@@ -1,0 +1,1 @@
+"""The folder that `predict --out` keeps its tables in."""

@@ -1,1 +1,0 @@
-"""The reading pipeline: find the charts, read each, and store it."""

@@ -1,1 +1,0 @@
-"""A chart that was read, and the folder that `predict --out` keeps them in."""
