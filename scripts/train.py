@@ -1,6 +1,6 @@
 """`deplot-ft train` as a file, for `accelerate launch`, `torchrun` and `srun`.
 
-It parses the flags, and calls `run` in deplot_ft/commands/train.py.
+The work begins at `run` in deplot_ft/commands/train.py.
 """
 
 import sys
