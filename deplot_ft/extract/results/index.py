@@ -1,5 +1,6 @@
 """predictions.jsonl: the folder's entries, by id, by place and by the files that they hold."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +20,8 @@ class Index:
         self._by_file: dict[str, Entry] = {}
         for row in self.journal.rows():
             try:
-                self._enter(Entry.from_json(migrated := migrated_prediction(row, folder)))
-                self._needs_rewrite |= migrated is not row
+                self._enter(Entry.from_json(migrated_prediction(row, folder)))
+                self._needs_rewrite |= os.path.isabs(row["image"] or "")  # Or the folder could not be moved.
             except (KeyError, TypeError, ValueError) as error:
                 raise BadInput(
                     f"{self.journal.path} has a line that `predict` did not write ({error}). Restore it."

@@ -21,7 +21,6 @@ _FLAGS_IN_VERSION_1 = {"not_a_chart": "not_a_chart", "truncated": "cut_off"}
 
 
 def migrated_prediction(row: Row, folder: Path) -> Row:
-    """The very same row, if it is of today's version."""
     if row["format_version"] == PREDICTIONS_VERSION:
         return row
     # Up to version 2, `image` was the file that was read or, for a document, the full path of the crop.
