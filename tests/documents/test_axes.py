@@ -260,6 +260,63 @@ def test_a_ruled_table_whose_numbers_rise_evenly_is_no_chart(axes, read):
     assert read() == []
 
 
+def panels(axes, rows, columns):
+    figure = axes.figure
+    figure.clear()
+    figure.set_size_inches(4 * columns, 2.5 * rows)
+    figure.get_layout_engine().set(wspace=0.1)
+    return figure.subplots(rows, columns)
+
+
+@pytest.mark.parametrize("labels", ["-0.4|-0.2|0|0.2|0.4", "4|2|0|2|4"])
+def test_the_zero_of_a_higher_panel_turns_no_signs_in_a_lower_one(labels, axes, read):
+    upper, lower = panels(axes, 2, 1)
+    upper.plot(PLACES, [0.2, 0.9, 0.4, 0.7])
+    upper.set_yticks(np.linspace(0, 1, 5), labels.split("|"))
+    for top in (12, 18, 24):
+        lower.clear()
+        lower.plot(PLACES, [8, 10, 7, 9])
+        lower.set_yticks(np.linspace(0, top, 7))
+        assert (column(chart := read()[1], 1), chart.flags) == ([8, 10, 7, 9], ())
+
+
+def test_bars_do_not_take_the_dates_of_an_unmeasured_panel_above_them(axes, read):
+    upper, lower = panels(axes, 2, 1)
+    upper.plot(range(4), [1, 3, 2, 4])
+    upper.set(yticks=[], xlim=(-0.5, 3.5))
+    upper.set_xticks(range(4), [f"2021-0{month}-01" for month in range(1, 5)])
+    lower.bar(PLACES, [8, 10, 7, 9])
+    lower.set_xlim(-0.5, 3.5)
+    assert [column(chart, 0) for chart in read()] == [PLACES]
+
+
+@pytest.mark.parametrize(
+    ("xs", "marker", "flags"),
+    [
+        ([0, 1, 2, 4, 5, 6, 7, 8], "", ("unmeasured_marks",)),
+        ([0, 1, 2, 4, 5, 6, 7, 8], "o", ()),
+        ([0, 1, 2, np.nan, 4, 5, 6, 7, 8], "", ()),
+    ],
+)
+def test_a_bare_line_through_a_row_without_a_corner_is_flagged(xs, marker, flags, axes, read):
+    axes.plot(wave(9), label="Oats")
+    axes.plot(xs, np.sqrt(xs), marker=marker, label="Rye")
+    axes.legend(loc="center right")
+    assert [chart.flags for chart in read()] == [flags]
+
+
+def test_bars_take_neither_names_nor_a_unit_from_the_lines_beside_them(axes, read):
+    left, right = panels(axes, 1, 2)
+    left.bar(PLACES, [8, 5, 6, 3], color=["C0", "C1"])
+    for name, values in {"Oats": [1, 3, 2, 4], "Rye": [2, 1, 3, 2]}.items():
+        right.plot(PLACES, values, label=name)
+    right.legend(loc="upper left")
+    right.set_title("(Percent)", loc="left", size=10)
+    bars, lines = read()
+    assert (bars.table.rows[0], column(bars, 1), bars.unit) == (("", ""), [8, 5, 6, 3], None)
+    assert (lines.table.rows[0], lines.unit) == (("", "Oats", "Rye"), "Percent")
+
+
 @pytest.mark.slow
 def test_no_random_figure_is_wrong_without_a_flag(tmp_path):
     figures = {tmp_path / f"{seed}.pdf": Figure.varied(seed) for seed in range(42)}

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from deplot_ft.documents.pdf.drawings.legends import Entry, colour_of, is_same_colour
 from deplot_ft.documents.pdf.drawings.measured import Reader
 from deplot_ft.documents.pdf.drawings.page import Label, Rect, around, gaps, holds
+from deplot_ft.documents.pdf.drawings.scales import THIN
 from deplot_ft.documents.pdf.drawings.series import Series
 
 FAR, NEAR, LABEL_REACH = 20, 7, 4  # In sizes of a label.
@@ -70,7 +71,17 @@ def _may_borrow(chart: Reader, entries: Sequence[Entry]) -> bool:
         return False
     across, down = gaps(box, chart.box)
     reaches_over = len(entries) > 1 and across < 0 and down < LABEL_REACH * entries[0].label.size
-    return all(entries_of(chart.series, entries)) and (len(chart.series) > 1 or reaches_over)
+    pairs = zip(chart.series, entries_of(chart.series, entries), strict=True)
+    return all(entry and _may_stand_for(entry, each) for each, entry in pairs) and (
+        len(chart.series) > 1 or reaches_over
+    )
+
+
+def _may_stand_for(entry: Entry, series: Series) -> bool:
+    """Panels share their colours, so another's sample of a line names no bars."""
+    return series.kind != "bars" or any(
+        sample.style.fill and min(np.ptp(sample.points, axis=0)) > THIN for sample in entry.samples
+    )
 
 
 def _are_in_line(one: Rect, other: Rect, axis: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from deplot_ft.documents.pdf.drawings import ticks
 from deplot_ft.documents.pdf.drawings.page import Page, Rect, Trace, area_of, gaps, grown, holds, shared
 from deplot_ft.documents.pdf.drawings.scales import AMBIGUOUS, Rules, Scale, anchor, is_square_cornered
+from deplot_ft.documents.pdf.drawings.texts import labels_along
 
 SHORTEST_PLOT, FARTHEST_AXIS = 4, 3  # In sizes of a label.
 
@@ -28,7 +29,7 @@ def find_plots(page: Page, scales: list[Scale], rules: Rules) -> list[Plot]:
     # An upright scale goes first: it is the likelier to have a grid.
     for scale in sorted(scales, key=lambda scale: (-scale.axis, scale.order is None)):
         if plot := min(
-            (plot for plot in plots if _borders(scale, plot)),
+            (plot for plot in plots if _borders(scale, plot) and not _dates_a_higher_panel(scale, plot, page, rules)),
             key=lambda plot: max(gaps(scale.box, plot.box)),
             default=None,
         ):
@@ -79,6 +80,17 @@ def _borders(scale: Scale, plot: Plot) -> bool:
     zeros = [other.place(0) for other in plot.along(1 - axis) if not other.is_log and not axis and distance < 0]
     is_at_the_edge |= any(0 < scale.box[1] - zero < 1.5 * size for zero in zeros)
     return is_alongside and is_at_the_edge and last - first > 0.3 * (plot.box[axis + 2] - plot.box[axis])
+
+
+def _dates_a_higher_panel(scale: Scale, plot: Plot, page: Page, rules: Rules) -> bool:
+    """Dates over a plot are not its own if they hang from a nearer line, or if it has labels under it."""
+    (first, last), top, gap = scale.span, scale.box[1], plot.box[1] - scale.box[3]
+    if not scale.calendar or gap < 0:
+        return False
+    hangs = any(
+        rule.start < first + scale.size and last - scale.size < rule.end for rule in rules.between(1, top - gap, top)
+    )
+    return hangs or len(labels_along(page.labels, plot.box, 0, scale.size)) > 1
 
 
 def _box_of(scale: Scale, rules: Rules) -> Rect | None:

@@ -62,7 +62,9 @@ def into_rows(series: list[Series], categories: list[tuple[float, str]], scale: 
     if not is_one_each and scale and not bars:
         return replace(_scattered(others, scale, False), are_known=all(each.kind == "dots" for each in others))
     rows = _named(at, categories, scale, size, bool(bars))
-    return replace(rows, columns=columns, are_known=rows.are_known and is_one_each)
+    taken = {row: slots[row] for _, column in columns for row in column}
+    has_holes = any(_runs_through_empty_rows(each, column, taken) for each, column in columns)
+    return replace(rows, columns=columns, are_known=rows.are_known and is_one_each and not has_holes)
 
 
 def _unpadded(series: Series) -> Series:
@@ -176,6 +178,16 @@ def _has_lost_points(line: Series, slots: np.ndarray) -> bool:
     return (
         len(line.points) > 60 and len(line.points) < len(inside) < 1.5 * len(line.points) and _is_even(inside.tolist())
     )
+
+
+def _runs_through_empty_rows(line: Series, column: dict[int, Point], places: dict[int, float]) -> bool:
+    """A bare line that lacks a few of the rows may have no values there, or ones that make no corner."""
+    if line.kind != "line" or line.shape is not None:
+        return False
+    empty = [x for row, x in places.items() if min(column) < row < max(column) and row not in column]
+    crossed = [x for x in empty if any(trace.box[0] < x < trace.box[2] for trace in line.traces)]
+    # If it lacks most of them, or if they are uneven, it has places of its own.
+    return 0 < len(crossed) < len(column) and _is_even(list(places.values()))
 
 
 def _scattered(series: list[Series], scale: Scale, has_left_out: bool) -> Rows:

@@ -169,6 +169,8 @@ def outer_level(labels: Sequence[Label], places: Sequence[float], axis: int) -> 
 def headings(labels: Sequence[Label], chart: Rect, plot: Rect, others: Sequence[Rect], size: float) -> list[Label]:
     """The texts over a plot, up to its title."""
     labels = [label for label in labels if not any(holds(other, label.box) for other in others)]
+    neighbours = [other for other in others if gaps(other, plot)[1] < 0 < gaps(other, plot)[0]]
+    labels = [label for label in labels if not any(_is_over(other, label, plot) for other in neighbours)]
     above = blocks([label for label in labels if label.middle[1] < plot[1] and gaps(label.box, chart)[0] < size])
     found, edge = list[Label](), chart[1]
     for text in sorted(above, key=lambda text: -text.box[3]):
@@ -192,6 +194,11 @@ def headings(labels: Sequence[Label], chart: Rect, plot: Rect, others: Sequence[
         found.append(text)
         edge = min(edge, text.box[1])
     return found
+
+
+def _is_over(neighbour: Rect, label: Label, plot: Rect) -> bool:
+    """Whether it stands over the neighbouring panel, and clear of this plot."""
+    return neighbour[0] < label.middle[0] < neighbour[2] and gaps(label.box, plot)[0] > 0
 
 
 def title_among(texts: Sequence[Label]) -> Label | None:

@@ -1,5 +1,6 @@
 """What a tick's label means, in each notation that it may be written in."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -76,8 +77,17 @@ def readings(texts: Sequence[str], is_upright: bool) -> Iterator[tuple[list[floa
 def _signed(column: list[float | None]) -> Iterator[list[float | None]]:
     """Where the numbers grow to both sides of a zero, those below it are negative."""
     for row in range(1, len(column) - 1):
-        if column[row] == 0 and column[row - 1] == column[row + 1] != 0:
-            yield [*column[:row], *(value and -value for value in column[row:])]
+        step = column[row + 1]
+        if column[row] != 0 or not step or column[row - 1] != step:
+            continue
+        signed, last = list(column), 0.0
+        for below, value in enumerate(column[row + 1 :], row + 1):
+            if value is None:
+                continue
+            if not math.isclose(value - last, step):  # The column goes on with the axis of a lower panel.
+                break
+            signed[below], last = -value, value
+        yield signed
 
 
 def is_tick(text: str) -> bool:
