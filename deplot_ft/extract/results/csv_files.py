@@ -40,8 +40,8 @@ def csv_bytes(table: Table, flags: Iterable[str] = ()) -> bytes:
 
 
 def is_as_written(content: bytes, table: Table, flags: Iterable[str]) -> bool:
-    """Whether nobody has changed what we wrote for this table, with its notes or without."""
-    return content == csv_bytes(table, flags) or content == csv_bytes(table)
+    """Whether nobody has changed what we wrote for this table, with its notes or without, or with its title."""
+    return content == csv_bytes(table, flags) or content in (csv_bytes(table), table.to_csv().encode())
 
 
 def edited_table(content: bytes, stored: Table) -> Table:
