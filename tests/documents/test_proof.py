@@ -299,3 +299,49 @@ def test_a_spaced_out_label_is_one_word(figure, read):
     axes.set_xticks(range(3), ["전      국", "수도권", "충 청"], fontproperties=font)
     (chart,) = read()
     assert (labels(chart), chart.flags) == (["전국", "수도권", "충청"], ())
+
+
+DOTS = [1, 2.3, 3.1, 4.6, 5.2, 6.9, 8], [12, 31, 24, 45, 38, 57, 49]
+
+
+def test_a_dot_beyond_the_plot_is_flagged(figure, read):
+    axes = figure.subplots()
+    axes.scatter(*DOTS, clip_on=False)
+    assert columns(read()[0]) == {"": pytest.approx(DOTS[1], abs=0.1)}
+    axes.set_ylim(10, 54)
+    assert read()[0].flags == ("unmeasured_marks",)
+
+
+def test_a_dot_beside_a_legends_sample_is_flagged(figure, read):
+    axes = figure.subplots()
+    axes.set(xlim=(0, 9), ylim=(0, 70))
+    axes.plot(*DOTS, "o", label="Oats")
+    legend = axes.legend(loc="upper left", frameon=False)
+    assert columns(read()[0]) == {"Oats": pytest.approx(DOTS[1], abs=0.1)}
+    figure.draw_without_rendering()
+    sample = legend.legend_handles[0].get_window_extent().get_points().mean(0)
+    axes.plot(*axes.transData.inverted().transform(sample + np.array([7, -4])), "oC0")
+    assert "unmeasured_marks" in read()[0].flags
+
+
+def test_a_fitted_curve_does_not_take_the_place_of_its_dots(figure, read):
+    axes, xs, steps = figure.subplots(), np.array(DOTS[0]), np.linspace(1, 8, 20)
+    axes.plot(xs, xs**2, "o", label="Trials")
+    axes.plot(steps, steps**2 + 0.2, "--", label="Fit")
+    axes.legend()
+    assert columns(read()[0])["Trials"] == pytest.approx(xs**2, abs=0.1)
+
+
+def test_a_trend_line_of_dots_is_flagged(figure, read):
+    axes = figure.subplots()
+    axes.scatter(*DOTS)
+    axes.scatter(np.linspace(1, 8, 40), np.linspace(18, 55, 40), s=2, color="C0")
+    assert "unmeasured_marks" in read()[0].flags
+
+
+def test_a_word_that_may_be_broken_over_two_lines_is_flagged(figure, read):
+    axes = figure.subplots()
+    axes.bar(["Oslo", "Old\ntown", "Pune", "Graz"], VALUES)
+    assert read()[0].flags == ()
+    axes.set_xticks(range(4), ["Oslo", "Johannesbu\nrg", "Pune", "Graz"])
+    assert read()[0].flags == ("unused_text",)

@@ -119,8 +119,11 @@ def test_small_print_on_a_large_page_keeps_its_points_and_signs(tmp_path):
     assert [label.text for label in read_page(PdfDocument(tmp_path / "poster.pdf"), 1, 1000).labels] == texts
 
 
-def test_slanted_letters_leave_the_spaces_between_words(tmp_path):
-    labels = ["Isle of Man", "Gulf of Aden", "our people", "all jobs"]
+@pytest.mark.parametrize(
+    "labels",
+    [["Isle of Man", "Gulf of Aden", "our people", "all jobs"], ["All of 23", "Half (net)", "Top 5 jobs", "Rest"]],
+)
+def test_slanted_letters_leave_the_spaces_between_words(tmp_path, labels):
     with rc_context({"font.family": "STIXGeneral", "font.style": "italic"}):
         (figure := Figure((5, 3))).add_subplot().bar(labels, VALUES)
         figure.savefig(tmp_path / "italic.pdf")

@@ -48,6 +48,10 @@ class Series:
             return self.style.width + sum(self.style.dashes)
         return self.traces[-1].style.width + float(np.ptp(self.traces[-1].points, axis=0).max())
 
+    def has_markers_like(self, trace: Trace) -> bool:
+        size = _size(self.traces[0])
+        return self.kind == "dots" and trace.style == self.style and abs(size - _size(trace)) < 0.1 * size
+
     def height_at(self, x: float) -> float:
         return float(np.interp(x, [point.x for point in self.points], [point.y for point in self.points]))
 
@@ -59,6 +63,8 @@ class Marks:
     strays: list[Trace]
     """What is neither, or may be read in two ways."""
     base: float
+    outliers: list[Trace]
+    """Dots like those of a series, just outside the plot."""
 
     def foot(self, point: Point) -> float:
         """Where a bar begins. Any other mark is at its point."""
@@ -97,7 +103,20 @@ def sort_marks(
     thin = [trace for trace in known if trace.box[2] - trace.box[0] <= THIN]
     standing = [trace for trace in thin if any(abs(y - bases[0]) < 0.3 for y in trace.box[1::2])]
     strays += standing if len({round(trace.box[3] - trace.box[1]) for trace in standing}) > 6 else ()
-    return Marks(series, [trace for trace in near if trace in known], strays, bases[0])
+    strays += [each.traces[0] for each in dots if _are_of_several_sizes(each)]
+    outside = [trace for trace in left if trace not in known and not _is_in(trace, plot)]
+    outliers = [trace for trace in outside if any(each.has_markers_like(trace) for each in dots)]
+    return Marks(series, [trace for trace in near if trace in known], strays, bases[0], outliers)
+
+
+def _size(marker: Trace) -> float:
+    return max(marker.box[2] - marker.box[0], marker.box[3] - marker.box[1])
+
+
+def _are_of_several_sizes(dots: Series) -> bool:
+    """The small ones may be a dotted line, or the sizes may be data."""
+    sizes = [_size(trace) for trace in dots.traces if colour_of(trace.style) == colour_of(dots.style)]
+    return max(sizes) > 1.5 * min(sizes)
 
 
 def _covers(front: Series, back: Series, base: float) -> bool:
@@ -364,7 +383,12 @@ def _dots(markers: list[list[Trace]], lines: list[Series]) -> list[Series]:
 def _carries(line: Series, points: list[Point], near: float) -> bool:
     heights = np.interp([p.x for p in points], [p.x for p in line.points], [p.y for p in line.points])
     is_on = np.abs(heights - [p.y for p in points]) < near * (2 if line.kind == "dashes" else 1)
-    return bool(is_on.mean() >= 0.8)
+    if is_on.mean() < 0.8 or line.kind == "dashes":
+        return bool(is_on.mean() >= 0.8)
+    # A fitted curve passes near the dots too, but has corners of its own. A line may omit those where it is straight.
+    markers, corners = [p[:2] for p in points], [p[:2] for p in line.points]
+    are_at_corners = KDTree(corners).query(markers)[0].max() < near / 2
+    return bool(are_at_corners or (is_on.all() and KDTree(markers).query(corners)[0].max() < near))
 
 
 def _centre(marker: Trace) -> Point:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from deplot_ft.documents.pdf.drawings.page import (
     grown,
     holds,
     joined_lines,
+    middle_of,
     shared,
 )
 from deplot_ft.documents.pdf.drawings.plots import Plot
@@ -32,6 +34,16 @@ from deplot_ft.documents.pdf.drawings.sides import side_in, sides_of
 MOST_LABELLED = 30  # More series than this are a scale of colours.
 _TURNED = (90, -90)
 _NAME = re.compile(r"(19|20)\d\d|\d+\+")  # Numbers that may name a series.
+
+
+def _may_break_a_word(categories: list[list[Label]]) -> bool:
+    """Each is given as its lines. LibreOffice breaks a word that fills its room, and writes no hyphen."""
+    room = min(np.diff(sorted(lines[0].middle[0] for lines in categories)), default=np.inf)
+    return any(
+        line.text.isalpha() and rest.text[0].islower() and room - (line.box[2] - line.box[0]) < 1.2 * line.size
+        for lines in categories
+        for line, rest in pairwise(lines)
+    )
 
 
 class PlotReader(Reader):
@@ -90,6 +102,7 @@ class PlotReader(Reader):
         firsts = [group[0].text for group in found]
         if any(len(group) == 1 and firsts.count(group[0].text) > 1 for group in found):
             found = [group[:1] for group in found]  # The second lines are years under some of their months.
+        self.doubt("unused_text", self.axis and _may_break_a_word(found))
         lines = [line for group in found for line in group]
         self.use(*lines, *(label for label in self.free if set(label.words) & set(lines)))
         return sorted(map(joined_lines, found), key=lambda label: anchor(label, across))
@@ -129,6 +142,7 @@ class PlotReader(Reader):
         marks = [self._marks(each, scale) for each, scale in zip(series, scales, strict=True)]
         cells = [rounded(*np.array([(mark.value, mark.per_point) for mark in own]).T) for own in marks]
         self._check_ink(series, cells, scales, legend)
+        self._check_dots(legend, others)
         self._prefer_printed(series, cells, marks)
         self.unit = scales[0].unit
         self.read_heading(others, self.value_titles)
@@ -258,6 +272,16 @@ class PlotReader(Reader):
         for box in (*(label.box for label in self.page.labels), *(entry.box for entry in legend.entries)):
             drawing.box(self._upright_box(grown(box, 1)))
         self.doubt("unmeasured_marks", self.marks.strays or drawing.has_other_ink())
+
+    def _check_dots(self, legend: Legend, others: Sequence[Rect]) -> None:
+        """A dot may lie beyond the last tick, or so near to a legend's sample that it was taken for a part of it."""
+        neighbours = [self._upright_box(box) for box in others]
+        for dot in self.marks.outliers:
+            self.doubt("unmeasured_marks", not any(holds(box, dot.box) for box in neighbours))
+        for entry in (entry for entry in legend.entries if max(gaps(entry.box, self.plot.box)) < 0):
+            has_dot = any(each.has_markers_like(sample) for each in self.series for sample in entry.samples)
+            spread = np.ptp([middle_of(sample.box) for sample in entry.samples], axis=0).max()
+            self.doubt("unmeasured_marks", has_dot and spread > 1)
 
     def _prefer_printed(self, series: list[Series], cells: list[list[str]], marks: list[list[Mark]]) -> None:
         scale, every = self.scales[0], [mark for own in marks for mark in own]
