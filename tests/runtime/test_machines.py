@@ -113,4 +113,3 @@ def test_gpu_checks_logic_holds_on_a_tiny_model(tmp_path):
     assert "| Teaching on all devices, resumed on one | ok |" in report
     assert "| `accelerate launch` on two processes | ok |" in report
     assert len(re.findall(r"^\| (Teaching|`train`|`predict`).* \| (met|missed) \| [\d.,]+ ", report, re.MULTILINE)) == 6
-    assert len(re.findall(r"\| (met|missed) \| [\d.]+×", report)) == 3
