@@ -112,4 +112,4 @@ def test_gpu_checks_logic_holds_on_a_tiny_model(tmp_path):
         assert f"| {row} | ok |" in report
     assert "| Teaching on all devices, resumed on one | ok |" in report
     assert "| `accelerate launch` on two processes | ok |" in report
-    assert len(re.findall(r"^\| (Teaching|`train`|`predict`).* \| (met|missed) \| [\d.,]+ ", report, re.MULTILINE)) == 6
+    assert len(re.findall(r"^\| (Teaching|`train|`predict).* \| (met|missed) \| [\d.,]+ ", report, re.MULTILINE)) == 6
